@@ -21,20 +21,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/reconcile"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/controllers/status"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/version"
 )
 
 // Controller reports disruption budgets on every NodePool. It is an operatorpkg controller, so
 // Karpenter's operator.WithControllers takes it as it is.
 type Controller struct {
-	options    reconcile.Options
-	reconciler *reconcile.Reconciler
+	options    status.Options
+	reconciler *status.Reconciler
 }
 
 // New returns a controller that is ready to be registered, once.
 func New(options ...Option) *Controller {
-	c := &Controller{options: reconcile.Options{Interval: DefaultInterval, ExtendCRD: true, Clock: clock.RealClock{}}}
+	c := &Controller{options: status.Options{Interval: DefaultInterval, ExtendCRD: true, Clock: clock.RealClock{}}}
 	for _, option := range options {
 		option(c)
 	}
@@ -51,7 +51,7 @@ func (c *Controller) Register(_ context.Context, m manager.Manager) error {
 		return fmt.Errorf("the interval is %s, but must be %s or more", c.options.Interval, minInterval)
 	}
 	wakeUps := make(chan event.TypedGenericEvent[struct{}], 1)
-	reconciler, err := reconcile.New(ownConfig(m.GetConfig()), c.options, func() {
+	reconciler, err := status.New(ownConfig(m.GetConfig()), c.options, func() {
 		select {
 		case wakeUps <- event.TypedGenericEvent[struct{}]{}:
 		default:

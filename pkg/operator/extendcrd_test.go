@@ -16,7 +16,7 @@ import (
 	karpenterapis "sigs.k8s.io/karpenter/pkg/apis"
 	"sigs.k8s.io/yaml"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/addition"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/operator"
 )
 
@@ -51,10 +51,10 @@ var _ = Describe("extend-crd", func() {
 	asKubectlPrints := func(text string) string { return string(lo.Must(yaml.JSONToYAML([]byte(asJSON(text))))) }
 
 	It("adds the schema and the columns to Karpenter's CRD", func() {
-		var crd addition.CRD
+		var crd extension.CRD
 		Expect(yaml.UnmarshalStrict([]byte(extend(stock)), &crd)).To(Succeed())
-		Expect(crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["status"].Properties).To(HaveKeyWithValue("disruption", addition.Schema()))
-		Expect(crd.Spec.Versions[0].AdditionalPrinterColumns).To(ContainElements(addition.Columns()))
+		Expect(crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["status"].Properties).To(HaveKeyWithValue("disruption", extension.Schema()))
+		Expect(crd.Spec.Versions[0].AdditionalPrinterColumns).To(ContainElements(extension.Columns()))
 	})
 
 	DescribeTable("only adds lines, so that a diff shows the addition alone", func(text string) {

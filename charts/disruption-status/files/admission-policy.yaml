@@ -23,19 +23,19 @@ mutations:
   - patchType: JSONPatch
     jsonPatch:
       expression: |-
-        variables.revision > 1 ? [] : (
-          (variables.revision < 1
+        variables.revision > 2 ? [] : (
+          (variables.revision < 2
             ? [JSONPatch{op: "add", path: variables.fieldPath, value: variables.schema}] : []) +
           (size(variables.kept) == 0 || size(variables.kept) < size(variables.present)
             ? [JSONPatch{op: "add", path: variables.columnsPath, value: variables.kept}] : []) +
           variables.missing.map(column, JSONPatch{op: "add", value: column, path: variables.columnsPath + "/" +
-            (has(column.priority) ? "-" : string(variables.narrowAt + variables.missing.map(c, string(c.name)).indexOf(string(column.name))))})
+            (has(column.priority) || column.name == "Rollout" ? "-" : string(variables.narrowAt + variables.missing.map(c, string(c.name)).indexOf(string(column.name))))})
         )
 variables:
   - name: schema
     expression: |-
       {
-        "description": dyn("What the NodePool's disruption budgets allow right now. It speaks of budgets only: \"not blocked\" knows nothing of PodDisruptionBudgets or do-not-disrupt, and \"blocked\" does not stop expiry or interruptions. Added by disruption-status (revision 1)."),
+        "description": dyn("What the NodePool's disruption budgets allow right now, and how its rollout stands. It speaks of budgets only, but for `rollout` and `holds`: \"not blocked\" knows nothing of PodDisruptionBudgets or do-not-disrupt, and \"blocked\" does not stop expiry or interruptions. Added by disruption-status (revision 2)."),
         "properties": dyn({
           "allowed": dyn({
             "description": dyn("How many more nodes the budgets let Karpenter disrupt now: the smallest `allowed` among the reasons that are not Disabled."),
@@ -55,6 +55,46 @@ variables:
             "description": dyn("Of the nodes, those that are Drifted, whether disrupting yet or not."),
             "format": dyn("int32"),
             "type": dyn("integer")
+          }),
+          "holds": dyn({
+            "description": dyn("What keeps outdated nodes, or nodes that have used up budget for over two minutes, besides the budgets. The lasting holds come first, and a root cause comes before its effects."),
+            "items": dyn({
+              "description": dyn("Something besides the budgets that keeps nodes from being replaced or removed."),
+              "properties": dyn({
+                "kind": dyn({
+                  "description": dyn("What holds the nodes, such as PodDisruptionBudget, PodDoNotDisrupt or NodePoolLimits."),
+                  "type": dyn("string")
+                }),
+                "lasting": dyn({
+                  "description": dyn("Whether the hold stays until somebody changes something."),
+                  "type": dyn("boolean")
+                }),
+                "message": dyn({
+                  "description": dyn("The same in a sentence, for people. Its wording can change."),
+                  "type": dyn("string")
+                }),
+                "nodes": dyn({
+                  "description": dyn("How many nodes it holds."),
+                  "format": dyn("int32"),
+                  "type": dyn("integer")
+                }),
+                "objects": dyn({
+                  "description": dyn("Up to 10 of the objects to look at or change, those that hold the most nodes first."),
+                  "items": dyn({
+                    "type": dyn("string")
+                  }),
+                  "type": dyn("array"),
+                  "x-kubernetes-list-type": dyn("atomic")
+                }),
+                "stage": dyn({
+                  "description": dyn("How far the held nodes have come: Starting, Drifted (waiting to be picked), Picked (waiting for a replacement) or Draining. Absent for a hold on the whole NodePool."),
+                  "type": dyn("string")
+                })
+              }),
+              "type": dyn("object")
+            }),
+            "type": dyn("array"),
+            "x-kubernetes-list-type": dyn("atomic")
           }),
           "nextChangeTime": dyn({
             "description": dyn("The earliest `nextChangeTime` among the reasons."),
@@ -152,6 +192,104 @@ variables:
               dyn("reason")
             ]),
             "x-kubernetes-list-type": dyn("map")
+          }),
+          "rollout": dyn({
+            "description": dyn("Whether the replacement of outdated nodes is done, moving or stuck. The RolledOut condition says the same."),
+            "properties": dyn({
+              "driftReasons": dyn({
+                "description": dyn("Why the outdated NodeClaims drifted, the most common reason first."),
+                "items": dyn({
+                  "description": dyn("One reason for which NodeClaims are outdated."),
+                  "properties": dyn({
+                    "nodes": dyn({
+                      "description": dyn("How many NodeClaims are outdated for this reason."),
+                      "format": dyn("int32"),
+                      "type": dyn("integer")
+                    }),
+                    "reason": dyn({
+                      "description": dyn("The reason of Karpenter's Drifted condition, such as NodePoolDrifted or RequirementsDrifted."),
+                      "type": dyn("string")
+                    })
+                  }),
+                  "type": dyn("object")
+                }),
+                "type": dyn("array"),
+                "x-kubernetes-list-type": dyn("atomic")
+              }),
+              "endTime": dyn({
+                "description": dyn("When the rollout became Complete."),
+                "format": dyn("date-time"),
+                "type": dyn("string")
+              }),
+              "estimatedEndTime": dyn({
+                "description": dyn("When the rollout will end at this NodePool's measured pace, under its schedules. Absent if there is no basis for an estimate."),
+                "format": dyn("date-time"),
+                "type": dyn("string")
+              }),
+              "lastProgressTime": dyn({
+                "description": dyn("When a node was last replaced."),
+                "format": dyn("date-time"),
+                "type": dyn("string")
+              }),
+              "lastStallCause": dyn({
+                "description": dyn("The cause of the stall: the kind of a hold, InvalidBudget or NodesNotReady. It stays until the next node is replaced, even if the rollout is no longer Stalled."),
+                "type": dyn("string")
+              }),
+              "lastUpdateTime": dyn({
+                "description": dyn("The time up to which those three totals are added up. It moves only when something else changes."),
+                "format": dyn("date-time"),
+                "type": dyn("string")
+              }),
+              "outdated": dyn({
+                "description": dyn("The NodeClaims that Karpenter has marked Drifted, or will because they no longer fit the template. Those that are starting or terminating count too."),
+                "format": dyn("int32"),
+                "type": dyn("integer")
+              }),
+              "progressDeadlineTime": dyn({
+                "description": dyn("When the rollout is Stalled unless another node is replaced. Absent while the deadline is paused."),
+                "format": dyn("date-time"),
+                "type": dyn("string")
+              }),
+              "replaced": dyn({
+                "description": dyn("The outdated NodeClaims that had initialized and are gone since the rollout started."),
+                "format": dyn("int32"),
+                "type": dyn("integer")
+              }),
+              "secondsAtLimit": dyn({
+                "description": dyn("The time in which the budget was all used and more outdated nodes waited. A larger budget would shorten it."),
+                "format": dyn("int64"),
+                "type": dyn("integer")
+              }),
+              "secondsPerNode": dyn({
+                "description": dyn("The median time from a node being picked until it is gone. Before the first node of a rollout is gone, it is that of the previous rollout."),
+                "format": dyn("int64"),
+                "type": dyn("integer")
+              }),
+              "secondsStalled": dyn({
+                "description": dyn("The time spent Stalled."),
+                "format": dyn("int64"),
+                "type": dyn("integer")
+              }),
+              "secondsWaiting": dyn({
+                "description": dyn("The time spent Waiting."),
+                "format": dyn("int64"),
+                "type": dyn("integer")
+              }),
+              "startTime": dyn({
+                "description": dyn("When the rollout started. Absent if none has been seen."),
+                "format": dyn("date-time"),
+                "type": dyn("string")
+              }),
+              "state": dyn({
+                "description": dyn("Complete (no NodeClaim is outdated), Waiting (a budget of 0 covers drift), Stalled (nothing can move, or the progress deadline has passed) or Progressing."),
+                "type": dyn("string")
+              }),
+              "summary": dyn({
+                "description": dyn("The progress and the state, for display. Scripts should read the other fields."),
+                "type": dyn("string")
+              })
+            }),
+            "type": dyn("object")
           })
         }),
         "type": dyn("object")
@@ -160,61 +298,67 @@ variables:
     expression: |-
       [
         dyn({
-          "description": dyn("How many more nodes the budgets let Karpenter disrupt now, for the most limited reason. Added by disruption-status (revision 1)."),
+          "description": dyn("How many more nodes the budgets let Karpenter disrupt now, for the most limited reason. Added by disruption-status (revision 2)."),
           "jsonPath": dyn(".status.disruption.allowed"),
           "name": dyn("Allowed"),
           "type": dyn("integer")
         }),
         dyn({
-          "description": dyn("Nodes that are picked for disruption, deleting or rebooting. Added by disruption-status (revision 1)."),
+          "description": dyn("Nodes that are picked for disruption, deleting or rebooting. Added by disruption-status (revision 2)."),
           "jsonPath": dyn(".status.disruption.disrupting"),
           "name": dyn("Disrupting"),
           "type": dyn("integer")
         }),
         dyn({
-          "description": dyn("Nodes that are Drifted. Added by disruption-status (revision 1)."),
+          "description": dyn("Nodes that are Drifted. Added by disruption-status (revision 2)."),
           "jsonPath": dyn(".status.disruption.drifted"),
           "name": dyn("Drifted"),
           "type": dyn("integer")
         }),
         dyn({
-          "description": dyn("The disruption reasons that the budgets block. Added by disruption-status (revision 1)."),
+          "description": dyn("The disruption reasons that the budgets block. Added by disruption-status (revision 2)."),
           "jsonPath": dyn(".status.disruption.blockedSummary"),
           "name": dyn("Blocked"),
           "type": dyn("string")
         }),
         dyn({
-          "description": dyn("The reason of the DisruptionBlocked condition. Added by disruption-status (revision 1)."),
+          "description": dyn("The reason of the DisruptionBlocked condition. Added by disruption-status (revision 2)."),
           "jsonPath": dyn(".status.conditions[?(@.type==\"DisruptionBlocked\")].reason"),
           "name": dyn("Reason"),
           "type": dyn("string")
         }),
         dyn({
-          "description": dyn("How many more drifted nodes may be disrupted now. Added by disruption-status (revision 1)."),
+          "description": dyn("How many more drifted nodes may be disrupted now. Added by disruption-status (revision 2)."),
           "jsonPath": dyn(".status.disruption.reasons[?(@.reason==\"Drifted\")].allowed"),
           "name": dyn("Allowed-Drifted"),
           "priority": dyn(1),
           "type": dyn("integer")
         }),
         dyn({
-          "description": dyn("How many more empty nodes may be disrupted now. Added by disruption-status (revision 1)."),
+          "description": dyn("How many more empty nodes may be disrupted now. Added by disruption-status (revision 2)."),
           "jsonPath": dyn(".status.disruption.reasons[?(@.reason==\"Empty\")].allowed"),
           "name": dyn("Allowed-Empty"),
           "priority": dyn(1),
           "type": dyn("integer")
         }),
         dyn({
-          "description": dyn("How many more underutilized nodes may be disrupted now. Added by disruption-status (revision 1)."),
+          "description": dyn("How many more underutilized nodes may be disrupted now. Added by disruption-status (revision 2)."),
           "jsonPath": dyn(".status.disruption.reasons[?(@.reason==\"Underutilized\")].allowed"),
           "name": dyn("Allowed-Underutilized"),
           "priority": dyn(1),
           "type": dyn("integer")
         }),
         dyn({
-          "description": dyn("When schedules next change what the budgets allow. Added by disruption-status (revision 1)."),
+          "description": dyn("When schedules next change what the budgets allow. Added by disruption-status (revision 2)."),
           "jsonPath": dyn(".status.disruption.nextChangeTime"),
           "name": dyn("Next-Change"),
           "priority": dyn(1),
+          "type": dyn("string")
+        }),
+        dyn({
+          "description": dyn("How many outdated nodes are replaced, and whether that is done, moving or stuck. Added by disruption-status (revision 2)."),
+          "jsonPath": dyn(".status.disruption.rollout.summary"),
+          "name": dyn("Rollout"),
           "type": dyn("string")
         })
       ]
@@ -235,7 +379,7 @@ variables:
   # Columns of ours that are there without this revision's schema belong to another revision.
   - name: kept
     expression: |-
-      variables.present.filter(c, variables.revision == 1 || !c.?description.orValue("").matches("Added by disruption-status \\(revision ([0-9]{1,9})\\)"))
+      variables.present.filter(c, variables.revision == 2 || !c.?description.orValue("").matches("Added by disruption-status \\(revision ([0-9]{1,9})\\)"))
   - name: taken
     expression: |-
       variables.kept.map(c, string(c.name).lowerAscii())

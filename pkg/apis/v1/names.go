@@ -44,6 +44,13 @@ const (
 	ConditionTypeDisruptionBlocked = "DisruptionBlocked"
 	// ConditionReasonPartlyUnlimited means that some reasons have a limit and others have none.
 	ConditionReasonPartlyUnlimited = "PartlyUnlimited"
+
+	// ConditionTypeRolledOut is True while no NodeClaim is outdated. The condition's reason is a
+	// RolloutState or ConditionReasonAwaitingKarpenter.
+	ConditionTypeRolledOut = "RolledOut"
+	// ConditionReasonAwaitingKarpenter means that only Karpenter can tell whether the last edit outdates
+	// any node, and that it has not had the time yet. The condition's status is then Unknown.
+	ConditionReasonAwaitingKarpenter = "AwaitingKarpenter"
 )
 
 // The reasons of the events on a NodePool.
@@ -51,7 +58,13 @@ const (
 	EventZeroDisruptionsAllowed = "ZeroDisruptionsAllowed"
 	EventDisruptionUnblocked    = "DisruptionUnblocked"
 	EventInvalidBudget          = "InvalidBudget"
+	EventRolloutStarted         = "RolloutStarted"
+	EventRolloutStalled         = "RolloutStalled"
+	EventRolloutCompleted       = "RolloutCompleted"
 )
+
+// AnnotationProgressDeadline on a NodePool overrides the controller's progress deadline, as in "2h".
+const AnnotationProgressDeadline = "disruption-status/progress-deadline"
 
 // Reporter is the name under which the controller reports events, manages fields and holds its Lease.
 const Reporter = "disruption-status"

@@ -1,5 +1,5 @@
 // Package v1 names what disruption-status adds to a karpenter.sh/v1 NodePool: the status.disruption
-// field, the DisruptionBlocked condition and the events. It imports nothing else of this module.
+// field, the DisruptionBlocked and RolledOut conditions, and the events. It imports nothing else of this module.
 //
 // The comments on fields become the text of `kubectl explain`. The schema has no enums and requires
 // only the list key, so that no value stored by another release can make the API server refuse one
@@ -39,6 +39,12 @@ type DisruptionStatus struct {
 	// Up to 20 of the NodeClaims that use up budget: the disrupting, then the not Ready, oldest first.
 	// +listType=atomic
 	NodeClaims []NodeClaimStatus `json:"nodeClaims,omitempty"`
+	// Whether the replacement of outdated nodes is done, moving or stuck. The RolledOut condition says the same.
+	Rollout *RolloutStatus `json:"rollout,omitempty"`
+	// What keeps outdated nodes, or nodes that have used up budget for over two minutes, besides the
+	// budgets. The lasting holds come first, and a root cause comes before its effects.
+	// +listType=atomic
+	Holds []Hold `json:"holds,omitempty"`
 }
 
 // What the budgets allow for one disruption reason.

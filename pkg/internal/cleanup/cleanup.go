@@ -15,8 +15,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/addition"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/keeper"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/controllers/crd"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
 )
 
@@ -41,7 +41,7 @@ type Options struct {
 
 type cleaner struct {
 	Options
-	crds    keeper.Client
+	crds    crd.Client
 	cluster *observe.Cluster
 	leases  coordinationclient.LeasesGetter
 	removed bool
@@ -51,7 +51,7 @@ type cleaner struct {
 func Run(ctx context.Context, config *rest.Config, options Options) error {
 	config = rest.CopyConfig(config)
 	config.QPS, config.Timeout, config.WarningHandler = -1, requestTimeout, rest.NoWarnings{}
-	crds, crdErr := keeper.NewClient(config)
+	crds, crdErr := crd.NewClient(config)
 	cluster, clusterErr := observe.NewCluster(config)
 	leases, leaseErr := coordinationclient.NewForConfig(config)
 	if err := errors.Join(crdErr, clusterErr, leaseErr); err != nil {
@@ -71,13 +71,13 @@ func (c *cleaner) cleanKarpenter(ctx context.Context) error {
 		c.Report("The cluster has no NodePool CRD, and so nothing of ours on it.")
 		return nil
 	case err != nil:
-		return fmt.Errorf("cannot read the CRD %s: %w", addition.CRDName, err)
+		return fmt.Errorf("cannot read the CRD %s: %w", extension.CRDName, err)
 	}
 	if err := c.checkAdmission(ctx); err != nil {
 		return err
 	}
 	// The pools go first. Without its schema a stored field is only hidden, and could not be removed.
-	presence := addition.Inspect(crd)
+	presence := extension.Inspect(crd)
 	if err := c.cleanPools(ctx, presence); err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (c *cleaner) cleanKarpenter(ctx context.Context) error {
 	return c.checkNothingReturns(ctx, presence)
 }
 
-func (c *cleaner) checkNothingReturns(ctx context.Context, presence addition.Presence) error {
+func (c *cleaner) checkNothingReturns(ctx context.Context, presence extension.Presence) error {
 	select {
 	case <-ctx.Done():
 	case <-time.After(comebackTime):

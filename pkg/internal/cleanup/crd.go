@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/addition"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/patch"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/kube/patch"
 )
 
 // policyPatience lets the API server unload a policy that Helm has only just deleted.
@@ -29,14 +29,14 @@ func (c *cleaner) checkAdmission(ctx context.Context) error {
 	return retry.OnError(policyPatience, func(err error) bool { return errors.Is(err, errPolicy) || apierrors.IsConflict(err) }, func() error {
 		crd, err := c.crds.Get(ctx)
 		if err != nil {
-			return fmt.Errorf("cannot read the CRD %s: %w", addition.CRDName, err)
+			return fmt.Errorf("cannot read the CRD %s: %w", extension.CRDName, err)
 		}
-		steps := addition.Remove(crd)
+		steps := extension.Remove(crd)
 		switch outcome, err := c.crds.Rehearse(ctx, crd, steps); {
-		case err == nil && len(addition.Remove(outcome)) > 0:
+		case err == nil && len(extension.Remove(outcome)) > 0:
 			return errPolicy
 		case err != nil && (len(steps) > 0 || apierrors.IsConflict(err)):
-			return fmt.Errorf("cannot patch the CRD %s, so nothing was changed: %w. Pass --keep-crd to clean the NodePools alone", addition.CRDName, err)
+			return fmt.Errorf("cannot patch the CRD %s, so nothing was changed: %w. Pass --keep-crd to clean the NodePools alone", extension.CRDName, err)
 		default:
 			// A CRD that has nothing of ours need not be ours to patch, as where a cloud owns it.
 			return nil
@@ -45,11 +45,11 @@ func (c *cleaner) checkAdmission(ctx context.Context) error {
 }
 
 // crdSteps returns the steps that are still to take on the CRD.
-func (c *cleaner) crdSteps(crd *addition.CRD) []patch.Op {
+func (c *cleaner) crdSteps(crd *extension.CRD) []patch.Op {
 	if c.KeepCRD {
 		return nil
 	}
-	return append(addition.Remove(crd), addition.Release(crd)...)
+	return append(extension.Remove(crd), extension.Release(crd)...)
 }
 
 func (c *cleaner) cleanCRD(ctx context.Context) error {
@@ -59,10 +59,10 @@ func (c *cleaner) cleanCRD(ctx context.Context) error {
 	}
 	// An interruption between the two patches would leave us owning the CRD's versions.
 	ctx = context.WithoutCancel(ctx)
-	removed, removeErr := c.patchCRD(ctx, addition.Remove)
-	released, releaseErr := c.patchCRD(ctx, addition.Release)
+	removed, removeErr := c.patchCRD(ctx, extension.Remove)
+	released, releaseErr := c.patchCRD(ctx, extension.Release)
 	if err := errors.Join(removeErr, releaseErr); err != nil {
-		return fmt.Errorf("cannot patch the CRD %s: %w. Run cleanup again before you upgrade Karpenter", addition.CRDName, err)
+		return fmt.Errorf("cannot patch the CRD %s: %w. Run cleanup again before you upgrade Karpenter", extension.CRDName, err)
 	}
 	if removed {
 		c.Report("Removed status.disruption and the columns from the NodePool CRD.")
@@ -73,7 +73,7 @@ func (c *cleaner) cleanCRD(ctx context.Context) error {
 	return nil
 }
 
-func (c *cleaner) patchCRD(ctx context.Context, stepsFor func(*addition.CRD) []patch.Op) (patched bool, err error) {
+func (c *cleaner) patchCRD(ctx context.Context, stepsFor func(*extension.CRD) []patch.Op) (patched bool, err error) {
 	err = retry.RetryOnConflict(onConflict, func() error {
 		crd, err := c.crds.Get(ctx)
 		if steps := stepsFor(crd); err == nil && len(steps) > 0 {

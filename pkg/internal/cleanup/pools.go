@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/samber/lo"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -11,13 +12,13 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/addition"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/patch"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/kube/patch"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 // cleanPools goes on past a pool that fails.
-func (c *cleaner) cleanPools(ctx context.Context, presence addition.Presence) error {
+func (c *cleaner) cleanPools(ctx context.Context, presence extension.Presence) error {
 	pools, err := c.markedPools(ctx, presence)
 	if err != nil {
 		return err
@@ -39,14 +40,14 @@ func (c *cleaner) cleanPools(ctx context.Context, presence addition.Presence) er
 }
 
 // markedPools reads the pools that carry something of ours.
-func (c *cleaner) markedPools(ctx context.Context, presence addition.Presence) ([]*observe.Pool, error) {
+func (c *cleaner) markedPools(ctx context.Context, presence extension.Presence) ([]*snapshot.Pool, error) {
 	if err := c.cluster.LoadPools(ctx); err != nil {
 		return nil, fmt.Errorf("cannot list the NodePools: %w", err)
 	}
-	return lo.Filter(c.cluster.Pools.List(), func(pool *observe.Pool, _ int) bool { return len(poolSteps(pool, presence)) > 0 }), nil
+	return lo.Filter(c.cluster.Pools.List(), func(pool *snapshot.Pool, _ int) bool { return len(poolSteps(pool, presence)) > 0 }), nil
 }
 
-func (c *cleaner) cleanPool(ctx context.Context, name string, presence addition.Presence) error {
+func (c *cleaner) cleanPool(ctx context.Context, name string, presence extension.Presence) error {
 	// The server applies a patch before it checks the lock, so a stale one can also fail as invalid.
 	isStale := func(err error) bool {
 		return apierrors.IsConflict(err) || apierrors.IsInvalid(err) || apierrors.IsNotFound(err)
@@ -65,16 +66,18 @@ func (c *cleaner) cleanPool(ctx context.Context, name string, presence addition.
 	})
 }
 
-func poolSteps(pool *observe.Pool, presence addition.Presence) []patch.Op {
+func poolSteps(pool *snapshot.Pool, presence extension.Presence) []patch.Op {
 	var steps []patch.Op
-	switch {
-	case pool.Condition != nil && len(pool.Conditions) == 1:
-		steps = append(steps, patch.Remove("/status/conditions"))
-	case pool.Condition != nil:
-		steps = append(steps, patch.Remove(fmt.Sprint("/status/conditions/", pool.ConditionIndex)))
+	for i, condition := range slices.Backward(pool.Status.Conditions) {
+		if condition.Type == v1.ConditionTypeDisruptionBlocked || condition.Type == v1.ConditionTypeRolledOut {
+			steps = append(steps, patch.Remove(fmt.Sprint("/status/conditions/", i)))
+		}
 	}
-	if presence == addition.Ours && pool.Disruption != nil {
-		steps = append(steps, patch.Remove("/status/"+addition.Field))
+	if len(steps) > 0 && len(steps) == len(pool.Status.Conditions) {
+		steps = []patch.Op{patch.Remove("/status/conditions")}
+	}
+	if presence == extension.Ours && pool.Status.Disruption != nil {
+		steps = append(steps, patch.Remove("/status/"+extension.Field))
 	}
 	return steps
 }

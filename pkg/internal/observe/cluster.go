@@ -16,7 +16,8 @@ import (
 	"k8s.io/client-go/rest"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe/mirror"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 // KarpenterV1 is the API of NodePools and NodeClaims.
@@ -27,30 +28,30 @@ type Cluster struct {
 	Pools     *Pools
 	Inventory *Inventory
 
-	pools  mirror.Source[*nodePoolObject, *Pool]
-	claims mirror.Source[*nodeClaimObject, *NodeClaim]
-	nodes  mirror.Source[*corev1.Node, *Node]
+	pools  kube.Source[*nodePoolObject, *snapshot.Pool]
+	claims kube.Source[*nodeClaimObject, *snapshot.NodeClaim]
+	nodes  kube.Source[*corev1.Node, *snapshot.Node]
 	health *health
 }
 
 // NewCluster returns an empty view, which Load or Follow fills.
 func NewCluster(config *rest.Config) (*Cluster, error) {
-	karpenter, karpenterErr := mirror.NewClient(config, KarpenterV1, runtime.ContentTypeJSON, mirror.Kinds{
+	karpenter, karpenterErr := kube.NewClient(config, KarpenterV1, runtime.ContentTypeJSON, kube.Kinds{
 		"NodePool": &nodePoolObject{}, "NodePoolList": &list[nodePoolObject]{},
 		"NodeClaim": &nodeClaimObject{}, "NodeClaimList": &list[nodeClaimObject]{},
 	})
-	core, coreErr := mirror.NewClient(config, corev1.SchemeGroupVersion, runtime.ContentTypeProtobuf, mirror.Kinds{
+	core, coreErr := kube.NewClient(config, corev1.SchemeGroupVersion, runtime.ContentTypeProtobuf, kube.Kinds{
 		"Node": &corev1.Node{}, "NodeList": &corev1.NodeList{},
 	})
 	if err := errors.Join(karpenterErr, coreErr); err != nil {
 		return nil, err
 	}
 	c := &Cluster{
-		Pools:     &Pools{byName: map[string]*Pool{}},
+		Pools:     &Pools{byName: map[string]*snapshot.Pool{}},
 		Inventory: newInventory(),
-		pools:     mirror.Source[*nodePoolObject, *Pool]{Client: karpenter, Resource: "nodepools", Trim: trimPool},
-		claims:    mirror.Source[*nodeClaimObject, *NodeClaim]{Client: karpenter, Resource: "nodeclaims", Trim: trimNodeClaim},
-		nodes:     mirror.Source[*corev1.Node, *Node]{Client: core, Resource: "nodes", LabelSelector: karpv1.NodePoolLabelKey, Trim: trimNode},
+		pools:     kube.Source[*nodePoolObject, *snapshot.Pool]{Client: karpenter, Resource: "nodepools", Trim: trimPool},
+		claims:    kube.Source[*nodeClaimObject, *snapshot.NodeClaim]{Client: karpenter, Resource: "nodeclaims", Trim: trimNodeClaim},
+		nodes:     kube.Source[*corev1.Node, *snapshot.Node]{Client: core, Resource: "nodes", LabelSelector: karpv1.NodePoolLabelKey, Trim: trimNode},
 	}
 	c.health = newHealth(c.pools.Resource, c.claims.Resource, c.nodes.Resource)
 	return c, nil
@@ -69,7 +70,7 @@ func (c *Cluster) LoadInventory(ctx context.Context) error {
 	return group.Wait()
 }
 
-func load[O runtime.Object, R any](ctx context.Context, source mirror.Source[O, R], sink mirror.Sink[R]) error {
+func load[O runtime.Object, R any](ctx context.Context, source kube.Source[O, R], sink kube.Sink[R]) error {
 	records, _, err := source.List(ctx)
 	if err == nil {
 		sink.Replace(records)
@@ -99,7 +100,7 @@ func (c *Cluster) Err() error { return c.health.err() }
 func (c *Cluster) PoolClient() rest.Interface { return c.pools.Client }
 
 // Absorb decodes a reply that carries a NodePool, and brings the view up to it.
-func (c *Cluster) Absorb(reply rest.Result) (*Pool, error) {
+func (c *Cluster) Absorb(reply rest.Result) (*snapshot.Pool, error) {
 	object := &nodePoolObject{}
 	if err := reply.Into(object); err != nil {
 		return nil, err

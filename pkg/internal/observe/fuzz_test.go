@@ -14,7 +14,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 )
 
 // FuzzNodePool checks that any pool that decodes can be evaluated, and that we read the same settings
@@ -35,13 +35,12 @@ func FuzzNodePool(f *testing.F) {
 			return
 		}
 		pool := trimPool(&object)
-		result := evaluate.NewPolicy(pool.Spec, pool.Generation, true).Evaluate(&evaluate.Tally{Nodes: 10}, time.Unix(1772445600, 0))
+		result := budget.NewPolicy(pool.Spec, pool.Generation, true).Evaluate(&budget.Tally{Nodes: 10}, time.Unix(1772445600, 0))
 		g.Expect(result.Condition.Message).NotTo(BeEmpty())
-		if pool.Condition != nil {
-			g.Expect(pool.Condition.Type).To(Equal(v1.ConditionTypeDisruptionBlocked))
+		if i := pool.Status.ConditionIndex(v1.ConditionTypeDisruptionBlocked); i >= 0 {
 			var stored metav1.Condition
-			g.Expect(json.Unmarshal(pool.Conditions[pool.ConditionIndex], &stored)).To(Succeed())
-			g.Expect(stored).To(Equal(*pool.Condition))
+			g.Expect(json.Unmarshal(pool.Status.RawConditions[i], &stored)).To(Succeed())
+			g.Expect(stored).To(Equal(pool.Status.Conditions[i]))
 		}
 
 		var theirs karpv1.NodePool
@@ -87,18 +86,19 @@ func FuzzMachine(f *testing.F) {
 		claim, node, inventory := trimNodeClaim(&claimObject), trimNode(&nodeObject), newInventory()
 		inventory.claims.Put(claim)
 		inventory.nodes.Put(node)
-		for pool, members := range inventory.Members() {
-			tally := inventory.Tally(pool)
-			g.Expect(members).To(HaveLen(int(tally.Nodes)))
-			g.Expect(tally.Users).To(HaveLen(int(tally.Disrupting + tally.NotReady)))
+		for _, pool := range []string{claim.Pool, node.Pool} {
+			tally := tallyOf(inventory, pool)
+			g.Expect(tally.Nodes).To(BeNumerically("<=", 1))
+			g.Expect(tally.Consumers).To(HaveLen(int(tally.Disrupting + tally.NotReady)))
 			g.Expect(tally.NotReady > 0 && node.Ready).To(BeFalse(), "a Ready node counts as NotReady")
-			for _, user := range tally.Users {
+			for _, user := range tally.Consumers {
 				g.Expect(utf8.RuneCountInString(string(user.Cause))).To(And(BeNumerically(">", 0), BeNumerically("<=", maxCauseRunes)))
 			}
 		}
 		inventory.claims.Delete(claim)
 		inventory.nodes.Delete(node)
-		g.Expect(inventory.ledgers).To(BeEmpty())
+		inventory.refresh()
+		g.Expect(inventory.members).To(BeEmpty())
 	})
 }
 

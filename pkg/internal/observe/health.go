@@ -12,7 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe/mirror"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 )
 
 // probation is how long a watch must stay open after a gap to be trusted. The server opens even one
@@ -52,7 +52,7 @@ func (h *health) reporter(ctx context.Context, resource string) func(error) {
 			} else if h.hasSynced = h.behind.Len() == 0; h.hasSynced {
 				close(h.synced)
 			}
-		case errors.Is(err, mirror.ErrGap):
+		case errors.Is(err, kube.ErrGap):
 			h.behind.Insert(resource)
 		default:
 			h.behind.Insert(resource)

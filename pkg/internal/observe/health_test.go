@@ -7,7 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe/mirror"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 )
 
 func TestAReopenedWatchIsTrustedOnlyOnceItHasStayedOpen(t *testing.T) {
@@ -18,7 +18,7 @@ func TestAReopenedWatchIsTrustedOnlyOnceItHasStayedOpen(t *testing.T) {
 		g.Expect(h.isCurrent()).To(BeTrue(), "after the first list")
 
 		for range 3 {
-			report(mirror.ErrGap)
+			report(kube.ErrGap)
 			report(nil)
 			time.Sleep(probation / 2)
 			g.Expect(h.isCurrent()).To(BeFalse(), "while the server may yet refuse the watch")

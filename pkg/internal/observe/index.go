@@ -1,90 +1,113 @@
 package observe
 
-import (
-	"slices"
+import "slices"
 
-	"github.com/samber/lo"
-)
+// groups files records under a key that several can share. A group is replaced and never modified, so
+// a snapshot can keep one.
+type groups[R any] map[string][]*R
 
-// record is a Node or a NodeClaim.
-type record interface {
-	comparable
-	keys() (name, providerID string)
+func (g groups[R]) add(key string, record *R) {
+	g[key] = append(slices.Clip(g[key]), record)
 }
 
-func (n Node) keys() (name, providerID string)      { return n.Name, n.ProviderID }
-func (c NodeClaim) keys() (name, providerID string) { return c.Name, c.ProviderID }
+func (g groups[R]) remove(key string, matches func(*R) bool) {
+	if !slices.ContainsFunc(g[key], matches) {
+		return
+	}
+	if g[key] = slices.DeleteFunc(slices.Clone(g[key]), matches); len(g[key]) == 0 {
+		delete(g, key)
+	}
+}
 
-// index holds the records of one kind for an Inventory, and is the sink of their source.
-type index[R record] struct {
+// machineKeys are what a Node or a NodeClaim is found by.
+type machineKeys struct{ name, providerID, pool string }
+
+// index holds the Nodes or the NodeClaims of an Inventory, and is the sink of their source.
+type index[R comparable] struct {
 	inventory *Inventory
-	byName    map[string]*R
+	keysOf    func(*R) machineKeys
+	// onDelete, if set, is told of a record just before it goes.
+	onDelete func(*R)
+
+	byName map[string]*R
+	byPool map[string]map[*R]struct{}
 	// Two records share a provider ID when, say, a machine registers again under another name.
-	byProviderID map[string][]*R
+	byProviderID groups[R]
 }
 
-func newIndex[R record](inventory *Inventory) *index[R] {
-	return &index[R]{inventory: inventory, byName: map[string]*R{}, byProviderID: map[string][]*R{}}
+func newIndex[R comparable](inventory *Inventory, keysOf func(*R) machineKeys) *index[R] {
+	return &index[R]{inventory: inventory, keysOf: keysOf, byName: map[string]*R{}, byPool: map[string]map[*R]struct{}{}, byProviderID: groups[R]{}}
 }
 
-func (x *index[R]) Put(r *R) {
+func (x *index[R]) Put(record *R) {
 	x.inventory.mu.Lock()
 	defer x.inventory.mu.Unlock()
-	x.put(r)
+	x.put(record)
 }
 
-func (x *index[R]) Delete(r *R) {
+func (x *index[R]) Delete(record *R) {
 	x.inventory.mu.Lock()
 	defer x.inventory.mu.Unlock()
-	name, _ := (*r).keys()
-	x.remove(name)
+	x.delete(x.keysOf(record).name)
 }
 
 func (x *index[R]) Replace(records []*R) {
 	x.inventory.mu.Lock()
 	defer x.inventory.mu.Unlock()
 	listed := make(map[string]bool, len(records))
-	for _, r := range records {
-		name, _ := (*r).keys()
-		listed[name] = true
-		x.put(r)
+	for _, record := range records {
+		listed[x.keysOf(record).name] = true
+		x.put(record)
 	}
 	for name := range x.byName {
 		if !listed[name] {
-			x.remove(name)
+			x.delete(name)
 		}
 	}
 }
 
-func (x *index[R]) put(r *R) {
-	name, providerID := (*r).keys()
-	if old := x.byName[name]; old != nil && *old == *r {
-		return
+func (x *index[R]) put(record *R) {
+	keys := x.keysOf(record)
+	if old := x.byName[keys.name]; old != nil {
+		if *old == *record {
+			return
+		}
+		x.unlink(old)
 	}
-	x.remove(name)
-	if providerID == "" {
-		return
+	x.byName[keys.name] = record
+	if x.byPool[keys.pool] == nil {
+		x.byPool[keys.pool] = map[*R]struct{}{}
 	}
-	x.byName[name] = r
-	x.inventory.rebook(providerID, func() { x.byProviderID[providerID] = append(x.byProviderID[providerID], r) })
+	x.byPool[keys.pool][record] = struct{}{}
+	if keys.providerID != "" {
+		x.byProviderID.add(keys.providerID, record)
+	}
+	x.inventory.markChanged(keys)
 }
 
-func (x *index[R]) remove(name string) {
+func (x *index[R]) delete(name string) {
 	old := x.byName[name]
 	if old == nil {
 		return
 	}
+	if x.onDelete != nil {
+		x.onDelete(old)
+	}
+	x.unlink(old)
 	delete(x.byName, name)
-	_, providerID := (*old).keys()
-	x.inventory.rebook(providerID, func() {
-		if x.byProviderID[providerID] = lo.Without(x.byProviderID[providerID], old); len(x.byProviderID[providerID]) == 0 {
-			delete(x.byProviderID, providerID)
-		}
-	})
 }
 
-// best returns the record with the provider ID that comes first in the given order, or nil.
-func (x *index[R]) best(providerID string, order func(a, b *R) int) *R {
+func (x *index[R]) unlink(record *R) {
+	keys := x.keysOf(record)
+	x.inventory.markChanged(keys)
+	x.byProviderID.remove(keys.providerID, func(other *R) bool { return other == record })
+	if delete(x.byPool[keys.pool], record); len(x.byPool[keys.pool]) == 0 {
+		delete(x.byPool, keys.pool)
+	}
+}
+
+// first returns the record with the provider ID that comes first in the given order, or nil.
+func (x *index[R]) first(providerID string, order func(a, b *R) int) *R {
 	if records := x.byProviderID[providerID]; len(records) > 0 {
 		return slices.MinFunc(records, order)
 	}

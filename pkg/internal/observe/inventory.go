@@ -5,79 +5,156 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/clock"
+
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-var noNodes = &evaluate.Tally{}
-
-// Inventory joins Nodes to NodeClaims and keeps each pool's counts up to date as either changes, so
-// that reading a tally takes no work per node.
+// Inventory joins Nodes to NodeClaims. It lists a pool's members anew only after one of them has changed.
 type Inventory struct {
-	mu      sync.Mutex
-	nodes   *index[Node]
-	claims  *index[NodeClaim]
-	ledgers map[string]*ledger
+	// Clock dates the departures. It can be set before the watches start.
+	Clock clock.PassiveClock
+
+	mu     sync.Mutex
+	nodes  *index[snapshot.Node]
+	claims *index[snapshot.NodeClaim]
+	// members and starting are out of date for the pools in changed.
+	members     map[string][]snapshot.Member
+	starting    map[string][]*snapshot.NodeClaim
+	allStarting []*snapshot.NodeClaim
+	changed     sets.Set[string]
+	// departures has an entry for each pool that a snapshot has been taken of.
+	departures map[string][]snapshot.Departure
 }
 
 func newInventory() *Inventory {
-	i := &Inventory{ledgers: map[string]*ledger{}}
-	i.nodes, i.claims = newIndex[Node](i), newIndex[NodeClaim](i)
+	i := &Inventory{
+		Clock:      clock.RealClock{},
+		members:    map[string][]snapshot.Member{},
+		starting:   map[string][]*snapshot.NodeClaim{},
+		changed:    sets.New[string](),
+		departures: map[string][]snapshot.Departure{},
+	}
+	i.nodes = newIndex(i, func(n *snapshot.Node) machineKeys { return machineKeys{n.Name, n.ProviderID, n.Pool} })
+	i.claims = newIndex(i, func(c *snapshot.NodeClaim) machineKeys { return machineKeys{c.Name, c.ProviderID, c.Pool} })
+	i.claims.onDelete = i.recordDeparture
 	return i
 }
 
-// Tally returns a pool's counts. The pointer stays the same for as long as the counts do.
-func (i *Inventory) Tally(pool string) *evaluate.Tally {
+// Snapshot returns a pool with its members, and without its workloads. Members is the same slice for as
+// long as none changes. Each departure is in one snapshot only.
+func (i *Inventory) Snapshot(pool *snapshot.Pool) snapshot.Snapshot {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	if l := i.ledgers[pool]; l != nil {
-		return l.snapshot()
-	}
-	return noNodes
+	i.refresh()
+	departures := i.departures[pool.Name]
+	i.departures[pool.Name] = nil
+	return snapshot.Snapshot{Pool: pool, Members: i.members[pool.Name], Departures: departures, Starting: i.allStarting}
 }
 
-// Members returns the counted members of every pool, sorted by the name of the NodeClaim.
-func (i *Inventory) Members() map[string][]Member {
+// Forget stops recording the departures of a pool that is gone.
+func (i *Inventory) Forget(pool string) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	byPool := map[string][]Member{}
-	for providerID := range i.claims.byProviderID {
-		if member := i.member(providerID); member.pool() != "" {
-			byPool[member.pool()] = append(byPool[member.pool()], member)
-		}
-	}
-	for _, members := range byPool {
-		slices.SortFunc(members, func(a, b Member) int { return cmp.Compare(a.Claim.Name, b.Claim.Name) })
-	}
-	return byPool
+	delete(i.departures, pool)
 }
 
-// member picks among records that share a provider ID without regard to their order of arrival.
-// Karpenter takes whichever changed last, which is as a rule the Ready Node and the newer NodeClaim.
-func (i *Inventory) member(providerID string) Member {
-	return Member{
-		Claim: i.claims.best(providerID, func(a, b *NodeClaim) int { return cmp.Or(b.Created.Compare(a.Created), cmp.Compare(a.Name, b.Name)) }),
-		Node:  i.nodes.best(providerID, func(a, b *Node) int { return cmp.Or(falseFirst(b.Ready, a.Ready), cmp.Compare(a.Name, b.Name)) }),
+func (i *Inventory) recordDeparture(claim *snapshot.NodeClaim) {
+	if departures, isFollowed := i.departures[claim.Pool]; isFollowed {
+		i.departures[claim.Pool] = append(departures, snapshot.Departure{Member: i.join(claim, claim.Pool), Time: i.Clock.Now()})
 	}
 }
 
-// rebook makes a change to the records of one machine, and carries it into the ledgers.
-func (i *Inventory) rebook(providerID string, change func()) {
-	i.book(i.member(providerID), -1)
-	change()
-	i.book(i.member(providerID), +1)
+// markChanged notes each pool that has a part in the machine.
+func (i *Inventory) markChanged(keys machineKeys) {
+	i.changed.Insert(keys.pool)
+	for _, claim := range i.claims.byProviderID[keys.providerID] {
+		i.changed.Insert(claim.Pool)
+	}
+	for _, node := range i.nodes.byProviderID[keys.providerID] {
+		i.changed.Insert(node.Pool)
+	}
 }
 
-func (i *Inventory) book(member Member, sign int32) {
-	pool := member.pool()
-	if pool == "" {
+func (i *Inventory) refresh() {
+	if i.changed.Len() == 0 {
 		return
 	}
-	if i.ledgers[pool] == nil {
-		i.ledgers[pool] = &ledger{users: map[string]v1.NodeClaimStatus{}}
+	for pool := range i.changed {
+		delete(i.members, pool)
+		delete(i.starting, pool)
+		members := i.list(pool)
+		if len(members) > 0 {
+			i.members[pool] = members
+		}
+		for _, member := range members {
+			if !member.IsInitialized() {
+				i.starting[pool] = append(i.starting[pool], member.Claim)
+			}
+		}
 	}
-	i.ledgers[pool].book(member, sign)
-	if i.ledgers[pool].nodes == 0 {
-		delete(i.ledgers, pool)
+	clear(i.changed)
+	i.allStarting = nil
+	for _, claims := range i.starting {
+		i.allStarting = append(i.allStarting, claims...)
+	}
+	slices.SortFunc(i.allStarting, func(a, b *snapshot.NodeClaim) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+func (i *Inventory) list(pool string) []snapshot.Member {
+	members := make([]snapshot.Member, 0, len(i.claims.byPool[pool]))
+	for claim := range i.claims.byPool[pool] {
+		members = append(members, i.join(claim, pool))
+	}
+	// Budgets go by the Node's label, even where its NodeClaim's names another pool.
+	for node := range i.nodes.byPool[pool] {
+		if claim := i.claims.first(node.ProviderID, newestFirst); claim != nil && claim.Pool != pool {
+			if member := i.join(claim, pool); member.Node == node && member.Counted {
+				members = append(members, member)
+			}
+		}
+	}
+	slices.SortFunc(members, func(a, b snapshot.Member) int { return cmp.Compare(a.Claim.Name, b.Claim.Name) })
+	return members
+}
+
+// join picks among records that share a provider ID without regard to their order of arrival.
+// Karpenter takes whichever changed last, which is as a rule the Ready Node and the newer NodeClaim.
+func (i *Inventory) join(claim *snapshot.NodeClaim, pool string) snapshot.Member {
+	if i.claims.first(claim.ProviderID, newestFirst) != claim {
+		return snapshot.Member{Claim: claim}
+	}
+	node := i.nodes.first(claim.ProviderID, readyFirst)
+	return snapshot.Member{Claim: claim, Node: node, Counted: pool != "" && countingPool(claim, node) == pool}
+}
+
+// countingPool names the pool whose budgets count the machine, or is empty if none does.
+func countingPool(claim *snapshot.NodeClaim, node *snapshot.Node) string {
+	switch {
+	case claim.InstanceTerminating:
+		return ""
+	case claim.Cause != v1.CauseRebooting && (node == nil || !node.Initialized):
+		return ""
+	case node != nil && node.Registered:
+		return node.Pool
+	default:
+		return claim.Pool
+	}
+}
+
+func newestFirst(a, b *snapshot.NodeClaim) int {
+	return cmp.Or(b.Created.Compare(a.Created), cmp.Compare(a.Name, b.Name))
+}
+
+func readyFirst(a, b *snapshot.Node) int {
+	switch {
+	case a.Ready == b.Ready:
+		return cmp.Compare(a.Name, b.Name)
+	case a.Ready:
+		return -1
+	default:
+		return 1
 	}
 }

@@ -13,7 +13,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 // overlaid decodes a YAML object and then the changes to it.
@@ -24,16 +25,24 @@ func overlaid[T any](base, changes string) *T {
 	return object
 }
 
-func nodeWith(name, changes string) *Node {
+func nodeWith(name, changes string) *snapshot.Node {
 	return trimNode(overlaid[corev1.Node](fmt.Sprintf(`{
 		metadata: {name: node-%[1]s, labels: {karpenter.sh/nodepool: web, karpenter.sh/registered: "true", karpenter.sh/initialized: "true"}},
 		spec: {providerID: id-%[1]s}, status: {conditions: [{type: Ready, status: "True"}]}}`, name), changes))
 }
 
-func claimWith(name, changes string) *NodeClaim {
+func claimWith(name, changes string) *snapshot.NodeClaim {
 	return trimNodeClaim(overlaid[nodeClaimObject](fmt.Sprintf(`{
 		metadata: {name: %[1]s, creationTimestamp: "2026-03-01T00:00:00Z", labels: {karpenter.sh/nodepool: web}},
 		spec: {expireAfter: 24h}, status: {providerID: id-%[1]s}}`, name), changes))
+}
+
+func membersOf(inventory *Inventory, pool string) []snapshot.Member {
+	return inventory.Snapshot(&snapshot.Pool{Name: pool}).Members
+}
+
+func tallyOf(inventory *Inventory, pool string) *budget.Tally {
+	return budget.Count(membersOf(inventory, pool))
 }
 
 func conditionAt(conditionType, status, reason, message string) string {
@@ -59,7 +68,7 @@ var _ = Describe("the inventory", func() {
 	DescribeTable("leaves out",
 		func(claimChanges, nodeChanges string) {
 			add("a", claimChanges, nodeChanges)
-			Expect(inventory.Tally("web")).To(Equal(&evaluate.Tally{}))
+			Expect(tallyOf(inventory, "web")).To(Equal(&budget.Tally{}))
 		},
 		Entry("a node that is still starting", "", uninitialized),
 		Entry("a node whose instance is terminating", conditions(conditionAt("InstanceTerminating", "True", "", "")), ""),
@@ -71,11 +80,11 @@ var _ = Describe("the inventory", func() {
 	DescribeTable("gives the first cause that fits",
 		func(claimChanges, nodeChanges, want string) {
 			add("a", claimChanges, nodeChanges)
-			tally := inventory.Tally("web")
-			Expect(json.Marshal(tally.Users)).To(MatchYAML("[{name: a, nodeName: node-a, " + want + "}]"))
+			tally := tallyOf(inventory, "web")
+			Expect(json.Marshal(tally.Consumers)).To(MatchYAML("[{name: a, nodeName: node-a, " + want + "}]"))
 			Expect(tally.Nodes).To(BeEquivalentTo(1))
 			Expect(tally.Disrupting + tally.NotReady).To(BeEquivalentTo(1))
-			Expect(tally.NotReady).To(BeEquivalentTo(lo.Ternary(tally.Users[0].Cause == v1.CauseNotReady, 1, 0)))
+			Expect(tally.NotReady).To(BeEquivalentTo(lo.Ternary(tally.Consumers[0].Cause == v1.CauseNotReady, 1, 0)))
 		},
 		Entry("rebooting, even while uninitialized", conditions(conditionAt("DisruptionReason", "True", "Unhealthy", "")+","+conditionAt("Rebooting", "True", "", "")), uninitialized,
 			`cause: Rebooting, startTime: "2026-03-01T10:00:00Z"`),
@@ -98,23 +107,36 @@ var _ = Describe("the inventory", func() {
 		add("e", `metadata: {deletionTimestamp: "2026-03-01T11:00:00Z"}`, "")
 		add("d", `metadata: {deletionTimestamp: "2026-03-01T11:00:00Z"}`, "")
 		add("f", conditions(conditionAt("Drifted", "True", "", "")), "")
-		tally := inventory.Tally("web")
-		Expect(lo.Map(tally.Users, func(user v1.NodeClaimStatus, _ int) string { return user.Name })).To(Equal([]string{"d", "e", "c", "b", "a"}))
+		tally := tallyOf(inventory, "web")
+		Expect(lo.Map(tally.Consumers, func(user v1.NodeClaimStatus, _ int) string { return user.Name })).To(Equal([]string{"d", "e", "c", "b", "a"}))
 		Expect([]int32{tally.Nodes, tally.Disrupting, tally.NotReady, tally.Drifted}).To(Equal([]int32{6, 4, 1, 1}))
 	})
 
 	It("counts a machine once when it has registered under two names", func() {
 		add("a", "", notReady)
 		inventory.nodes.Put(nodeWith("a", "metadata: {name: again}"))
-		Expect(inventory.Tally("web")).To(Equal(&evaluate.Tally{Nodes: 1}))
+		Expect(tallyOf(inventory, "web")).To(Equal(&budget.Tally{Nodes: 1}))
 	})
 
-	It("keeps the same tally through a heartbeat, and through a change that it does not count", func() {
+	It("keeps the same members through a heartbeat, and the same tally through a change that it does not count", func() {
 		add("a", "", "")
 		add("b", "", "")
-		before := inventory.Tally("web")
-		add("a", conditions(conditionAt("Consolidatable", "True", "", "")), `status: {conditions: [{type: Ready, status: "True", lastHeartbeatTime: "2026-03-01T08:00:00Z"}]}`)
-		Expect(inventory.Tally("web")).To(BeIdenticalTo(before))
+		before := membersOf(inventory, "web")
+		add("a", "", `status: {conditions: [{type: Ready, status: "True", lastHeartbeatTime: "2026-03-01T08:00:00Z"}]}`)
+		Expect(&membersOf(inventory, "web")[0]).To(BeIdenticalTo(&before[0]))
+		add("a", conditions(conditionAt("Consolidatable", "True", "", "")), "")
+		Expect(tallyOf(inventory, "web")).To(Equal(budget.Count(before)))
+	})
+
+	It("reports each departure once, also one that only a new list shows", func() {
+		pool := &snapshot.Pool{Name: "web"}
+		add("a", "", "")
+		add("b", "", uninitialized)
+		Expect(inventory.Snapshot(pool).Starting).To(ConsistOf(HaveField("Name", "b")))
+		inventory.claims.Delete(claimWith("a", ""))
+		inventory.claims.Replace(nil)
+		Expect(inventory.Snapshot(pool).Departures).To(HaveExactElements(HaveField("IsInitialized()", true), HaveField("IsInitialized()", false)))
+		Expect(inventory.Snapshot(pool)).To(Equal(snapshot.Snapshot{Pool: pool}))
 	})
 
 	It("agrees with a recount after any sequence of events and re-lists, and keeps nothing of what is gone", func() {
@@ -123,12 +145,12 @@ var _ = Describe("the inventory", func() {
 		name := func() string { return fmt.Sprint(random.IntN(12)) }
 		often := func() bool { return random.IntN(5) > 0 }
 		since := func() time.Time { return time.Unix(int64(random.IntN(3)), 0).UTC() }
-		nodes, claims := map[string]*Node{}, map[string]*NodeClaim{}
+		nodes, claims := map[string]*snapshot.Node{}, map[string]*snapshot.NodeClaim{}
 
 		for step := range 5000 {
-			node := &Node{Name: name(), ProviderID: pick(name(), name(), ""), Pool: pick("a", "b"), NotReadySince: since(),
+			node := &snapshot.Node{Name: name(), ProviderID: pick(name(), name(), ""), Pool: pick("a", "b"), NotReadySince: since(),
 				Ready: often(), Registered: often(), Initialized: often(), Tainted: !often()}
-			claim := &NodeClaim{Name: name(), ProviderID: pick(name(), name(), ""), Pool: pick("a", "b"), Created: since(),
+			claim := &snapshot.NodeClaim{Name: name(), ProviderID: pick(name(), name(), ""), Pool: pick("a", "b"), Created: since(),
 				Cause: v1.Cause(pick("", "", "Drifted", "Rebooting")), CauseTime: since(), Drifted: often(), InstanceTerminating: !often()}
 			switch random.IntN(10) {
 			case 0:
@@ -149,19 +171,40 @@ var _ = Describe("the inventory", func() {
 				inventory.claims.Put(claim)
 			}
 
-			recount := newInventory()
-			recount.claims.Replace(lo.Values(claims))
-			recount.nodes.Replace(lo.Values(nodes))
 			for _, pool := range []string{"a", "b"} {
-				members, tally := recount.Members()[pool], inventory.Tally(pool)
-				Expect(tally).To(Equal(recount.Tally(pool)), "step %d, seed %d", step, GinkgoRandomSeed())
-				Expect(members).To(HaveLen(int(tally.Nodes)))
-				Expect(tally.Drifted).To(BeEquivalentTo(lo.CountBy(members, func(m Member) bool { return m.Claim.Drifted })))
-				Expect(tally.Users).To(HaveLen(lo.CountBy(members, func(m Member) bool { return m.status().Cause != "" })))
+				counted := lo.Filter(membersOf(inventory, pool), func(m snapshot.Member, _ int) bool { return m.Counted })
+				Expect(counted).To(ConsistOf(countedByBruteForce(pool, nodes, claims)), "step %d, seed %d", step, GinkgoRandomSeed())
 			}
 		}
 		inventory.nodes.Replace(nil)
 		inventory.claims.Replace(nil)
-		Expect([]int{len(inventory.ledgers), len(inventory.nodes.byProviderID), len(inventory.claims.byProviderID)}).To(HaveEach(0))
+		inventory.refresh()
+		Expect([]int{len(inventory.members), len(inventory.starting), len(inventory.nodes.byProviderID), len(inventory.claims.byProviderID)}).To(HaveEach(0))
 	})
 })
+
+// countedByBruteForce shares no code with the inventory. The oracle suite holds the rules against Karpenter.
+func countedByBruteForce(pool string, nodes map[string]*snapshot.Node, claims map[string]*snapshot.NodeClaim) (counted []snapshot.Member) {
+	for _, claim := range claims {
+		isOutranked := lo.SomeBy(lo.Values(claims), func(other *snapshot.NodeClaim) bool {
+			return other.ProviderID == claim.ProviderID && (other.Created.After(claim.Created) || other.Created.Equal(claim.Created) && other.Name < claim.Name)
+		})
+		if claim.ProviderID == "" || isOutranked || claim.InstanceTerminating {
+			continue
+		}
+		var node *snapshot.Node
+		for _, other := range nodes {
+			if other.ProviderID == claim.ProviderID && (node == nil || other.Ready && !node.Ready || other.Ready == node.Ready && other.Name < node.Name) {
+				node = other
+			}
+		}
+		label := claim.Pool
+		if node != nil && node.Registered {
+			label = node.Pool
+		}
+		if label == pool && (claim.Cause == "Rebooting" || node != nil && node.Initialized) {
+			counted = append(counted, snapshot.Member{Claim: claim, Node: node, Counted: true})
+		}
+	}
+	return counted
+}

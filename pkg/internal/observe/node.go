@@ -2,26 +2,15 @@ package observe
 
 import (
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-// Node is what is kept of a Node. It leaves out heartbeats, so a kubelet's update leaves it equal.
-type Node struct {
-	Name, ProviderID, Pool string
-	// NotReadySince is zero while Ready, and if the Node has no Ready condition.
-	NotReadySince time.Time
-	Ready         bool
-	Registered    bool
-	Initialized   bool
-	Tainted       bool
-	DoNotDisrupt  bool
-}
-
-func trimNode(node *corev1.Node) *Node {
-	record := &Node{
+func trimNode(node *corev1.Node) *snapshot.Node {
+	record := &snapshot.Node{
 		Name:         node.Name,
 		ProviderID:   node.Spec.ProviderID,
 		Pool:         node.Labels[karpv1.NodePoolLabelKey],

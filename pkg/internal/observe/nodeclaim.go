@@ -2,6 +2,7 @@ package observe
 
 import (
 	"time"
+	"unique"
 
 	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -9,57 +10,83 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 const (
 	// conditionTypeRebooting is new in Karpenter v1.15, so the imported API package lacks it.
 	conditionTypeRebooting = "Rebooting"
-	maxCauseRunes          = 64
+	// reasonAwaitingReconciliation is that of a condition which Karpenter has not looked at yet.
+	reasonAwaitingReconciliation = "AwaitingReconciliation"
+	maxCauseRunes                = 64
 )
 
-// NodeClaim is what is kept of a NodeClaim.
-type NodeClaim struct {
-	Name, ProviderID, Pool, NodeName string
-	Lifetime
-	// Cause is why the NodeClaim shows as disrupting, since CauseTime, or empty.
-	Cause     v1.Cause
-	CauseTime time.Time
-	Created   time.Time
-	// Deleted is zero unless the NodeClaim is being deleted.
-	Deleted             time.Time
-	Drifted             bool
-	Consolidatable      bool
-	InstanceTerminating bool
-}
-
-func trimNodeClaim(claim *nodeClaimObject) *NodeClaim {
+func trimNodeClaim(claim *nodeClaimObject) *snapshot.NodeClaim {
 	status := lo.FromPtr(claim.Status)
-	record := &NodeClaim{
-		Name:                claim.Name,
-		ProviderID:          status.ProviderID,
-		Pool:                claim.Labels[karpv1.NodePoolLabelKey],
-		NodeName:            status.NodeName,
-		Lifetime:            claim.Spec,
-		Created:             claim.CreationTimestamp.UTC(),
-		Deleted:             lo.FromPtr(claim.DeletionTimestamp).UTC(),
-		Drifted:             meta.IsStatusConditionTrue(status.Conditions, karpv1.ConditionTypeDrifted),
-		Consolidatable:      meta.IsStatusConditionTrue(status.Conditions, karpv1.ConditionTypeConsolidatable),
-		InstanceTerminating: meta.IsStatusConditionTrue(status.Conditions, karpv1.ConditionTypeInstanceTerminating),
+	record := &snapshot.NodeClaim{
+		Name:       claim.Name,
+		ProviderID: status.ProviderID,
+		Pool:       claim.Labels[karpv1.NodePoolLabelKey],
+		NodeName:   status.NodeName,
+		Lifetime:   claim.Spec,
+		Shape: unique.Make(snapshot.Shape{
+			Labels:      snapshot.NewLabels(claim.Labels),
+			Hash:        claim.Annotations[karpv1.NodePoolHashAnnotationKey],
+			HashVersion: claim.Annotations[karpv1.NodePoolHashVersionAnnotationKey],
+		}),
+		Created:          claim.CreationTimestamp.UTC(),
+		LastPodEventTime: status.LastPodEventTime.UTC(),
+		Deleted:          lo.FromPtr(claim.DeletionTimestamp).UTC(),
 	}
-	record.Cause, record.CauseTime = record.cause(status.Conditions)
+	for _, condition := range status.Conditions {
+		readCondition(record, condition)
+	}
+	record.Cause, record.CauseTime = cause(record, status.Conditions)
+	record.DrainDeadline = drainDeadline(record, claim.Annotations)
 	return record
 }
 
-// ExpiryTime is when Karpenter deletes the NodeClaim whatever the budgets say, or zero for never.
-func (c *NodeClaim) ExpiryTime() time.Time {
-	lifetime, err := time.ParseDuration(c.ExpireAfter)
-	if err != nil {
-		return time.Time{}
+func readCondition(claim *snapshot.NodeClaim, condition metav1.Condition) {
+	isTrue, since := condition.Status == metav1.ConditionTrue, condition.LastTransitionTime.UTC()
+	switch condition.Type {
+	case karpv1.ConditionTypeLaunched:
+		claim.Launched = isTrue
+		if !isTrue && condition.Reason != reasonAwaitingReconciliation {
+			claim.LaunchError = lo.Substring(condition.Reason, 0, maxCauseRunes)
+		}
+	case karpv1.ConditionTypeInitialized:
+		if isTrue {
+			claim.Initialized, claim.InitializedTime = true, since
+		}
+	case karpv1.ConditionTypeDrifted:
+		if isTrue {
+			claim.Drifted, claim.DriftTime, claim.DriftReason = true, since, lo.Substring(condition.Reason, 0, maxCauseRunes)
+		}
+	case karpv1.ConditionTypeConsolidatable:
+		claim.Consolidatable = isTrue
+	case karpv1.ConditionTypeVolumesDetached:
+		if condition.Status == metav1.ConditionUnknown {
+			claim.AwaitingVolumes, claim.TerminationStepTime = true, lo.Latest(claim.TerminationStepTime, since)
+		}
+	case karpv1.ConditionTypeInstanceTerminating:
+		if isTrue {
+			claim.InstanceTerminating, claim.TerminationStepTime = true, lo.Latest(claim.TerminationStepTime, since)
+		}
 	}
-	return c.Created.Add(lifetime)
 }
 
-func (c *NodeClaim) cause(conditions []metav1.Condition) (v1.Cause, time.Time) {
+// drainDeadline prefers the annotation, which repair and interruptions set even without a grace period.
+func drainDeadline(claim *snapshot.NodeClaim, annotations map[string]string) time.Time {
+	if deadline, err := time.Parse(time.RFC3339, annotations[karpv1.NodeClaimTerminationTimestampAnnotationKey]); err == nil {
+		return deadline.UTC()
+	}
+	if grace, err := time.ParseDuration(claim.TerminationGracePeriod); err == nil && !claim.Deleted.IsZero() {
+		return claim.Deleted.Add(grace)
+	}
+	return time.Time{}
+}
+
+func cause(c *snapshot.NodeClaim, conditions []metav1.Condition) (v1.Cause, time.Time) {
 	reboot := lo.FromPtr(meta.FindStatusCondition(conditions, conditionTypeRebooting))
 	if reboot.Status == metav1.ConditionTrue {
 		return v1.CauseRebooting, reboot.LastTransitionTime.UTC()
@@ -80,8 +107,12 @@ func (c *NodeClaim) cause(conditions []metav1.Condition) (v1.Cause, time.Time) {
 }
 
 func causeOf(picked metav1.Condition) v1.Cause {
+	text := picked.Reason
 	// Older releases repeat the type as the reason, and give the cause in the message alone.
-	cause := v1.Cause(lo.Substring(lo.Ternary(picked.Reason == picked.Type, picked.Message, picked.Reason), 0, maxCauseRunes))
+	if picked.Reason == picked.Type {
+		text = picked.Message
+	}
+	cause := v1.Cause(lo.Substring(text, 0, maxCauseRunes))
 	// These two decide how a node is counted, so no reason of Karpenter's may pass for them.
 	if cause == "" || cause == v1.CauseNotReady || cause == v1.CauseRebooting {
 		return v1.CauseUnspecified

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 // object is one of Karpenter's objects, with only the fields that are read; decoding skips the rest.
@@ -29,31 +29,20 @@ type list[Item any] struct {
 func (o *object[Spec, Status]) DeepCopyObject() runtime.Object { return ptr.To(*o) }
 func (l *list[Item]) DeepCopyObject() runtime.Object           { return ptr.To(*l) }
 
-type nodePoolObject = object[nodePoolSpec, nodePoolStatus]
-
-type nodePoolSpec struct {
-	evaluate.Spec `json:",inline"`
-	Template      struct {
-		Spec Lifetime `json:"spec"`
-	} `json:"template"`
-}
+type nodePoolObject = object[snapshot.Spec, nodePoolStatus]
 
 type nodePoolStatus struct {
-	Conditions []json.RawMessage `json:"conditions"`
+	Conditions []json.RawMessage  `json:"conditions"`
+	Resources  snapshot.Resources `json:"resources"`
 	// Disruption stays raw, since a field that is not ours can have any shape.
 	Disruption json.RawMessage `json:"disruption"`
 }
 
-type nodeClaimObject = object[Lifetime, nodeClaimStatus]
+type nodeClaimObject = object[snapshot.Lifetime, nodeClaimStatus]
 
 type nodeClaimStatus struct {
-	ProviderID string             `json:"providerID"`
-	NodeName   string             `json:"nodeName"`
-	Conditions []metav1.Condition `json:"conditions"`
-}
-
-// Lifetime holds the settings of a NodeClaim, or of a pool's template, that take no notice of budgets.
-type Lifetime struct {
-	ExpireAfter            string `json:"expireAfter"`
-	TerminationGracePeriod string `json:"terminationGracePeriod"`
+	ProviderID       string             `json:"providerID"`
+	NodeName         string             `json:"nodeName"`
+	LastPodEventTime metav1.Time        `json:"lastPodEventTime"`
+	Conditions       []metav1.Condition `json:"conditions"`
 }

@@ -5,7 +5,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 // holder stands in for the NodePool while operatorpkg sets our condition. On the pool itself that
@@ -23,11 +23,11 @@ func (h *holder) StatusConditions(options ...status.ForOption) status.ConditionS
 }
 
 // dated gives the wanted condition its lastTransitionTime, which moves only with its status.
-func dated(wanted metav1.Condition, pool *observe.Pool, c clock.Clock) metav1.Condition {
+func dated(wanted metav1.Condition, pool *snapshot.Pool, c clock.Clock) metav1.Condition {
 	h := &holder{}
 	h.Generation = wanted.ObservedGeneration
-	if pool.Condition != nil {
-		h.conditions = []status.Condition{status.Condition(*pool.Condition)}
+	if stored := pool.Status.Condition(wanted.Type); stored != nil {
+		h.conditions = []status.Condition{status.Condition(*stored)}
 	}
 	conditions := h.StatusConditions(status.WithClock(c), status.WithObservedOnly())
 	conditions.Set(status.Condition(wanted))

@@ -22,6 +22,7 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 const (
@@ -79,7 +80,7 @@ func (e *Events) Run(ctx context.Context) {
 // Close says that no more writes will come.
 func (e *Events) Close() { close(e.queue) }
 
-func (e *Events) send(ctx context.Context, pool *observe.Pool, found []transition) {
+func (e *Events) send(ctx context.Context, pool *snapshot.Pool, found []transition) {
 	now := time.Now().UnixNano()
 	for i, t := range found {
 		logr.FromContextOrDiscard(ctx).Info(t.note, "nodePool", pool.Name, "event", t.reason)

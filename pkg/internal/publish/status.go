@@ -14,10 +14,11 @@ import (
 	"k8s.io/utils/clock"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/addition"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/kube/patch"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/patch"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 // ErrPruned means that the server took the write but dropped the field, as it does for a moment
@@ -26,31 +27,38 @@ var ErrPruned = errors.New("the API server pruned status.disruption although the
 
 // Update is a result on its way to one version of a pool.
 type Update struct {
-	Pool     *observe.Pool
-	Result   *evaluate.Result
-	Presence addition.Presence
+	Pool       *snapshot.Pool
+	Assessment *evaluate.Assessment
+	Presence   extension.Presence
 }
 
 // IsNeeded reports whether what is stored differs from the result.
 func (u Update) IsNeeded() bool {
-	if u.Pool.Condition == nil {
-		return true
+	for _, wanted := range u.Assessment.Conditions {
+		stored := u.Pool.Status.Condition(wanted.Type)
+		if stored == nil {
+			return true
+		}
+		if wanted.LastTransitionTime = stored.LastTransitionTime; wanted != *stored {
+			return true
+		}
 	}
-	wanted := u.Result.Condition
-	wanted.LastTransitionTime = u.Pool.Condition.LastTransitionTime
-	return wanted != *u.Pool.Condition ||
-		u.Presence == addition.Ours && !equality.Semantic.DeepEqual(u.Pool.Disruption, &u.Result.Status)
+	return u.Presence == extension.Ours && !equality.Semantic.DeepEqual(u.Pool.Status.Disruption, &u.Assessment.Status)
 }
 
 // IsUrgent reports whether the pool lacks what it should have, or has it from an older spec.
 func (u Update) IsUrgent() bool {
-	return u.Pool.Condition == nil || u.Pool.Condition.ObservedGeneration != u.Pool.Generation ||
-		u.Presence == addition.Ours && u.Pool.Disruption == nil
+	for _, wanted := range u.Assessment.Conditions {
+		if stored := u.Pool.Status.Condition(wanted.Type); stored == nil || stored.ObservedGeneration != u.Pool.Generation {
+			return true
+		}
+	}
+	return u.Presence == extension.Ours && u.Pool.Status.Disruption == nil
 }
 
 // storedField is our status.disruption as last seen, or nil. One can linger after its schema has gone.
 func (u Update) storedField() *v1.DisruptionStatus {
-	return lo.Ternary(u.Presence == addition.Ours || u.Presence == addition.Absent, u.Pool.Disruption, nil)
+	return lo.Ternary(u.Presence == extension.Ours || u.Presence == extension.Absent, u.Pool.Status.Disruption, nil)
 }
 
 // Writer writes updates.
@@ -72,7 +80,7 @@ func (w Writer) Write(ctx context.Context, update Update) error {
 	if stored.ResourceVersion != update.Pool.ResourceVersion {
 		w.Events.send(ctx, stored, transitions(update))
 	}
-	if update.Presence == addition.Ours && !equality.Semantic.DeepEqual(stored.Disruption, &update.Result.Status) {
+	if update.Presence == extension.Ours && !equality.Semantic.DeepEqual(stored.Status.Disruption, &update.Assessment.Status) {
 		return ErrPruned
 	}
 	return nil
@@ -81,22 +89,24 @@ func (w Writer) Write(ctx context.Context, update Update) error {
 // steps replace whole values, so that they need no knowledge of what the server prunes or still holds.
 func (w Writer) steps(update Update) []patch.Op {
 	pool := update.Pool
-	ours := json.RawMessage(lo.Must(json.Marshal(dated(update.Result.Condition, pool, w.Clock))))
-	conditions := slices.Clone(pool.Conditions)
-	if pool.Condition == nil {
-		conditions = append(conditions, ours)
-	} else {
-		conditions[pool.ConditionIndex] = ours
+	conditions := slices.Clone(pool.Status.RawConditions)
+	for _, wanted := range update.Assessment.Conditions {
+		ours := json.RawMessage(lo.Must(json.Marshal(dated(wanted, pool, w.Clock))))
+		if i := pool.Status.ConditionIndex(wanted.Type); i >= 0 {
+			conditions[i] = ours
+		} else {
+			conditions = append(conditions, ours)
+		}
 	}
 
 	var ops []patch.Op
-	if !pool.HasStatus {
+	if !pool.Status.Exists {
 		ops = append(ops, patch.Add("/status", struct{}{}))
 	}
 	ops = append(ops, patch.Add("/status/conditions", conditions))
 	// A field that lingers is either pruned by this write or kept in step with the condition.
-	if update.Presence == addition.Ours || update.storedField() != nil {
-		ops = append(ops, patch.Add("/status/"+addition.Field, update.Result.Status))
+	if update.Presence == extension.Ours || update.storedField() != nil {
+		ops = append(ops, patch.Add("/status/"+extension.Field, update.Assessment.Status))
 	}
 	return ops
 }

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 )
 
 // transition is an event that has yet to be addressed and dated.
@@ -20,30 +20,30 @@ type transition struct {
 func transitions(update Update) []transition {
 	var found []transition
 	const invalid = string(v1.StateInvalidBudget)
-	if after := update.Result.Condition; after.Reason == invalid && lo.FromPtr(update.Pool.Condition).Reason != invalid {
-		broken := lo.Filter(update.Result.Verdicts, func(v evaluate.Verdict, _ int) bool { return v.Blocked })
-		found = append(found, transition{v1.EventInvalidBudget, corev1.EventTypeWarning, evaluate.Sentences(broken)})
+	if after := update.Assessment.Budgets.Condition; after.Reason == invalid && lo.FromPtr(update.Pool.Status.Condition(v1.ConditionTypeDisruptionBlocked)).Reason != invalid {
+		broken := lo.Filter(update.Assessment.Budgets.Verdicts, func(v budget.Verdict, _ int) bool { return v.Blocked })
+		found = append(found, transition{v1.EventInvalidBudget, corev1.EventTypeWarning, budget.Sentences(broken)})
 	}
-	blocked, unblocked := lo.FilterReject(moved(update), func(v evaluate.Verdict, _ int) bool { return v.Blocked })
+	blocked, unblocked := lo.FilterReject(moved(update), func(v budget.Verdict, _ int) bool { return v.Blocked })
 	if len(blocked) > 0 {
-		isFault := slices.ContainsFunc(blocked, func(v evaluate.Verdict) bool {
+		isFault := slices.ContainsFunc(blocked, func(v budget.Verdict) bool {
 			return v.State == v1.StateInvalidBudget || v.State == v1.StateNodesNotReady
 		})
 		eventType := lo.Ternary(isFault, corev1.EventTypeWarning, corev1.EventTypeNormal)
-		found = append(found, transition{v1.EventZeroDisruptionsAllowed, eventType, evaluate.Sentences(blocked)})
+		found = append(found, transition{v1.EventZeroDisruptionsAllowed, eventType, budget.Sentences(blocked)})
 	}
 	if len(unblocked) > 0 {
-		found = append(found, transition{v1.EventDisruptionUnblocked, corev1.EventTypeNormal, evaluate.Sentences(unblocked)})
+		found = append(found, transition{v1.EventDisruptionUnblocked, corev1.EventTypeNormal, budget.Sentences(unblocked)})
 	}
 	return found
 }
 
 // moved returns the verdicts of the reasons that became blocked or stopped being so.
-func moved(update Update) []evaluate.Verdict {
-	before, field := update.Pool.Condition, update.storedField()
+func moved(update Update) []budget.Verdict {
+	before, field := update.Pool.Status.Condition(v1.ConditionTypeDisruptionBlocked), update.storedField()
 	wasBlocked := before != nil && before.Status == metav1.ConditionTrue
-	isBlocked := update.Result.Condition.Status == metav1.ConditionTrue
-	return lo.Filter(update.Result.Verdicts, func(v evaluate.Verdict, _ int) bool {
+	isBlocked := update.Assessment.Budgets.Condition.Status == metav1.ConditionTrue
+	return lo.Filter(update.Assessment.Budgets.Verdicts, func(v budget.Verdict, _ int) bool {
 		switch {
 		case !wasBlocked:
 			return v.Blocked

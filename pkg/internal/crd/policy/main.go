@@ -1,5 +1,5 @@
 // Command policy writes the spec of the chart's MutatingAdmissionPolicy, which does in CEL what
-// addition.Add does in Go. It imports addition.
+// extension.Add does in Go. It imports addition.
 package main
 
 import (
@@ -9,7 +9,7 @@ import (
 	"os"
 	"text/template"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/addition"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
 )
 
 //go:generate go run . ../../../../charts/disruption-status/files/admission-policy.yaml
@@ -20,12 +20,12 @@ var source string
 func main() {
 	var spec bytes.Buffer
 	err := template.Must(template.New("spec").Funcs(template.FuncMap{"cel": literal}).Parse(source)).Execute(&spec, struct {
-		CRDName, Version, Field, AgeColumn, MarkPattern string
-		Revision                                        int
-		Schema, Columns                                 any
+		CRDName, Version, Field, AgeColumn, LastColumn, MarkPattern string
+		Revision                                                    int
+		Schema, Columns                                             any
 	}{
-		addition.CRDName, addition.Version, addition.Field, addition.AgeColumn, addition.MarkPattern,
-		addition.Revision, addition.Schema(), addition.Columns(),
+		extension.CRDName, extension.Version, extension.Field, extension.AgeColumn, extension.LastColumn, extension.MarkPattern,
+		extension.Revision, extension.Schema(), extension.Columns(),
 	})
 	if err == nil {
 		err = os.WriteFile(os.Args[1], spec.Bytes(), 0o644)

@@ -10,7 +10,7 @@ import (
 	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/addition"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/rewrite"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
 )
@@ -53,13 +53,13 @@ spec:
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(string(twice.Text)).To(Equal(string(once.Text)))
 
-		var before, after addition.CRD
-		if yaml.UnmarshalStrict([]byte(text), &before) != nil || before.Name != addition.CRDName || before.Kind != "CustomResourceDefinition" ||
-			before.APIVersion != "apiextensions.k8s.io/v1" || addition.Inspect(&before) != addition.Absent {
+		var before, after extension.CRD
+		if yaml.UnmarshalStrict([]byte(text), &before) != nil || before.Name != extension.CRDName || before.Kind != "CustomResourceDefinition" ||
+			before.APIVersion != "apiextensions.k8s.io/v1" || extension.Inspect(&before) != extension.Absent {
 			return
 		}
 		g.Expect(yaml.UnmarshalStrict(once.Text, &after)).To(Succeed())
-		steps := lo.Must(jsonpatch.DecodePatch(lo.Must(json.Marshal(addition.Add(&before)))))
+		steps := lo.Must(jsonpatch.DecodePatch(lo.Must(json.Marshal(extension.Add(&before)))))
 		g.Expect(json.Marshal(after)).To(MatchJSON(lo.Must(steps.Apply(lo.Must(json.Marshal(before))))))
 	})
 }

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/addition"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
 )
 
@@ -29,7 +29,7 @@ func Extend(file manifest.File) (Result, error) {
 	result := Result{Warnings: warnings}
 	for _, piece := range split(file.Text) {
 		text := piece.text
-		if bytes.Contains(text, []byte(addition.CRDName)) {
+		if bytes.Contains(text, []byte(extension.CRDName)) {
 			if text, err = piece.rewrite(text); err != nil {
 				return Result{}, fmt.Errorf("%s: %w", file.Name, err)
 			}
@@ -52,7 +52,7 @@ func survey(file manifest.File) (warnings []string, err error) {
 		for _, object := range nodePoolCRDs(root) {
 			found = true
 			at := func(node *yaml.Node, cause string) *manifest.Error {
-				return &manifest.Error{File: file.Name, Line: node.Line, Object: "the CRD " + addition.CRDName, Cause: cause}
+				return &manifest.Error{File: file.Name, Line: node.Line, Object: "the CRD " + extension.CRDName, Cause: cause}
 			}
 			if key := repeatedKey(object); key != nil {
 				return nil, at(key, fmt.Sprintf("the key %q is there twice", key.Value))
@@ -60,15 +60,15 @@ func survey(file manifest.File) (warnings []string, err error) {
 			switch crd, err := decode(object); {
 			case err != nil:
 				return nil, at(object, err.Error())
-			case addition.Inspect(crd) == addition.Unsuitable:
+			case extension.Inspect(crd) == extension.Unsuitable:
 				return nil, at(object, "has no version v1 with a status schema to add to; use the whole CRD of Karpenter 1.x")
-			case addition.Inspect(crd) == addition.Foreign:
+			case extension.Inspect(crd) == extension.Foreign:
 				warnings = append(warnings, at(object, "left as it is, since it has a status.disruption that is not ours").Error())
 			}
 		}
 	}
 	if !found {
-		return nil, fmt.Errorf("%s has no CustomResourceDefinition named %s. Pass Karpenter's CRDs; `helm template` prints them with --include-crds", file.Name, addition.CRDName)
+		return nil, fmt.Errorf("%s has no CustomResourceDefinition named %s. Pass Karpenter's CRDs; `helm template` prints them with --include-crds", file.Name, extension.CRDName)
 	}
 	return warnings, nil
 }

@@ -10,9 +10,9 @@ import (
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 	kubeyaml "sigs.k8s.io/yaml"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/addition"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/kube/patch"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/patch"
 )
 
 // added is the line of a node that the file does not have.
@@ -29,7 +29,7 @@ func extended(root *yaml.Node) (*yaml.Node, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, op := range addition.Add(crd) {
+		for _, op := range extension.Add(crd) {
 			apply(object, op)
 			changed = true
 		}
@@ -41,13 +41,13 @@ func nodePoolCRDs(root *yaml.Node) []*yaml.Node {
 	return lo.Filter(manifest.Objects(root), func(object *yaml.Node, _ int) bool {
 		// The items of a list from the API server have no kind.
 		kind := manifest.Text(object, "kind")
-		return manifest.Text(object, "metadata", "name") == addition.CRDName &&
+		return manifest.Text(object, "metadata", "name") == extension.CRDName &&
 			(kind == "CustomResourceDefinition" || kind == "" && manifest.Text(root, "kind") == "CustomResourceDefinitionList")
 	})
 }
 
 // decode reads a CRD as kubectl and the API server would.
-func decode(object *yaml.Node) (*addition.CRD, error) {
+func decode(object *yaml.Node) (*extension.CRD, error) {
 	text, err := yaml.Marshal(expanded(object))
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func decode(object *yaml.Node) (*addition.CRD, error) {
 	if text, err = kubeyaml.YAMLToJSON(text); err != nil {
 		return nil, err
 	}
-	crd := &addition.CRD{}
+	crd := &extension.CRD{}
 	return crd, kubejson.Unmarshal(text, crd)
 }
 

@@ -11,9 +11,9 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/spelling"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 const (
@@ -70,18 +70,18 @@ func CheckNodes(value string) error {
 	return nil
 }
 
-func (r *reader) disruption(node *yaml.Node) evaluate.Disruption {
+func (r *reader) disruption(node *yaml.Node) snapshot.Disruption {
 	const path = "spec.disruption"
 	r.checkFields(node, path, "budgets", "consolidateAfter", "consolidationPolicy")
 	after := r.text(manifest.Get(node, "consolidateAfter"), path+".consolidateAfter", consolidateAfterRule)
 	policy := r.text(manifest.Get(node, "consolidationPolicy"), path+".consolidationPolicy", policyRule)
-	disruption := evaluate.Disruption{
+	disruption := snapshot.Disruption{
 		ConsolidateAfter:    ptr.To(ptr.Deref(after, "0s")),
 		ConsolidationPolicy: karpv1.ConsolidationPolicy(ptr.Deref(policy, string(karpv1.ConsolidationPolicyWhenEmptyOrUnderutilized))),
-		Budgets:             []evaluate.BudgetSpec{{Nodes: DefaultNodes}},
+		Budgets:             []snapshot.Budget{{Nodes: DefaultNodes}},
 	}
 	if budgets := manifest.Get(node, "budgets"); budgets != nil {
-		disruption.Budgets = []evaluate.BudgetSpec{}
+		disruption.Budgets = []snapshot.Budget{}
 		for i, item := range r.list(budgets, path+".budgets") {
 			disruption.Budgets = append(disruption.Budgets, r.budget(item, fmt.Sprintf("%s.budgets[%d]", path, i)))
 		}
@@ -89,13 +89,13 @@ func (r *reader) disruption(node *yaml.Node) evaluate.Disruption {
 	return disruption
 }
 
-func (r *reader) budget(node *yaml.Node, path string) evaluate.BudgetSpec {
+func (r *reader) budget(node *yaml.Node, path string) snapshot.Budget {
 	r.checkFields(node, path, "nodes", "reasons", "schedule", "duration")
 	schedule, duration := manifest.Get(node, "schedule"), manifest.Get(node, "duration")
 	if (schedule == nil) != (duration == nil) {
 		r.refuse(node, "%s: schedule and duration must be set together", path)
 	}
-	return evaluate.BudgetSpec{
+	return snapshot.Budget{
 		Nodes:    ptr.Deref(r.text(manifest.Get(node, "nodes"), path+".nodes", nodesRule), DefaultNodes),
 		Reasons:  r.reasons(manifest.Get(node, "reasons"), path+".reasons"),
 		Schedule: r.text(schedule, path+".schedule", scheduleRule),

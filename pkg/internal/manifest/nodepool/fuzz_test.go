@@ -7,9 +7,9 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/nodepool"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 // FuzzRead checks that a refusal names the file, and that an admitted pool has the budgets that
@@ -36,7 +36,7 @@ spec:
 	f.Fuzz(func(t *testing.T, text string) {
 		g := NewWithT(t)
 		file, err := manifest.Read(manifest.Stdin, strings.NewReader(text))
-		var pools []nodepool.NodePool
+		var pools []*snapshot.Pool
 		if err == nil {
 			pools, err = nodepool.Read(file)
 		}
@@ -46,7 +46,7 @@ spec:
 		}
 		var first struct {
 			Kind string        `json:"kind"`
-			Spec evaluate.Spec `json:"spec"`
+			Spec snapshot.Spec `json:"spec"`
 		}
 		if len(pools) == 1 && yaml.Unmarshal(file.Text, &first) == nil && first.Kind == "NodePool" && first.Spec.Disruption.Budgets != nil {
 			g.Expect(pools[0].Spec.Disruption.Budgets).To(HaveExactElements(first.Spec.Disruption.Budgets))

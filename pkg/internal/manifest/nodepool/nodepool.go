@@ -12,9 +12,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/spelling"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 const (
@@ -23,20 +23,10 @@ const (
 	maxFaults  = 20
 )
 
-// NodePool is what budgets depend on, after the CRD's defaults.
-type NodePool struct {
-	Name string
-	// Origin is the file and the line.
-	Origin              string
-	Labels, Annotations map[string]string
-	Spec                evaluate.Spec
-	ExpireAfter         string
-}
-
 // Read returns the NodePools of a file and passes over other kinds. The error lists the faults.
-func Read(file manifest.File) ([]NodePool, error) {
+func Read(file manifest.File) ([]*snapshot.Pool, error) {
 	r := &reader{file: file.Name}
-	var pools []NodePool
+	var pools []*snapshot.Pool
 	for root, err := range file.Documents() {
 		if err != nil {
 			r.faults = append(r.faults, err)
@@ -90,15 +80,14 @@ func (r *reader) isNodePool(object *yaml.Node) bool {
 	return false
 }
 
-func (r *reader) nodePool(object *yaml.Node) NodePool {
+func (r *reader) nodePool(object *yaml.Node) *snapshot.Pool {
 	r.checkFields(object, "", "apiVersion", "kind", "metadata", "spec", "status")
 	metadata, spec := manifest.Get(object, "metadata"), manifest.Get(object, "spec")
-	pool := NodePool{
+	pool := &snapshot.Pool{
 		Name:        cmp.Or(manifest.Text(metadata, "name"), manifest.Text(metadata, "generateName")),
 		Origin:      fmt.Sprintf("%s:%d", r.file, object.Line),
 		Labels:      stringMap(manifest.Get(metadata, "labels")),
 		Annotations: stringMap(manifest.Get(metadata, "annotations")),
-		ExpireAfter: cmp.Or(manifest.Text(spec, "template", "spec", "expireAfter"), "720h"),
 	}
 	switch {
 	case pool.Name == "":
@@ -110,7 +99,8 @@ func (r *reader) nodePool(object *yaml.Node) NodePool {
 	}
 	r.checkFields(spec, "spec", "disruption", "limits", "replicas", "template", "weight")
 	r.checkTemplate(manifest.Get(spec, "template"), "spec.template")
-	pool.Spec = evaluate.Spec{Replicas: r.replicas(manifest.Get(spec, "replicas")), Disruption: r.disruption(manifest.Get(spec, "disruption"))}
+	pool.Spec = snapshot.Spec{Replicas: r.replicas(manifest.Get(spec, "replicas")), Disruption: r.disruption(manifest.Get(spec, "disruption"))}
+	pool.Spec.Template.ExpireAfter = cmp.Or(manifest.Text(spec, "template", "spec", "expireAfter"), "720h")
 	return pool
 }
 

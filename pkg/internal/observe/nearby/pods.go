@@ -17,7 +17,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	podrules "sigs.k8s.io/karpenter/pkg/utils/pod"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe/mirror"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 )
 
 // PDB is what is kept of a PodDisruptionBudget.
@@ -30,7 +30,7 @@ type PDB struct {
 
 // PDBs lists the PodDisruptionBudgets of all namespaces.
 func PDBs(ctx context.Context, config *rest.Config) ([]PDB, error) {
-	query := query{policyv1.SchemeGroupVersion, "poddisruptionbudgets", metav1.NamespaceAll, "", mirror.Kinds{"PodDisruptionBudgetList": &policyv1.PodDisruptionBudgetList{}}}
+	query := query{policyv1.SchemeGroupVersion, "poddisruptionbudgets", metav1.NamespaceAll, "", kube.Kinds{"PodDisruptionBudgetList": &policyv1.PodDisruptionBudgetList{}}}
 	return list(ctx, config, query, func(pdb *policyv1.PodDisruptionBudget) PDB {
 		selector, err := metav1.LabelSelectorAsSelector(pdb.Spec.Selector)
 		return PDB{
@@ -57,7 +57,7 @@ type StuckPod struct {
 // StuckPods finds such pods on the given nodes, by node. It keeps nothing of the other pods.
 func StuckPods(ctx context.Context, config *rest.Config, nodes sets.Set[string], pdbs []PDB) (map[string][]*StuckPod, error) {
 	byNamespace := lo.GroupBy(pdbs, func(pdb PDB) string { return pdb.Namespace })
-	query := query{corev1.SchemeGroupVersion, "pods", metav1.NamespaceAll, "status.phase!=Succeeded,status.phase!=Failed", mirror.Kinds{"PodList": &corev1.PodList{}}}
+	query := query{corev1.SchemeGroupVersion, "pods", metav1.NamespaceAll, "status.phase!=Succeeded,status.phase!=Failed", kube.Kinds{"PodList": &corev1.PodList{}}}
 	pods, err := list(ctx, config, query, func(pod *corev1.Pod) *StuckPod {
 		if !nodes.Has(pod.Spec.NodeName) {
 			return nil

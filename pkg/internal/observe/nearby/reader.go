@@ -16,7 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe/mirror"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 )
 
 // Lease is one of the controller's Leases.
@@ -27,7 +27,7 @@ type Lease struct {
 
 // Leases finds the controller's Lease, in whichever namespace it was installed.
 func Leases(ctx context.Context, config *rest.Config) ([]Lease, error) {
-	query := query{coordinationv1.SchemeGroupVersion, "leases", metav1.NamespaceAll, "metadata.name=" + v1.Reporter, mirror.Kinds{"LeaseList": &coordinationv1.LeaseList{}}}
+	query := query{coordinationv1.SchemeGroupVersion, "leases", metav1.NamespaceAll, "metadata.name=" + v1.Reporter, kube.Kinds{"LeaseList": &coordinationv1.LeaseList{}}}
 	return list(ctx, config, query, func(lease *coordinationv1.Lease) Lease {
 		renewed := ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime(lease.CreationTimestamp)).Time
 		return Lease{lease.Namespace, renewed, renewed.Add(time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second)}
@@ -42,7 +42,7 @@ type Event struct {
 
 // Events lists the events on NodeClaims. Like those of all cluster-scoped objects, they are in "default".
 func Events(ctx context.Context, config *rest.Config) ([]Event, error) {
-	query := query{corev1.SchemeGroupVersion, "events", metav1.NamespaceDefault, "involvedObject.kind=NodeClaim", mirror.Kinds{"EventList": &corev1.EventList{}}}
+	query := query{corev1.SchemeGroupVersion, "events", metav1.NamespaceDefault, "involvedObject.kind=NodeClaim", kube.Kinds{"EventList": &corev1.EventList{}}}
 	return list(ctx, config, query, func(event *corev1.Event) Event {
 		last := event.LastTimestamp.Time
 		if last.IsZero() {
@@ -55,15 +55,15 @@ func Events(ctx context.Context, config *rest.Config) ([]Event, error) {
 type query struct {
 	version                     schema.GroupVersion
 	resource, namespace, fields string
-	kinds                       mirror.Kinds
+	kinds                       kube.Kinds
 }
 
 func list[O runtime.Object, R any](ctx context.Context, config *rest.Config, q query, trim func(O) R) ([]R, error) {
-	client, err := mirror.NewClient(config, q.version, runtime.ContentTypeProtobuf, q.kinds)
+	client, err := kube.NewClient(config, q.version, runtime.ContentTypeProtobuf, q.kinds)
 	if err != nil {
 		return nil, err
 	}
-	records, _, err := mirror.Source[O, R]{Client: inNamespace{client, q.namespace}, Resource: q.resource, FieldSelector: q.fields, Trim: trim}.List(ctx)
+	records, _, err := kube.Source[O, R]{Client: inNamespace{client, q.namespace}, Resource: q.resource, FieldSelector: q.fields, Trim: trim}.List(ctx)
 	return records, err
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 const (
@@ -36,7 +37,7 @@ type Waiter struct {
 	Progress *terminal.Page
 
 	// pools were chosen from stored.
-	stored []*observe.Pool
+	stored []*snapshot.Pool
 	pools  []*input.Pool
 	stages map[string]*stage
 	outage bool

@@ -8,8 +8,8 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
 // Kind is a form of waiting.
@@ -39,25 +39,25 @@ func (g Goal) String() string {
 }
 
 // obstacle says what keeps a pool from the goal, or is empty.
-func (g Goal) obstacle(result *evaluate.Result) string {
-	verdicts := lo.Filter(result.Verdicts, func(v evaluate.Verdict, _ int) bool {
+func (g Goal) obstacle(result *budget.Result) string {
+	verdicts := lo.Filter(result.Verdicts, func(v budget.Verdict, _ int) bool {
 		return v.State != v1.StateDisabled && (g.Reason == "" || g.Reason == v.Reason)
 	})
 	status := result.Status
 	var parts []string
 	switch g.Kind {
 	case Allowed:
-		return evaluate.Sentences(lo.Filter(verdicts, func(v evaluate.Verdict, _ int) bool { return v.Blocked }))
+		return budget.Sentences(lo.Filter(verdicts, func(v budget.Verdict, _ int) bool { return v.Blocked }))
 	case Frozen:
-		if open := lo.Filter(verdicts, func(v evaluate.Verdict, _ int) bool { return v.State != v1.StateZeroBudget }); len(open) > 0 {
-			parts = append(parts, "Not frozen. "+evaluate.Sentences(open))
+		if open := lo.Filter(verdicts, func(v budget.Verdict, _ int) bool { return v.State != v1.StateZeroBudget }); len(open) > 0 {
+			parts = append(parts, "Not frozen. "+budget.Sentences(open))
 		}
 	case RolledOut:
 		if status.Drifted > 0 {
 			parts = append(parts, fmt.Sprintf("%d of %s %s drifted.", status.Drifted, words.Count(status.Nodes, "node"), words.Is(status.Drifted)))
 			// The first verdict is Drifted's. A budget in use is what a healthy rollout looks like.
 			if drift := verdicts[0]; drift.Blocked && drift.State != v1.StateBudgetExhausted {
-				parts = append(parts, evaluate.Sentences(verdicts[:1]))
+				parts = append(parts, budget.Sentences(verdicts[:1]))
 			}
 		}
 	}

@@ -2,19 +2,20 @@ package await
 
 import (
 	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/samber/lo"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
 // stage is how far one generation of one pool has come.
 type stage struct {
-	tally  *evaluate.Tally
-	result *evaluate.Result
+	tally  *budget.Tally
+	result *budget.Result
 	// reached is since when the goal has held, or zero.
 	reached time.Time
 	said    string
@@ -48,7 +49,7 @@ func (w *Waiter) lookAtPools(now time.Time) (pending []error, err error) {
 }
 
 func (w *Waiter) advance(s *stage, pool *input.Pool, now time.Time) (obstacle string) {
-	if tally := w.Cluster.Inventory.Tally(pool.Name); tally != s.tally || !s.result.HoldsAt(now) {
+	if tally := budget.Count(w.Cluster.Inventory.Snapshot(pool.Stored).Members); !reflect.DeepEqual(tally, s.tally) || !s.result.HoldsAt(now) {
 		s.tally, s.result = tally, pool.Policy.Evaluate(tally, now)
 	}
 	if obstacle = w.Goal.obstacle(s.result); obstacle != "" {

@@ -9,9 +9,9 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 // Current is the name of the scenario that keeps the budgets as they are.
@@ -82,15 +82,15 @@ func (q Question) Answer(pools []*input.Pool, now time.Time) *Report {
 // begin gives the nodes that are disrupting already what is left of their time.
 func (q Question) begin(pool *input.Pool, item Item, now time.Time) rollout {
 	r := rollout{tally: pool.Tally, perNode: q.PerNode, waiting: item.ToReplace, last: now}
-	doneAt := func(m observe.Member) time.Time {
+	doneAt := func(m snapshot.Member) time.Time {
 		_, since := m.Use()
 		return lo.Latest(now, lo.Earliest(lo.CoalesceOrEmpty(since, now), now).Add(q.PerNode))
 	}
-	disrupting := lo.Filter(pool.Members, func(m observe.Member, _ int) bool {
+	disrupting := lo.Filter(pool.Members, func(m snapshot.Member, _ int) bool {
 		cause, _ := m.Use()
 		return cause != "" && cause != v1.CauseNotReady
 	})
-	slices.SortFunc(disrupting, func(a, b observe.Member) int { return doneAt(a).Compare(doneAt(b)) })
+	slices.SortFunc(disrupting, func(a, b snapshot.Member) int { return doneAt(a).Compare(doneAt(b)) })
 	for _, member := range disrupting {
 		r.start(batch{1, doneAt(member)})
 		if member.Claim.Drifted || !item.onlyDrifted {
@@ -100,7 +100,7 @@ func (q Question) begin(pool *input.Pool, item Item, now time.Time) rollout {
 	return r
 }
 
-func scenario(name string, r rollout, policy *evaluate.Policy, now time.Time) Scenario {
+func scenario(name string, r rollout, policy *budget.Policy, now time.Time) Scenario {
 	r.underWay = slices.Clone(r.underWay)
 	if r.play(policy, now) {
 		takes := r.last.Sub(now)
@@ -121,22 +121,22 @@ func scenario(name string, r rollout, policy *evaluate.Policy, now time.Time) Sc
 
 // replaceable picks the budgets that set the usual pace of drift: those without a schedule or, if
 // there are none, the scheduled ones that are not freezes.
-func replaceable(policy *evaluate.Policy) []int32 {
-	covering := lo.Filter(policy.Budgets, func(b *evaluate.Budget, _ int) bool { return b.Covers(v1.ReasonDrifted) })
-	if standing := lo.FilterMap(covering, func(b *evaluate.Budget, _ int) (int32, bool) { return b.Index, b.Schedule == nil }); len(standing) > 0 {
+func replaceable(policy *budget.Policy) []int32 {
+	covering := lo.Filter(policy.Budgets, func(b *budget.Budget, _ int) bool { return b.Covers(v1.ReasonDrifted) })
+	if standing := lo.FilterMap(covering, func(b *budget.Budget, _ int) (int32, bool) { return b.Index, b.Schedule == nil }); len(standing) > 0 {
 		return standing
 	}
-	return lo.FilterMap(covering, func(b *evaluate.Budget, _ int) (int32, bool) { return b.Index, !b.IsZero() })
+	return lo.FilterMap(covering, func(b *budget.Budget, _ int) (int32, bool) { return b.Index, !b.IsZero() })
 }
 
-func with(policy *evaluate.Policy, indexes []int32, nodes string) *evaluate.Policy {
+func with(policy *budget.Policy, indexes []int32, nodes string) *budget.Policy {
 	spec := policy.Spec
 	spec.Disruption.Budgets = slices.Clone(spec.Disruption.Budgets)
 	for _, i := range indexes {
 		spec.Disruption.Budgets[i].Nodes = nodes
 	}
 	if len(indexes) == 0 {
-		spec.Disruption.Budgets = append(spec.Disruption.Budgets, evaluate.BudgetSpec{Nodes: nodes})
+		spec.Disruption.Budgets = append(spec.Disruption.Budgets, snapshot.Budget{Nodes: nodes})
 	}
-	return evaluate.NewPolicy(spec, policy.Generation, false)
+	return budget.NewPolicy(spec, policy.Generation, false)
 }

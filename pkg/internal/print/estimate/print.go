@@ -7,7 +7,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
 func (q Question) assumptions() []string {

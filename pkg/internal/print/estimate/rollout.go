@@ -4,13 +4,13 @@ import (
 	"time"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/calendar"
 )
 
 // rollout plays Karpenter at its best: it starts on a node the moment that the budget has room.
 type rollout struct {
-	tally   *evaluate.Tally
+	tally   *budget.Tally
 	perNode time.Duration
 	waiting int32
 	// underWay holds the nodes that use up budget, by when they are done, and busy their number.
@@ -29,18 +29,18 @@ type batch struct {
 }
 
 // play reports whether every node has started within the model's horizon.
-func (r *rollout) play(policy *evaluate.Policy, now time.Time) bool {
+func (r *rollout) play(policy *budget.Policy, now time.Time) bool {
 	const stride = 7 * calendar.Day
-	horizon := now.Add(evaluate.Horizon)
+	horizon := now.Add(budget.Horizon)
 	for from := now; r.waiting > 0 && from.Before(horizon); from = from.Add(stride) {
-		for _, period := range policy.Periods(v1.ReasonDrifted, r.tally, from, evaluate.Earliest(from.Add(stride), horizon)) {
+		for _, period := range policy.Periods(v1.ReasonDrifted, r.tally, from, budget.Earliest(from.Add(stride), horizon)) {
 			r.playPeriod(period)
 		}
 	}
 	return r.waiting == 0
 }
 
-func (r *rollout) playPeriod(period evaluate.Period) {
+func (r *rollout) playPeriod(period budget.Period) {
 	for at := period.Start; r.waiting > 0 && at.Before(period.End); at = r.underWay[0].done {
 		for len(r.underWay) > 0 && !r.underWay[0].done.After(at) {
 			r.busy, r.underWay = r.busy-r.underWay[0].nodes, r.underWay[1:]

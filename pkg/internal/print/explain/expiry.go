@@ -6,7 +6,7 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
 )
 
@@ -22,11 +22,11 @@ type Expiry struct {
 }
 
 // expiry is nil unless a reason is frozen and nodes can expire meanwhile.
-func expiry(pool *input.Pool, result *evaluate.Result, at time.Time) *Expiry {
+func expiry(pool *input.Pool, result *budget.Result, at time.Time) *Expiry {
 	var thaw time.Time
 	for _, verdict := range result.Verdicts {
 		if verdict.State == v1.StateZeroBudget || verdict.State == v1.StateInvalidBudget {
-			thaw = lo.Latest(thaw, lo.CoalesceOrEmpty(verdict.UnblockTime, at.Add(evaluate.Horizon)))
+			thaw = lo.Latest(thaw, lo.CoalesceOrEmpty(verdict.UnblockTime, at.Add(budget.Horizon)))
 		}
 	}
 	if thaw.IsZero() {
@@ -38,7 +38,7 @@ func expiry(pool *input.Pool, result *evaluate.Result, at time.Time) *Expiry {
 		case member.Claim.Cause == v1.CauseExpired:
 			found.Expiring = append(found.Expiring, member.NodeName())
 		case member.Claim.Deleted.IsZero() && !due.IsZero() && due.Before(thaw):
-			found.Due, found.NextTime = append(found.Due, member.NodeName()), evaluate.Earliest(found.NextTime, due)
+			found.Due, found.NextTime = append(found.Due, member.NodeName()), budget.Earliest(found.NextTime, due)
 		}
 	}
 	_, never := time.ParseDuration(pool.ExpireAfter)

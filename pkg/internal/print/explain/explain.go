@@ -7,8 +7,9 @@ import (
 	"time"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 // Report explains all pools.
@@ -34,7 +35,7 @@ type Item struct {
 	Warnings   []string             `json:"warnings,omitempty"`
 
 	pool   *input.Pool
-	result *evaluate.Result
+	result *budget.Result
 }
 
 // Condition is what the DisruptionBlocked condition would say.
@@ -46,7 +47,7 @@ type Condition struct {
 
 // Budget is one of the pool's budgets, with the CRD's defaults.
 type Budget struct {
-	evaluate.BudgetSpec
+	snapshot.Budget
 	Active bool   `json:"active"`
 	Limit  int32  `json:"limit"`
 	Error  string `json:"error,omitempty"`
@@ -68,7 +69,7 @@ func New(pools []*input.Pool, around *Surroundings, at time.Time) *Report {
 			item.Condition = &Condition{string(result.Condition.Status), result.Condition.Reason, result.Condition.Message}
 		}
 		for _, b := range pool.Policy.Budgets {
-			budget := Budget{BudgetSpec: b.BudgetSpec, Active: b.ActiveAt(at), Limit: b.Limit(pool.Tally.Nodes)}
+			budget := Budget{Budget: b.Budget, Active: b.ActiveAt(at), Limit: b.Limit(pool.Tally.Nodes)}
 			if b.Err != nil {
 				budget.Error = b.Err.Error()
 			}

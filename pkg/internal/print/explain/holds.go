@@ -9,9 +9,9 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe/nearby"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 // Stage is how far a node is on its way out.
@@ -54,7 +54,7 @@ type Hold struct {
 }
 
 // stageOf is empty for a node that Karpenter has no wish to remove.
-func stageOf(pool *input.Pool, member observe.Member) Stage {
+func stageOf(pool *input.Pool, member snapshot.Member) Stage {
 	switch cause, _ := member.Use(); {
 	case !member.Claim.Deleted.IsZero():
 		return StageDraining
@@ -71,7 +71,7 @@ func stageOf(pool *input.Pool, member observe.Member) Stage {
 }
 
 func holds(pool *input.Pool, pods map[string][]*nearby.StuckPod) []*Hold {
-	all := lo.FlatMap(pool.Members, func(member observe.Member, _ int) []*Hold {
+	all := lo.FlatMap(pool.Members, func(member snapshot.Member, _ int) []*Hold {
 		return holdsOn(member, stageOf(pool, member), pods[member.NodeName()])
 	})
 	merged := lo.Map(lo.PartitionBy(all, func(h *Hold) string {
@@ -86,7 +86,7 @@ func holds(pool *input.Pool, pods map[string][]*nearby.StuckPod) []*Hold {
 // holdsOn follows Karpenter's NewCandidate for a node that waits, and its terminator for the others.
 // A terminationGracePeriod overrides what pods ask, for drift but never for consolidation, and never
 // overrides the node's own annotation.
-func holdsOn(member observe.Member, stage Stage, pods []*nearby.StuckPod) []*Hold {
+func holdsOn(member snapshot.Member, stage Stage, pods []*nearby.StuckPod) []*Hold {
 	if stage == "" {
 		return nil
 	}

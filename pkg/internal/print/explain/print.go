@@ -9,7 +9,7 @@ import (
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
 // maxRows bounds each list of a pool. JSON has the whole of holds and events.

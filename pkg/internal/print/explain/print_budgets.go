@@ -7,9 +7,9 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
 var summaries = map[v1.State]terminal.Span{
@@ -26,7 +26,7 @@ func (p printer) reasons() {
 	for _, alike := range lo.PartitionBy(p.result.Verdicts, p.grounds) {
 		verdict := alike[0]
 		p.page.Spans(
-			terminal.Span{Text: "  " + words.List(lo.Map(alike, func(v evaluate.Verdict, _ int) v1.Reason { return v.Reason })) + ": "},
+			terminal.Span{Text: "  " + words.List(lo.Map(alike, func(v budget.Verdict, _ int) v1.Reason { return v.Reason })) + ": "},
 			lo.ValueOr(summaries, verdict.State, terminal.Span{Color: terminal.Green, Text: fmt.Sprintf("%d more may start now", verdict.Allowed)}),
 			terminal.Span{Text: " (" + string(verdict.State) + ")"},
 		)
@@ -34,7 +34,7 @@ func (p printer) reasons() {
 	}
 }
 
-func (p printer) grounds(v evaluate.Verdict) string {
+func (p printer) grounds(v budget.Verdict) string {
 	policy := p.pool.Policy
 	switch v.State {
 	case v1.StateDisabled:
@@ -43,19 +43,19 @@ func (p printer) grounds(v evaluate.Verdict) string {
 		return lo.Ternary(v.NextChangeTime == nil, "No budget applies", "No budget is active, and outside its schedule a budget limits nothing") +
 			". Karpenter may disrupt every node at once." + p.outlook(v)
 	}
-	switch budget := policy.Budgets[*v.BudgetIndex]; v.State {
+	switch b := policy.Budgets[*v.BudgetIndex]; v.State {
 	case v1.StateInvalidBudget:
-		return fmt.Sprintf("%s is invalid: %s. Karpenter allows nothing, for any reason; the lint command gives a fix.", words.Index(budget.Index), budget.Err) + p.outlook(v)
+		return fmt.Sprintf("%s is invalid: %s. Karpenter allows nothing, for any reason; the lint command gives a fix.", words.Index(b.Index), b.Err) + p.outlook(v)
 	case v1.StateZeroBudget:
-		return words.Budget(budget) + " allows nothing." + quirk(budget) + p.outlook(v)
+		return b.Describe() + " allows nothing." + quirk(b) + p.outlook(v)
 	case v1.StateNoNodes:
-		return words.Budget(budget) + " will apply once the pool has nodes." + p.outlook(v)
+		return b.Describe() + " will apply once the pool has nodes." + p.outlook(v)
 	default:
-		return fmt.Sprintf("%s allows %s%s.", words.Budget(budget), words.Limit(v.ReasonStatus), p.usage(v.Reason)) + quirk(budget) + p.outlook(v)
+		return fmt.Sprintf("%s allows %s%s.", b.Describe(), budget.DescribeLimit(v.ReasonStatus), p.usage(v.Reason)) + quirk(b) + p.outlook(v)
 	}
 }
 
-func quirk(b *evaluate.Budget) string {
+func quirk(b *budget.Budget) string {
 	return lo.Ternary(b.NeverFires, " Its schedule never fires, which Karpenter takes as always active.", "") +
 		lo.Ternary(b.Wraps, " Its count overflows 32 bits.", "")
 }
@@ -72,13 +72,13 @@ func (p printer) usage(reason v1.Reason) string {
 }
 
 // outlook says what schedules bring next and, if that is no relief, when the block ends.
-func (p printer) outlook(v evaluate.Verdict) string {
+func (p printer) outlook(v budget.Verdict) string {
 	if v.NextChangeTime == nil {
 		return lo.Ternary(v.State == v1.StateZeroBudget, " No end is scheduled.", "")
 	}
 	change := v.NextChangeTime.Time
 	next := p.pool.Policy.Periods(v.Reason, p.pool.Tally, change, change.Add(time.Minute))[0].Status
-	text := fmt.Sprintf(" That holds until %s; then: %s.", p.moment(change), words.Limit(next))
+	text := fmt.Sprintf(" That holds until %s; then: %s.", p.moment(change), budget.DescribeLimit(next))
 	switch {
 	case !v.Blocked || !next.Blocked:
 		return text
@@ -99,19 +99,19 @@ func (p printer) budgets() {
 	for i, b := range budgets {
 		now := lo.If(b.Err != nil, "invalid").ElseIf(p.Budgets[i].Active, "active").Else("inactive")
 		reasons := lo.If(b.Reasons == nil, "all").ElseIf(len(b.Reasons) == 0, "none").Else(words.Commas(b.Reasons))
-		rows = append(rows, []string{fmt.Sprintf("[%d]", i), fmt.Sprintf("%.20s", b.Nodes), now, reasons, words.Timing(b)})
+		rows = append(rows, []string{fmt.Sprintf("[%d]", i), fmt.Sprintf("%.20s", b.Nodes), now, reasons, b.Timing()})
 	}
 	p.page.Table("    ", rows)
 }
 
 func (p printer) users() {
 	tally := p.pool.Tally
-	if len(tally.Users) == 0 {
+	if len(tally.Consumers) == 0 {
 		return
 	}
 	p.heading("Using the budget")
 	rows := [][]string{{"NODECLAIM", "CAUSE", "FOR", "NODE"}}
-	for _, user := range lo.Slice(tally.Users, 0, maxRows) {
+	for _, user := range lo.Slice(tally.Consumers, 0, maxRows) {
 		since := "unknown"
 		if user.StartTime != nil {
 			since = words.Span(p.at.Sub(user.StartTime.Time))

@@ -6,8 +6,8 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
 const maxMessagesPerReason = 2
@@ -30,7 +30,9 @@ func (p printer) expiry() {
 }
 
 func (p printer) holds(sawPods bool) {
-	isRollingOut := lo.SomeBy(p.pool.Members, func(m observe.Member) bool { return !lo.Contains([]Stage{"", StageConsolidatable}, stageOf(p.pool, m)) })
+	isRollingOut := lo.SomeBy(p.pool.Members, func(m snapshot.Member) bool {
+		return !lo.Contains([]Stage{"", StageConsolidatable}, stageOf(p.pool, m))
+	})
 	if len(p.Holds) == 0 && !isRollingOut {
 		return
 	}

@@ -9,7 +9,7 @@ import (
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe/nearby"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
 // leaseWarnings says nothing if there is no Lease, since the controller need not be installed.
@@ -24,10 +24,10 @@ func leaseWarnings(leases []nearby.Lease, now time.Time, zone *time.Location) []
 
 // staleWarnings compares what the controller stored, if anything, with what is true now.
 func staleWarnings(pool *input.Pool, now time.Time) []string {
-	if pool.Stored == nil || pool.Stored.Condition == nil {
+	if pool.Stored == nil || pool.Stored.Status.Condition(v1.ConditionTypeDisruptionBlocked) == nil {
 		return nil
 	}
-	stored, condition := input.OurStatus(pool.Stored), pool.Stored.Condition
+	stored, condition := input.OurStatus(pool.Stored), pool.Stored.Status.Condition(v1.ConditionTypeDisruptionBlocked)
 	var cause string
 	switch {
 	case condition.ObservedGeneration != pool.Stored.Generation:

@@ -10,8 +10,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 // Specs reads the cluster's pools, by name, and none of their nodes.
@@ -26,11 +27,11 @@ func (q Query) Specs(ctx context.Context, cluster *observe.Cluster) ([]*Pool, er
 }
 
 // Choose picks among pools that have been read.
-func (q Query) Choose(stored []*observe.Pool) ([]*Pool, error) {
-	pools := lo.Map(stored, func(p *observe.Pool, _ int) *Pool {
+func (q Query) Choose(stored []*snapshot.Pool) ([]*Pool, error) {
+	pools := lo.Map(stored, func(p *snapshot.Pool, _ int) *Pool {
 		pool := &Pool{
-			Name: p.Name, Labels: p.Labels, Annotations: p.Annotations, ExpireAfter: p.Lifetime.ExpireAfter, Stored: p,
-			Policy: evaluate.NewPolicy(p.Spec, p.Generation, q.BudgetedRepair || listsUnhealthy(OurStatus(p))),
+			Name: p.Name, Labels: p.Labels, Annotations: p.Annotations, ExpireAfter: p.Spec.Template.ExpireAfter, Stored: p,
+			Policy: budget.NewPolicy(p.Spec, p.Generation, q.BudgetedRepair || listsUnhealthy(OurStatus(p))),
 		}
 		q.assumeSize(pool)
 		return pool
@@ -53,24 +54,24 @@ func (q Query) FromCluster(ctx context.Context, cluster *observe.Cluster) (pools
 		return nil, nil, err
 	}
 	uncounted = <-loaded
-	members := cluster.Inventory.Members()
 	for _, pool := range pools {
 		if uncounted == nil {
-			pool.Basis, pool.Tally, pool.Members = BasisCluster, cluster.Inventory.Tally(pool.Name), members[pool.Name]
+			pool.Members = lo.Filter(cluster.Inventory.Snapshot(pool.Stored).Members, func(m snapshot.Member, _ int) bool { return m.Counted })
+			pool.Basis, pool.Tally = BasisCluster, budget.Count(pool.Members)
 		} else if s := OurStatus(pool.Stored); s != nil {
 			pool.Basis = BasisStoredStatus
-			pool.Tally = &evaluate.Tally{Nodes: s.Nodes, Disrupting: s.Disrupting, NotReady: s.NotReady, Drifted: s.Drifted, Users: s.NodeClaims}
+			pool.Tally = &budget.Tally{Nodes: s.Nodes, Disrupting: s.Disrupting, NotReady: s.NotReady, Drifted: s.Drifted, Consumers: s.NodeClaims}
 		}
 	}
 	return pools, uncounted, ctx.Err()
 }
 
 // OurStatus is the stored status.disruption if the controller wrote it, as its condition shows, or nil.
-func OurStatus(pool *observe.Pool) *v1.DisruptionStatus {
-	if pool.Condition == nil || pool.Disruption == nil || len(pool.Disruption.Reasons) == 0 {
+func OurStatus(pool *snapshot.Pool) *v1.DisruptionStatus {
+	if pool.Status.Condition(v1.ConditionTypeDisruptionBlocked) == nil || pool.Status.Disruption == nil || len(pool.Status.Disruption.Reasons) == 0 {
 		return nil
 	}
-	return pool.Disruption
+	return pool.Status.Disruption
 }
 
 // listsUnhealthy tells whether the controller runs with --budgeted-repair.

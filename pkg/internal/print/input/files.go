@@ -9,9 +9,10 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/nodepool"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 // FromFiles reads the pools of files and directories, in their order. A fault in any fails them all.
@@ -45,10 +46,10 @@ func (q Query) fromFile(path string, stdin io.Reader) ([]*Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lo.Map(found, func(p nodepool.NodePool, _ int) *Pool {
+	return lo.Map(found, func(p *snapshot.Pool, _ int) *Pool {
 		pool := &Pool{
-			Name: p.Name, Origin: p.Origin, Labels: p.Labels, Annotations: p.Annotations, ExpireAfter: p.ExpireAfter,
-			Policy: evaluate.NewPolicy(p.Spec, 0, q.BudgetedRepair),
+			Name: p.Name, Origin: p.Origin, Labels: p.Labels, Annotations: p.Annotations, ExpireAfter: p.Spec.Template.ExpireAfter,
+			Policy: budget.NewPolicy(p.Spec, 0, q.BudgetedRepair),
 		}
 		q.assumeSize(pool)
 		return pool

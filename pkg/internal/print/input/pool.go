@@ -9,9 +9,9 @@ import (
 	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/spelling"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 const (
@@ -39,14 +39,14 @@ type Pool struct {
 	// Origin is the file and line, or empty for a pool of the cluster.
 	Origin              string
 	Labels, Annotations map[string]string
-	Policy              *evaluate.Policy
+	Policy              *budget.Policy
 	ExpireAfter         string
 	// Stored is the cluster's copy, or nil for a pool from a file.
-	Stored *observe.Pool
+	Stored *snapshot.Pool
 
-	Tally   *evaluate.Tally
+	Tally   *budget.Tally
 	Basis   Basis
-	Members []observe.Member
+	Members []snapshot.Member
 }
 
 // Size gives "20 nodes", with the source of that figure unless the nodes were counted.
@@ -78,7 +78,7 @@ func (q Query) assumeSize(pool *Pool) {
 	default:
 		pool.Basis = BasisAssumed
 	}
-	pool.Tally = &evaluate.Tally{Nodes: nodes}
+	pool.Tally = &budget.Tally{Nodes: nodes}
 }
 
 // choose never returns an empty list, since "nothing found" must not pass for "nothing wrong".

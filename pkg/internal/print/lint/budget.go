@@ -5,19 +5,19 @@ import (
 	"strings"
 	"time"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
 // checker holds what the checks of one pool share.
 type checker struct {
-	*evaluate.Policy
+	*budget.Policy
 	future future
 	zone   *time.Location
 }
 
 // checkBudget finds what is wrong with a budget whatever the others say.
-func (c checker) checkBudget(b *evaluate.Budget, _ int) []Finding {
+func (c checker) checkBudget(b *budget.Budget, _ int) []Finding {
 	var findings []Finding
 	add := func(code Code, message, fix string) {
 		findings = append(findings, Finding{Code: code, Message: words.Index(b.Index) + message, Fix: fix, BudgetIndex: &b.Index})
@@ -43,11 +43,11 @@ func (c checker) checkBudget(b *evaluate.Budget, _ int) []Finding {
 	return findings
 }
 
-func canBeActive(b *evaluate.Budget) bool {
+func canBeActive(b *budget.Budget) bool {
 	return b.Always || b.Window != nil
 }
 
-func (c checker) during(b *evaluate.Budget) string {
+func (c checker) during(b *budget.Budget) string {
 	if b.Always {
 		return "at all times"
 	}
@@ -61,7 +61,7 @@ func (c checker) during(b *evaluate.Budget) string {
 var sunday = strings.NewReplacer("sat-sun", "sat,sun", "6-7", "6,0", "6-0", "6,0", "-sun", "-sat,sun", "-7", "-6,0", "-0", "-6,0", "7", "0")
 
 // mend knows the usual ways in which a schedule that other crons accept fails in Karpenter's.
-func mend(b *evaluate.Budget) string {
+func mend(b *budget.Budget) string {
 	switch {
 	case strings.HasPrefix(b.Err.Error(), "nodes"):
 		return `Use a smaller count; for no limit, write nodes: "100%".`
@@ -73,9 +73,9 @@ func mend(b *evaluate.Budget) string {
 	const weekdays = "Weekdays run from sun (0) to sat (6), and a range cannot wrap around"
 	if fields := strings.Fields(*b.Schedule); len(fields) == 5 {
 		fields[4] = sunday.Replace(strings.ToLower(fields[4]))
-		mended := b.BudgetSpec
+		mended := b.Budget
 		mended.Schedule = new(strings.Join(fields, " "))
-		if evaluate.NewBudget(mended).Err == nil {
+		if budget.NewBudget(mended).Err == nil {
 			return fmt.Sprintf("%s. Write %.100q.", weekdays, *mended.Schedule)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/calendar"
 )
 
@@ -24,7 +24,7 @@ type day struct {
 	active []calendar.Minutes
 }
 
-func newFuture(budgets []*evaluate.Budget, now time.Time) future {
+func newFuture(budgets []*budget.Budget, now time.Time) future {
 	wholeDay, midnight := calendar.Between(0, calendar.MinutesPerDay), now.UTC().Truncate(calendar.Day)
 	active := make([]calendar.Minutes, len(budgets))
 	var scheduled []int
@@ -56,7 +56,7 @@ func newFuture(budgets []*evaluate.Budget, now time.Time) future {
 }
 
 // first returns the first time when the budget, unless it is nil, is active and none of the others is.
-func (f future) first(budget *evaluate.Budget, others []*evaluate.Budget) (time.Time, bool) {
+func (f future) first(budget *budget.Budget, others []*budget.Budget) (time.Time, bool) {
 	for _, d := range f {
 		minutes := d.ahead
 		if budget != nil {

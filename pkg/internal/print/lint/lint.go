@@ -15,7 +15,7 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/spelling"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
 // IgnoreAnnotation lists, on a NodePool, the codes not to report for it.

@@ -6,8 +6,8 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
 // checkReasons finds reasons that are unlimited at some time, or blocked at all times. Reasons that
@@ -26,7 +26,7 @@ func (c checker) checkReasons() []Finding {
 
 func (c checker) checkCover(reasons []v1.Reason) (Finding, bool) {
 	covering, names := c.covering(reasons[0]), words.List(reasons)
-	zeros := lo.Filter(covering, func(b *evaluate.Budget, _ int) bool { return b.IsZero() })
+	zeros := lo.Filter(covering, func(b *budget.Budget, _ int) bool { return b.IsZero() })
 	standing := fmt.Sprintf(`a budget without a schedule: {nodes: "10%%", reasons: [%s]}.`, words.Commas(reasons))
 	if len(covering) == 0 {
 		return Finding{
@@ -47,7 +47,7 @@ func (c checker) checkCover(reasons []v1.Reason) (Finding, bool) {
 		return finding, true
 	}
 	if _, opens := c.future.first(nil, zeros); !opens {
-		culprit := lo.FindOrElse(zeros, zeros[0], func(b *evaluate.Budget) bool { return b.Always })
+		culprit := lo.FindOrElse(zeros, zeros[0], func(b *budget.Budget) bool { return b.Always })
 		return Finding{
 			Code: AlwaysBlocked, BudgetIndex: &culprit.Index,
 			Message: fmt.Sprintf("At all times a budget of 0 covers %s (%s), and the smallest active budget wins, whatever the order. Karpenter will never disrupt a node for that, though expiry still takes nodes.", names, indexes(zeros)),
@@ -58,10 +58,10 @@ func (c checker) checkCover(reasons []v1.Reason) (Finding, bool) {
 }
 
 // covering lists the budgets that ever apply to the reason.
-func (c checker) covering(reason v1.Reason) []*evaluate.Budget {
-	return lo.Filter(c.Budgets, func(b *evaluate.Budget, _ int) bool { return b.Covers(reason) && canBeActive(b) })
+func (c checker) covering(reason v1.Reason) []*budget.Budget {
+	return lo.Filter(c.Budgets, func(b *budget.Budget, _ int) bool { return b.Covers(reason) && canBeActive(b) })
 }
 
-func indexes(budgets []*evaluate.Budget) string {
-	return words.List(lo.Map(budgets, func(b *evaluate.Budget, _ int) string { return words.Index(b.Index) }))
+func indexes(budgets []*budget.Budget) string {
+	return words.List(lo.Map(budgets, func(b *budget.Budget, _ int) string { return words.Index(b.Index) }))
 }

@@ -8,8 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 )
 
 // tellingSizes stand for every pool size. Rounding can make two percentages equal only below 100
@@ -19,33 +18,33 @@ var tellingSizes = append(lo.RangeFrom[int32](1, 100), 1<<30)
 // checkShadows finds the budgets that can all be removed without changing any limit. So of two
 // equal budgets it names only the later.
 func (c checker) checkShadows() []Finding {
-	kept := lo.Filter(c.Budgets, func(b *evaluate.Budget, _ int) bool { return canBeActive(b) })
-	reasons := lo.Union(c.Reasons, lo.FlatMap(kept, func(b *evaluate.Budget, _ int) []v1.Reason { return b.Reasons }))
-	var shadowed []*evaluate.Budget
+	kept := lo.Filter(c.Budgets, func(b *budget.Budget, _ int) bool { return canBeActive(b) })
+	reasons := lo.Union(c.Reasons, lo.FlatMap(kept, func(b *budget.Budget, _ int) []v1.Reason { return b.Reasons }))
+	var shadowed []*budget.Budget
 	for _, b := range slices.Backward(slices.Clone(kept)) {
 		// A count that wraps has a finding of its own.
 		if others := lo.Without(kept, b); !b.Wraps && len(c.shadowing(b, others, reasons)) > 0 {
 			kept, shadowed = others, slices.Insert(shadowed, 0, b)
 		}
 	}
-	return lo.Map(shadowed, func(b *evaluate.Budget, _ int) Finding {
+	return lo.Map(shadowed, func(b *budget.Budget, _ int) Finding {
 		return Finding{
 			Code: ShadowedBudget, BudgetIndex: &b.Index,
 			Message: fmt.Sprintf("%s never has an effect. Whenever it is active, and at every pool size, as little or less is allowed by %s. The smallest active budget wins, whatever the order.",
-				words.Budget(b), indexes(c.shadowing(b, kept, reasons))),
+				b.Describe(), indexes(c.shadowing(b, kept, reasons))),
 			Fix: "Remove it or, if it should raise the limit, narrow the reasons or the schedule of the stricter budget.",
 		}
 	})
 }
 
 // shadowing returns those of the others that keep the budget from ever mattering, or none if it can.
-func (c checker) shadowing(b *evaluate.Budget, others []*evaluate.Budget, reasons []v1.Reason) []*evaluate.Budget {
-	var all []*evaluate.Budget
+func (c checker) shadowing(b *budget.Budget, others []*budget.Budget, reasons []v1.Reason) []*budget.Budget {
+	var all []*budget.Budget
 	for _, reason := range lo.Filter(reasons, func(r v1.Reason, _ int) bool { return b.Covers(r) }) {
-		var checked []*evaluate.Budget
+		var checked []*budget.Budget
 		for _, size := range tellingSizes {
 			limit := b.Limit(size)
-			stricter := lo.Filter(others, func(o *evaluate.Budget, _ int) bool { return o.Covers(reason) && o.Limit(size) <= limit })
+			stricter := lo.Filter(others, func(o *budget.Budget, _ int) bool { return o.Covers(reason) && o.Limit(size) <= limit })
 			if checked != nil && lo.Every(stricter, checked) {
 				continue
 			}
@@ -56,14 +55,14 @@ func (c checker) shadowing(b *evaluate.Budget, others []*evaluate.Budget, reason
 			all = lo.Union(all, checked)
 		}
 	}
-	slices.SortFunc(all, func(a, b *evaluate.Budget) int { return cmp.Compare(a.Index, b.Index) })
+	slices.SortFunc(all, func(a, b *budget.Budget) int { return cmp.Compare(a.Index, b.Index) })
 	return all
 }
 
 // fewest drops from a cover of the budget's active times all that it can do without.
-func (c checker) fewest(b *evaluate.Budget, cover []*evaluate.Budget) []*evaluate.Budget {
-	if standing, found := lo.Find(cover, func(o *evaluate.Budget) bool { return o.Always }); found {
-		return []*evaluate.Budget{standing}
+func (c checker) fewest(b *budget.Budget, cover []*budget.Budget) []*budget.Budget {
+	if standing, found := lo.Find(cover, func(o *budget.Budget) bool { return o.Always }); found {
+		return []*budget.Budget{standing}
 	}
 	for _, spare := range cover {
 		if _, needed := c.future.first(b, lo.Without(cover, spare)); !needed {

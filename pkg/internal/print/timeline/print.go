@@ -9,7 +9,7 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
 const maxEdges = 50

@@ -8,7 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
 )
 
@@ -42,7 +42,7 @@ type Item struct {
 	NodesBasis input.Basis `json:"nodesBasis"`
 	Reasons    []Track     `json:"reasons"`
 
-	policy *evaluate.Policy
+	policy *budget.Policy
 }
 
 // Track is the timeline of one reason.
@@ -67,7 +67,7 @@ func New(pools []*input.Pool, from time.Time, days int) *Report {
 	for _, pool := range pools {
 		item := Item{Name: pool.Name, Origin: pool.Origin, Nodes: pool.Tally.Nodes, NodesBasis: pool.Basis, policy: pool.Policy}
 		for _, reason := range pool.Policy.Reasons {
-			periods := lo.Map(pool.Policy.Periods(reason, pool.Tally, report.From, report.To), func(p evaluate.Period, _ int) Period {
+			periods := lo.Map(pool.Policy.Periods(reason, pool.Tally, report.From, report.To), func(p budget.Period, _ int) Period {
 				return Period{
 					Start: p.Start.In(from.Location()), End: p.End.In(from.Location()),
 					Mode: lo.ValueOr(modes, p.Status.State, Limited), Limit: p.Status.Limit, BudgetIndex: p.Status.BudgetIndex,

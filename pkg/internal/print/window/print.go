@@ -8,13 +8,14 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/nodepool"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
-func (r Request) notes(local, open *week, seasons []season, budgets []evaluate.BudgetSpec) []string {
+func (r Request) notes(local, open *week, seasons []season, budgets []snapshot.Budget) []string {
 	notes := []string{fmt.Sprintf("Allows %s, %s at a time, %s %s.", words.List(r.Reasons), r.Nodes, local, r.Zone)}
 	if others := r.otherReasons(); len(others) > 0 {
 		notes[0] += fmt.Sprintf(" Keeps Karpenter's default of %s, at all times, for %s.", nodepool.DefaultNodes, words.List(others))
@@ -28,7 +29,7 @@ func (r Request) notes(local, open *week, seasons []season, budgets []evaluate.B
 		notes = append(notes, fmt.Sprintf("Karpenter's schedules are UTC, and %s changes its clocks. %s It is open %s.", r.Zone, cost, strings.Join(bySeason, ", and ")))
 	}
 	notes = append(notes, "A disruption that starts inside the window can finish after it. Expiry and interruptions ignore budgets.")
-	if !slices.ContainsFunc(budgets, func(b evaluate.BudgetSpec) bool { return evaluate.NewBudget(b).Covers(v1.ReasonUnhealthy) }) {
+	if !slices.ContainsFunc(budgets, func(b snapshot.Budget) bool { return budget.NewBudget(b).Covers(v1.ReasonUnhealthy) }) {
 		notes = append(notes, "If node repair obeys budgets (Karpenter 1.15 and later), pass --budgeted-repair, or Unhealthy will have no limit.")
 	}
 	return notes

@@ -11,9 +11,10 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/calendar"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/nodepool"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 // Request is a window as people say it.
@@ -33,7 +34,7 @@ type Request struct {
 type Plan struct {
 	Spec struct {
 		Disruption struct {
-			Budgets []evaluate.BudgetSpec `json:"budgets"`
+			Budgets []snapshot.Budget `json:"budgets"`
 		} `json:"disruption"`
 	} `json:"spec"`
 	// Notes say what the budgets do, and what that costs.
@@ -42,7 +43,7 @@ type Plan struct {
 
 // Plan works out the budgets for the offsets that the zone has in the two years from now.
 func (r Request) Plan(now time.Time) (*Plan, error) {
-	limit := evaluate.NewBudget(evaluate.BudgetSpec{Nodes: r.Nodes})
+	limit := budget.NewBudget(snapshot.Budget{Nodes: r.Nodes})
 	switch {
 	case limit.Err != nil || limit.Wraps:
 		return nil, fmt.Errorf("%s is more than Karpenter can count; for no limit, use 100%%", r.Nodes)
@@ -60,7 +61,7 @@ func (r Request) Plan(now time.Time) (*Plan, error) {
 	plan := &Plan{}
 	budgets := r.limits(limit)
 	for _, closed := range open.stretches(false) {
-		budgets = append(budgets, evaluate.BudgetSpec{Nodes: "0", Reasons: r.Reasons, Schedule: new(closed.schedule()), Duration: new(closed.duration())})
+		budgets = append(budgets, snapshot.Budget{Nodes: "0", Reasons: r.Reasons, Schedule: new(closed.schedule()), Duration: new(closed.duration())})
 	}
 	plan.Spec.Disruption.Budgets, plan.Notes = budgets, r.notes(local, open, seasons, budgets)
 	return plan, nil
@@ -89,24 +90,24 @@ func (r Request) utcWeek(local *week, seasons []season) *week {
 
 // limits are the budgets without a schedule. Where it takes nothing from the window, the default is
 // left without reasons, and so also covers any that a later Karpenter adds.
-func (r Request) limits(limit *evaluate.Budget) []evaluate.BudgetSpec {
-	named := evaluate.BudgetSpec{Nodes: r.Nodes, Reasons: r.Reasons}
-	rest := evaluate.BudgetSpec{Nodes: nodepool.DefaultNodes}
-	standard := evaluate.NewBudget(rest)
+func (r Request) limits(limit *budget.Budget) []snapshot.Budget {
+	named := snapshot.Budget{Nodes: r.Nodes, Reasons: r.Reasons}
+	rest := snapshot.Budget{Nodes: nodepool.DefaultNodes}
+	standard := budget.NewBudget(rest)
 	compare := func(nodes int32) int32 { return limit.Limit(nodes) - standard.Limit(nodes) }
 	switch others := r.otherReasons(); {
 	case compare(1) == 0 && compare(100) == 0:
-		return []evaluate.BudgetSpec{rest}
+		return []snapshot.Budget{rest}
 	case len(others) == 0:
-		return []evaluate.BudgetSpec{named}
+		return []snapshot.Budget{named}
 	case compare(1) > 0 || compare(100) > 0:
 		rest.Reasons = others
 	}
-	return []evaluate.BudgetSpec{named, rest}
+	return []snapshot.Budget{named, rest}
 }
 
 func (r Request) otherReasons() []v1.Reason {
-	return lo.Without(evaluate.NewPolicy(evaluate.Spec{}, 0, r.BudgetedRepair).Reasons, r.Reasons...)
+	return lo.Without(budget.NewPolicy(snapshot.Spec{}, 0, r.BudgetedRepair).Reasons, r.Reasons...)
 }
 
 // season is one of a zone's offsets from UTC, in minutes.

@@ -25,11 +25,11 @@ type Metrics struct {
 	FieldAvailable     prometheus.Gauge
 
 	writes, conflicts, errors *prometheus.CounterVec
-	results                   func() map[string]*evaluate.Result
+	results                   func() map[string]*evaluate.Assessment
 }
 
 // New returns a collector that takes the pools' results, by name, from the given function.
-func New(results func() map[string]*evaluate.Result) *Metrics {
+func New(results func() map[string]*evaluate.Assessment) *Metrics {
 	counter := func(name, help string) *prometheus.CounterVec {
 		vec := prometheus.NewCounterVec(prometheus.CounterOpts{Namespace: namespace, Name: name, Help: help}, []string{"target"})
 		for _, target := range []string{TargetStatus, TargetEvent, TargetCRD} {

@@ -26,7 +26,7 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc(namespace+"_"+name, help, append([]string{"nodepool"}, labels...), nil)
 }
 
-func collectPool(out chan<- prometheus.Metric, pool string, result *evaluate.Result) {
+func collectPool(out chan<- prometheus.Metric, pool string, result *evaluate.Assessment) {
 	gauge := func(description *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value, append([]string{pool}, labels...)...)
 	}

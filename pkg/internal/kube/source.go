@@ -1,0 +1,61 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+)
+
+const pageSize = 500
+
+// Source is a resource whose objects, of type O, are trimmed to records of type R.
+type Source[O runtime.Object, R any] struct {
+	Client   rest.Interface
+	Resource string
+	// Namespace is empty for all namespaces, and for a resource that has none.
+	Namespace     string
+	LabelSelector string
+	FieldSelector string
+	Trim          func(O) R
+}
+
+// Sink receives the records of a Source, from one goroutine.
+type Sink[R any] interface {
+	Put(R)
+	Delete(R)
+	// Replace delivers the whole collection, first and after every gap.
+	Replace([]R)
+}
+
+// List reads the collection as it is now, page by page, and returns it with its resource version.
+func (s Source[O, R]) List(ctx context.Context) ([]R, string, error) {
+	var records []R
+	for options := (metav1.ListOptions{Limit: pageSize}); ; {
+		page, err := s.request(options).Do(ctx).Get()
+		if err != nil {
+			return nil, "", fmt.Errorf("listing %s: %w", s.Resource, err)
+		}
+		list, err := meta.ListAccessor(page)
+		if err != nil {
+			return nil, "", fmt.Errorf("listing %s: %w", s.Resource, err)
+		}
+		if err := meta.EachListItem(page, func(object runtime.Object) error {
+			records = append(records, s.Trim(object.(O)))
+			return nil
+		}); err != nil {
+			return nil, "", fmt.Errorf("listing %s: %w", s.Resource, err)
+		}
+		if options.Continue = list.GetContinue(); options.Continue == "" {
+			return records, list.GetResourceVersion(), nil
+		}
+	}
+}
+
+func (s Source[O, R]) request(options metav1.ListOptions) *rest.Request {
+	options.LabelSelector, options.FieldSelector = s.LabelSelector, s.FieldSelector
+	return s.Client.Get().NamespaceIfScoped(s.Namespace, s.Namespace != "").Resource(s.Resource).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+}

@@ -1,0 +1,54 @@
+package snapshot
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+)
+
+// Pool is one version of a NodePool, from a cluster or from a file.
+type Pool struct {
+	Name                string
+	Labels, Annotations map[string]string
+	Spec                Spec
+	// Origin is the file and the line. Only a pool from a file has it, and has none of the fields below.
+	Origin string
+
+	UID             types.UID
+	ResourceVersion string
+	Generation      int64
+	// SpecTime is when a manager of the spec last wrote, by the managed fields. It can be zero.
+	SpecTime time.Time
+	Deleting bool
+	Status   PoolStatus
+}
+
+// PoolStatus is the stored status of a NodePool.
+type PoolStatus struct {
+	Exists bool
+	// RawConditions are all the conditions, byte for byte. Conditions has the same ones at the same indexes.
+	RawConditions []json.RawMessage
+	Conditions    []metav1.Condition
+	// Resources is what the pool's nodes count against its limits.
+	Resources Resources
+	// Disruption is nil if there is none of our shape. Only the CRD can tell whether it is ours.
+	Disruption *v1.DisruptionStatus
+}
+
+// ConditionIndex returns the index of the condition of a type, or -1.
+func (s PoolStatus) ConditionIndex(conditionType string) int {
+	return slices.IndexFunc(s.Conditions, func(c metav1.Condition) bool { return c.Type == conditionType })
+}
+
+// Condition returns the condition of a type, or nil.
+func (s PoolStatus) Condition(conditionType string) *metav1.Condition {
+	if i := s.ConditionIndex(conditionType); i >= 0 {
+		return &s.Conditions[i]
+	}
+	return nil
+}

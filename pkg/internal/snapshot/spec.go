@@ -1,0 +1,107 @@
+package snapshot
+
+import (
+	"encoding/json"
+	"math"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/utils/ptr"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+)
+
+// Spec is a NodePool's spec, after the CRD's defaults. Durations stay text: the CRD admits some that
+// overflow, and one such pool must not stop a list from decoding.
+type Spec struct {
+	Replicas   *int64     `json:"replicas,omitempty"`
+	Limits     Resources  `json:"limits,omitempty"`
+	Disruption Disruption `json:"disruption"`
+	Template   Template   `json:"template"`
+}
+
+// Template is spec.template.
+type Template struct {
+	// Raw is the whole of it as JSON, so that a field of a newer Karpenter is not lost. A patch can have none.
+	Raw         json.RawMessage
+	Annotations map[string]string
+	Lifetime
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (t *Template) UnmarshalJSON(raw []byte) error {
+	var known struct {
+		Metadata karpv1.ObjectMeta `json:"metadata"`
+		Spec     Lifetime          `json:"spec"`
+	}
+	err := json.Unmarshal(raw, &known)
+	*t = Template{Raw: append(json.RawMessage(nil), raw...), Annotations: known.Metadata.Annotations, Lifetime: known.Spec}
+	return err
+}
+
+// Lifetime holds the settings of a NodeClaim, or of a template, that take no notice of budgets.
+type Lifetime struct {
+	ExpireAfter            string `json:"expireAfter"`
+	TerminationGracePeriod string `json:"terminationGracePeriod"`
+}
+
+// Resources maps the name of a resource, such as cpu or nodes, to its quantity.
+type Resources map[string]float64
+
+// ResourceNodes is the resource by which limits cap the number of nodes.
+const ResourceNodes = "nodes"
+
+// UnmarshalJSON leaves out a quantity that the CRD admits but that does not parse.
+func (r *Resources) UnmarshalJSON(raw []byte) error {
+	var values map[string]json.RawMessage
+	err := json.Unmarshal(raw, &values)
+	*r = Resources{}
+	for name, value := range values {
+		var quantity resource.Quantity
+		if quantity.UnmarshalJSON(value) == nil {
+			(*r)[name] = quantity.AsApproximateFloat64()
+		}
+	}
+	return err
+}
+
+// Disruption is spec.disruption.
+type Disruption struct {
+	ConsolidateAfter    *string                    `json:"consolidateAfter,omitempty"`
+	ConsolidationPolicy karpv1.ConsolidationPolicy `json:"consolidationPolicy,omitempty"`
+	Budgets             []Budget                   `json:"budgets"`
+}
+
+// Budget is one entry of spec.disruption.budgets.
+type Budget struct {
+	Nodes string `json:"nodes"`
+	// Reasons covers every reason when nil, and none when empty.
+	Reasons  []v1.Reason `json:"reasons,omitzero"`
+	Schedule *string     `json:"schedule,omitempty"`
+	Duration *string     `json:"duration,omitempty"`
+}
+
+// DisabledBy names the setting that keeps the pool from ever disrupting for the reason, or is empty.
+func (s Spec) DisabledBy(reason v1.Reason) string {
+	switch {
+	case reason != v1.ReasonEmpty && reason != v1.ReasonUnderutilized:
+		return ""
+	case s.Replicas != nil:
+		return "spec.replicas"
+	case ptr.Deref(s.Disruption.ConsolidateAfter, karpv1.Never) == karpv1.Never:
+		return "consolidateAfter: Never"
+	case reason == v1.ReasonUnderutilized && s.Disruption.ConsolidationPolicy == karpv1.ConsolidationPolicyWhenEmpty:
+		return "consolidationPolicy: WhenEmpty"
+	}
+	return ""
+}
+
+// SpareNodes is how many replacements a static pool's limit leaves room for at a time. It is false for
+// a pool that is dynamic or has no such limit.
+func (s Spec) SpareNodes() (int32, bool) {
+	limit, isLimited := s.Limits[ResourceNodes]
+	if s.Replicas == nil || !isLimited {
+		return 0, false
+	}
+	return int32(min(max(0, limit-float64(*s.Replicas)), math.MaxInt32)), true
+}

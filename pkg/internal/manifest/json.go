@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"strings"
 
+	"github.com/samber/lo"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -55,4 +58,35 @@ func nodeOf(token json.Token) *yaml.Node {
 		return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: text}
 	}
 	return &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(token)}
+}
+
+// ToJSON encodes a value as the API server would store it: with aliases followed, and without null fields.
+func ToJSON(node *yaml.Node) json.RawMessage {
+	switch node.Kind {
+	case yaml.MappingNode:
+		fields := map[string]json.RawMessage{}
+		for _, field := range Fields(node) {
+			if field.Value.ShortTag() != "!!null" {
+				fields[field.Key.Value] = ToJSON(field.Value)
+			}
+		}
+		return lo.Must(json.Marshal(fields))
+	case yaml.SequenceNode:
+		return lo.Must(json.Marshal(lo.Map(Items(node), func(item *yaml.Node, _ int) json.RawMessage { return ToJSON(item) })))
+	default:
+		return scalarToJSON(node)
+	}
+}
+
+func scalarToJSON(node *yaml.Node) json.RawMessage {
+	var number float64
+	switch tag := node.ShortTag(); {
+	case tag == "!!null":
+		return json.RawMessage("null")
+	case tag == "!!bool":
+		return lo.Must(json.Marshal(strings.EqualFold(node.Value, "true")))
+	case (tag == "!!int" || tag == "!!float") && node.Decode(&number) == nil && !math.IsInf(number, 0) && !math.IsNaN(number):
+		return lo.Must(json.Marshal(number))
+	}
+	return lo.Must(json.Marshal(node.Value))
 }

@@ -98,9 +98,12 @@ func (r *reader) nodePool(object *yaml.Node) *snapshot.Pool {
 		r.refuse(object, "spec is missing")
 	}
 	r.checkFields(spec, "spec", "disruption", "limits", "replicas", "template", "weight")
-	r.checkTemplate(manifest.Get(spec, "template"), "spec.template")
-	pool.Spec = snapshot.Spec{Replicas: r.replicas(manifest.Get(spec, "replicas")), Disruption: r.disruption(manifest.Get(spec, "disruption"))}
-	pool.Spec.Template.ExpireAfter = cmp.Or(manifest.Text(spec, "template", "spec", "expireAfter"), "720h")
+	pool.Spec = snapshot.Spec{
+		Template:   r.template(manifest.Get(spec, "template")),
+		Replicas:   r.replicas(manifest.Get(spec, "replicas")),
+		Limits:     r.limits(manifest.Get(spec, "limits")),
+		Disruption: r.disruption(manifest.Get(spec, "disruption")),
+	}
 	return pool
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -40,4 +41,22 @@ var _ = Describe("The recorded output", func() {
 			expectGolden(name+"-json.txt", run("", strings.Fields(line+" -o json")...))
 		})
 	}
+
+	for name, line := range map[string]string{
+		"explain-cluster":  "explain --at " + monday,
+		"estimate-cluster": "estimate in-use frozen done --per-node 10m --try 2 --at " + monday,
+		"wait":             "wait done --for=rolled-out --settle=0s",
+		"wait-timeout":     "wait pdb in-use --for=rolled-out --settle=0s --timeout=0",
+		"wait-frozen":      "wait in-use --for=frozen --timeout=0",
+	} {
+		It("of "+name+" is unchanged", func() {
+			for suffix, flags := range map[string]string{".txt": "", "-json.txt": " -o json"} {
+				o := fleet().run("", line+flags)
+				o.err = timeOfDay.ReplaceAllString(o.err, "HH:MM:SSZ ")
+				expectGolden(name+suffix, o)
+			}
+		})
+	}
 })
+
+var timeOfDay = regexp.MustCompile(`(?m)^\d\d:\d\d:\d\dZ `)

@@ -1,0 +1,85 @@
+package plugin_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+var servedKinds = map[string]metav1.TypeMeta{
+	"nodepools":            {APIVersion: "karpenter.sh/v1", Kind: "NodePool"},
+	"nodeclaims":           {APIVersion: "karpenter.sh/v1", Kind: "NodeClaim"},
+	"nodes":                {APIVersion: "v1", Kind: "Node"},
+	"pods":                 {APIVersion: "v1", Kind: "Pod"},
+	"events":               {APIVersion: "v1", Kind: "Event"},
+	"poddisruptionbudgets": {APIVersion: "policy/v1", Kind: "PodDisruptionBudget"},
+	"leases":               {APIVersion: "coordination.k8s.io/v1", Kind: "Lease"},
+}
+
+// replay serves fixed lists on loopback, so that output can be compared byte for byte. What depends on
+// a real API server or on Karpenter is in test/suites/plugin.
+type replay struct {
+	objects map[string][]metav1.Object
+	// forbidden are resources that may not be listed across namespaces.
+	forbidden []string
+}
+
+// run runs a command against the lists.
+func (r *replay) run(stdin, line string) outcome {
+	server := httptest.NewServer(r)
+	DeferCleanup(server.Close)
+	return run(stdin, append(strings.Fields(line), "--server", server.URL)...)
+}
+
+func (r *replay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	resource, query, encoder := path.Base(request.URL.Path), request.URL.Query(), json.NewEncoder(w)
+	_, scoped, _ := strings.Cut(path.Dir(request.URL.Path), "/namespaces/")
+	if scoped == "" && slices.Contains(r.forbidden, resource) {
+		status := apierrors.NewForbidden(schema.GroupResource{Resource: resource}, "", fmt.Errorf("no access at the cluster scope")).Status()
+		status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
+		w.WriteHeader(http.StatusForbidden)
+		_ = encoder.Encode(status)
+		return
+	}
+	selector, kind := fields.ParseSelectorOrDie(query.Get("fieldSelector")), servedKinds[resource]
+	items := lo.Filter(r.objects[resource], func(object metav1.Object, _ int) bool {
+		return (scoped == "" || scoped == object.GetNamespace()) && selector.Matches(fieldsOf(object))
+	})
+	if query.Get("watch") != "true" {
+		_ = encoder.Encode(map[string]any{"apiVersion": kind.APIVersion, "kind": kind.Kind + "List", "metadata": metav1.ListMeta{ResourceVersion: "1"}, "items": items})
+		return
+	}
+	if query.Get("sendInitialEvents") == "true" {
+		for _, item := range items {
+			_ = encoder.Encode(map[string]any{"type": "ADDED", "object": item})
+		}
+		end := metav1.ObjectMeta{ResourceVersion: "1", Annotations: map[string]string{metav1.InitialEventsAnnotationKey: "true"}}
+		_ = encoder.Encode(map[string]any{"type": "BOOKMARK", "object": metav1.PartialObjectMetadata{TypeMeta: kind, ObjectMeta: end}})
+	}
+	w.(http.Flusher).Flush()
+	<-request.Context().Done()
+}
+
+func fieldsOf(object metav1.Object) fields.Set {
+	set := fields.Set{"metadata.name": object.GetName()}
+	switch typed := object.(type) {
+	case *corev1.Event:
+		set["involvedObject.kind"], set["source"], set["reason"] = typed.InvolvedObject.Kind, typed.Source.Component, typed.Reason
+	case *corev1.Pod:
+		set["spec.nodeName"] = typed.Spec.NodeName
+	}
+	return set
+}

@@ -106,12 +106,17 @@ func (f *format) addFlag(cmd *cobra.Command) {
 }
 
 func (f *format) print(page *terminal.Page, report interface{ Print(*terminal.Page) }) {
-	switch *f {
+	render(page, *f, report, func(page *terminal.Page, report interface{ Print(*terminal.Page) }) { report.Print(page) })
+}
+
+// render writes a report as data, or else as text.
+func render[R any](page *terminal.Page, f format, report R, text func(*terminal.Page, R)) {
+	switch f {
 	case "json":
 		page.JSON(report)
 	case "yaml":
 		page.YAML(report)
 	default:
-		report.Print(page)
+		text(page, report)
 	}
 }

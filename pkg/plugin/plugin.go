@@ -16,7 +16,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/await"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/version"
 )
@@ -43,7 +42,7 @@ func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams)
 	for line := range strings.Lines("error: " + err.Error()) {
 		a.log.Line(terminal.Plain, strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  "))
 	}
-	if errors.Is(err, await.ErrTimeout) {
+	if errors.Is(err, errTimeout) {
 		return 1
 	}
 	return 2

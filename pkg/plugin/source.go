@@ -12,15 +12,17 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 // source holds the flags that say which pools to look at, from where and at what time.
 type source struct {
 	*app
-	query     input.Query
-	files     []string
-	recursive bool
+	selection selection
+	sizing    sizing.Options
+	files     *fileFlags
 	at        string
 	zone      *time.Location
 	output    format
@@ -28,42 +30,45 @@ type source struct {
 
 // selecting adds the flags that pick pools of the cluster.
 func (a *app) selecting(cmd *cobra.Command) *source {
-	s := &source{app: a, query: input.Query{Selector: labels.Everything()}, zone: time.UTC}
-	cmd.Flags().VarP(parsed[labels.Selector]{&s.query.Selector, func(text string) (labels.Selector, error) { return labels.Parse(text) }, "selector", ""},
-		"selector", "l", "only the pools with these labels, such as team=web")
-	cmd.Flags().BoolVar(&s.query.BudgetedRepair, "budgeted-repair", false, "node repair obeys budgets (Karpenter 1.15 and later), so include the reason Unhealthy")
-	cmd.PreRun = func(_ *cobra.Command, args []string) { s.query.Names = lo.Map(args, poolName) }
+	s, flags := &source{app: a, selection: selection{selector: labels.Everything()}, files: &fileFlags{app: a}, zone: time.UTC}, cmd.Flags()
+	parseSelector := func(text string) (labels.Selector, error) { return labels.Parse(text) }
+	flags.VarP(parsed[labels.Selector]{&s.selection.selector, parseSelector, "selector", ""}, "selector", "l",
+		"select NodePools by label, such as team=web")
+	flags.BoolVar(&s.sizing.BudgetedRepair, "budgeted-repair", false,
+		"node repair obeys budgets (Karpenter 1.15 and later), so include the reason Unhealthy")
+	cmd.PreRun = func(_ *cobra.Command, args []string) { s.selection.names = lo.Map(args, poolName) }
 	cmd.ValidArgsFunction = s.completePools
 	return s
 }
 
 // reporting adds the flags of the commands that report on files or on the cluster.
 func (a *app) reporting(cmd *cobra.Command) *source {
-	s, flags := a.selecting(cmd), cmd.Flags()
-	flags.StringSliceVarP(&s.files, "filename", "f", nil, "read pools from this `path`, a file, a directory or - for standard input, and not from the cluster")
-	flags.BoolVarP(&s.recursive, "recursive", "R", false, "read the subdirectories of a directory too")
-	flags.Var(parsed[*int32]{&s.query.Nodes, between(0, input.MaxNodes), "count", ""}, "nodes", "take every pool to have so many nodes, all Ready (default: counted; for a file, spec.replicas or 100)")
-	flags.StringVar(&s.at, "at", "", "the `time` to look at, such as 2026-03-02T09:00:00Z (default: now)")
-	flags.Var(parsed[*time.Location]{&s.zone, parseZone, "zone", "UTC"}, "timezone", "the zone in which to show and read times, such as Europe/Berlin or Local")
-	lo.Must0(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"))
+	s := a.selecting(cmd)
+	s.files = a.addFileFlags(cmd)
+	cmd.Flags().Var(parsed[*int32]{&s.sizing.Nodes, between(0, sizing.MaxNodes), "count", ""}, "nodes",
+		"assume that each NodePool has this many Ready nodes (default: counted; for a file, spec.replicas or 100)")
+	s.addAtFlag(cmd)
+	s.addZoneFlag(cmd)
 	s.output.addFlag(cmd)
 	return s
 }
 
-// poolName takes what `kubectl get -o name` prints too.
-func poolName(arg string, _ int) string {
-	if kind, name, found := strings.Cut(arg, "/"); found && strings.HasPrefix(strings.ToLower(kind), "nodepool") {
-		return name
-	}
-	return arg
+func (s *source) addAtFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&s.at, "at", "", "evaluate schedules at this `time`, such as 2026-03-02T09:00:00Z (default: now)")
+}
+
+func (s *source) addZoneFlag(cmd *cobra.Command) {
+	cmd.Flags().Var(parsed[*time.Location]{&s.zone, parseZone, "zone", "UTC"}, "timezone",
+		"the time zone in which to show and read times, such as Europe/Berlin or Local")
 }
 
 // loaded is what a source gives.
 type loaded struct {
-	pools []*input.Pool
+	pools []sizing.Sized
 	at    time.Time
-	// config is nil for files.
-	config *rest.Config
+	// config and cluster are nil for files.
+	config  *rest.Config
+	cluster *observe.Cluster
 	// uncounted is why the cluster's nodes could not be read, or nil.
 	uncounted error
 }
@@ -72,8 +77,8 @@ func (s *source) load(ctx context.Context) (l loaded, err error) {
 	if _, err = parseTime("at", s.at, s.zone); err != nil {
 		return l, err
 	}
-	if len(s.files) > 0 {
-		l.pools, err = s.query.FromFiles(s.files, s.recursive, s.streams.In)
+	if s.files.given() {
+		l, err = s.fromFiles(ctx)
 	} else {
 		l, err = s.fromCluster(ctx)
 	}
@@ -82,29 +87,61 @@ func (s *source) load(ctx context.Context) (l loaded, err error) {
 	return l, err
 }
 
-func (s *source) fromCluster(ctx context.Context) (loaded, error) {
-	config, cluster, err := s.connect()
+func (s *source) fromFiles(ctx context.Context) (loaded, error) {
+	pools, err := s.files.pools(ctx)
 	if err != nil {
 		return loaded{}, err
 	}
-	pools, uncounted, err := s.query.FromCluster(ctx, cluster)
-	return loaded{pools: pools, config: config, uncounted: uncounted}, err
+	pools, err = s.selection.choose(pools, s.files.place())
+	return loaded{pools: lo.Map(pools, func(pool *snapshot.Pool, _ int) sizing.Sized { return s.sizing.Assume(pool) })}, err
+}
+
+// fromCluster reads the pools and, unless their size is given, their nodes.
+func (s *source) fromCluster(ctx context.Context) (l loaded, err error) {
+	if l.config, l.cluster, err = s.connect(); err != nil {
+		return l, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	counted := lo.Async(func() error {
+		if s.sizing.Nodes != nil {
+			return nil
+		}
+		return l.cluster.LoadInventory(ctx)
+	})
+	pools, err := s.selection.list(ctx, l.cluster)
+	if err != nil {
+		return l, err
+	}
+	l.uncounted = <-counted
+	for _, pool := range pools {
+		switch {
+		case s.sizing.Nodes != nil:
+			l.pools = append(l.pools, s.sizing.Assume(pool))
+		case l.uncounted != nil:
+			l.pools = append(l.pools, s.sizing.FromStoredStatus(pool))
+		default:
+			l.pools = append(l.pools, s.sizing.Count(l.cluster.Inventory.Snapshot(pool)))
+		}
+	}
+	return l, ctx.Err()
 }
 
 func (s *source) completePools(cmd *cobra.Command, given []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	if slices.Contains(s.files, "-") {
+	if s.files.readsStdin() {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), 5*time.Second)
 	defer cancel()
 	s.skipNodes()
 	l, _ := s.load(ctx)
-	return lo.Uniq(lo.FilterMap(l.pools, func(pool *input.Pool, _ int) (string, bool) {
-		return pool.Name, strings.HasPrefix(pool.Name, prefix) && !slices.Contains(given, pool.Name) && len(validation.IsDNS1123Subdomain(pool.Name)) == 0
+	return lo.Uniq(lo.FilterMap(l.pools, func(sized sizing.Sized, _ int) (string, bool) {
+		name := sized.Pool.Name
+		return name, strings.HasPrefix(name, prefix) && !slices.Contains(given, name) && len(validation.IsDNS1123Subdomain(name)) == 0
 	})), cobra.ShellCompDirectiveNoFileComp
 }
 
-// skipNodes spares a command that does not depend on the pools' sizes the reading of nodes.
+// skipNodes keeps a command that does not depend on the pools' sizes from reading nodes.
 func (s *source) skipNodes() {
-	s.query.Nodes = new(int32(input.AssumedNodes))
+	s.sizing.Nodes = new(int32(sizing.AssumedNodes))
 }

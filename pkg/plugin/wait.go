@@ -10,7 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/await"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/goal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
@@ -36,9 +37,9 @@ Exits 0 at the goal, 1 on --timeout, and 2 when it could not look.`,
   kubectl karpenter-budgets wait -l team=data --for=frozen --timeout 30m`,
 	}
 	s := a.selecting(cmd)
-	var goal await.Goal
+	var target goal.Goal
 	var timeout, settle *time.Duration
-	cmd.Flags().Var(parsed[await.Goal]{&goal, parseGoal, "goal", ""}, "for", "frozen[=REASON], allowed[=REASON] or rolled-out")
+	cmd.Flags().Var(parsed[goal.Goal]{&target, parseGoal, "goal", ""}, "for", "frozen[=REASON], allowed[=REASON] or rolled-out")
 	cmd.Flags().Var(parsed[*time.Duration]{&timeout, atLeast(0), "duration", ""}, "timeout", "give up after so long; 0 looks once (default: never)")
 	cmd.Flags().Var(parsed[*time.Duration]{&settle, atLeast(0), "duration", ""}, "settle", "how long the goal must hold (default: 1m for rolled-out, else 0)")
 	s.output.addFlag(cmd)
@@ -46,42 +47,53 @@ Exits 0 at the goal, 1 on --timeout, and 2 when it could not look.`,
 	suggest(cmd, "for", goals()...)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		goal.Settle = lo.FromPtrOr(settle, lo.Ternary(goal.Kind == await.RolledOut, defaultSettle, 0))
-		if timeout != nil && goal.Settle > 0 && *timeout <= goal.Settle {
-			a.warn(fmt.Sprintf("this will time out, since the goal must hold for %s; lower --settle or raise --timeout.", words.Span(goal.Settle)))
+		if settle != nil {
+			target.Settle = *settle
+		} else if target.Kind == goal.RolledOut {
+			target.Settle = defaultSettle
 		}
-		s.query.BudgetedRepair = s.query.BudgetedRepair || goal.Reason == v1.ReasonUnhealthy
+		if timeout != nil && target.Settle > 0 && *timeout <= target.Settle {
+			a.warn(fmt.Sprintf("this will time out, since the goal must hold for %s; lower --settle or raise --timeout.", words.Span(target.Settle)))
+		}
+		s.sizing.BudgetedRepair = s.sizing.BudgetedRepair || target.Reason == v1.ReasonUnhealthy
 		_, cluster, err := a.connect()
 		if err != nil {
 			return err
 		}
-		waiter := &await.Waiter{Goal: goal, Query: s.query, Timeout: timeout, Cluster: cluster, Progress: a.log}
-		report, err := waiter.Wait(cmd.Context())
+		w := &waiter{source: s, tracker: goal.Tracker{Goal: target}, timeout: timeout, cluster: cluster}
+		report, err := w.wait(cmd.Context())
 		if err == nil {
-			s.output.print(a.out, report)
+			render(a.out, s.output, report, printReached)
 		}
 		return err
 	}
 	return cmd
 }
 
-func parseGoal(text string) (goal await.Goal, err error) {
+// printReached writes a line for each pool, as `kubectl wait` does.
+func printReached(page *terminal.Page, report *goal.Report) {
+	for _, item := range report.Items {
+		page.Line(terminal.Plain, "nodepool.karpenter.sh/"+item.Name+" "+report.For)
+	}
+}
+
+func parseGoal(text string) (target goal.Goal, err error) {
 	kind, reason, hasReason := strings.Cut(text, "=")
-	if goal.Kind, err = oneOf(await.Kinds...)(kind); err != nil || !hasReason {
-		return goal, err
+	if target.Kind, err = oneOf(goal.Kinds...)(kind); err != nil || !hasReason {
+		return target, err
 	}
-	if goal.Kind == await.RolledOut {
-		return goal, errors.New("rolled-out takes no reason")
+	if target.Kind == goal.RolledOut {
+		return target, errors.New("rolled-out takes no reason")
 	}
-	goal.Reason, err = oneOf(reasons...)(reason)
-	return goal, err
+	target.Reason, err = oneOf(reasons...)(reason)
+	return target, err
 }
 
 func goals() []string {
-	all := []string{string(await.RolledOut)}
-	for _, kind := range []await.Kind{await.Frozen, await.Allowed} {
+	all := []string{string(goal.RolledOut)}
+	for _, kind := range []goal.Kind{goal.Frozen, goal.Allowed} {
 		for _, reason := range append([]v1.Reason{""}, reasons...) {
-			all = append(all, await.Goal{Kind: kind, Reason: reason}.String())
+			all = append(all, goal.Goal{Kind: kind, Reason: reason}.String())
 		}
 	}
 	return all

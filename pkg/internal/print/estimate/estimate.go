@@ -10,7 +10,7 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -35,11 +35,11 @@ type Report struct {
 
 // Item holds the estimates of one pool.
 type Item struct {
-	Name       string      `json:"name"`
-	Origin     string      `json:"origin,omitempty"`
-	Nodes      int32       `json:"nodes"`
-	NodesBasis input.Basis `json:"nodesBasis"`
-	ToReplace  int32       `json:"toReplace"`
+	Name       string       `json:"name"`
+	Origin     string       `json:"origin,omitempty"`
+	Nodes      int32        `json:"nodes"`
+	NodesBasis sizing.Basis `json:"nodesBasis"`
+	ToReplace  int32        `json:"toReplace"`
 	// TriedInPlaceOf are the indexes of the budgets whose nodes a tried value replaces.
 	TriedInPlaceOf []int32    `json:"triedInPlaceOf,omitempty"`
 	Scenarios      []Scenario `json:"scenarios"`
@@ -63,10 +63,10 @@ type Scenario struct {
 }
 
 // Answer estimates from the given time, in its zone.
-func (q Question) Answer(pools []*input.Pool, now time.Time) *Report {
+func (q Question) Answer(pools []sizing.Sized, now time.Time) *Report {
 	report := &Report{From: now, PerNodeSeconds: q.PerNode.Seconds(), Assumptions: q.assumptions()}
 	for _, pool := range pools {
-		item := Item{Name: pool.Name, Origin: pool.Origin, Nodes: pool.Tally.Nodes, NodesBasis: pool.Basis, onlyDrifted: !q.All && pool.Tally.Drifted > 0}
+		item := Item{Name: pool.Pool.Name, Origin: pool.Pool.Origin, Nodes: pool.Tally.Nodes, NodesBasis: pool.Basis, onlyDrifted: !q.All && pool.Tally.Drifted > 0}
 		item.ToReplace = lo.Ternary(item.onlyDrifted, pool.Tally.Drifted, pool.Tally.Nodes)
 		start := q.begin(pool, item, now)
 		item.Scenarios = []Scenario{scenario(Current, start, pool.Policy, now)}
@@ -80,7 +80,7 @@ func (q Question) Answer(pools []*input.Pool, now time.Time) *Report {
 }
 
 // begin gives the nodes that are disrupting already what is left of their time.
-func (q Question) begin(pool *input.Pool, item Item, now time.Time) rollout {
+func (q Question) begin(pool sizing.Sized, item Item, now time.Time) rollout {
 	r := rollout{tally: pool.Tally, perNode: q.PerNode, waiting: item.ToReplace, last: now}
 	doneAt := func(m snapshot.Member) time.Time {
 		_, since := m.Use()

@@ -8,8 +8,8 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe/nearby"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
 )
 
 // EventGroup is one message that Karpenter recorded on some NodeClaims of a pool.
@@ -22,11 +22,11 @@ type EventGroup struct {
 }
 
 // groupEvents returns the groups of each pool, newest first.
-func groupEvents(pools []*input.Pool, events []nearby.Event) map[string][]*EventGroup {
+func groupEvents(pools []sizing.Sized, events []nearby.Event) map[string][]*EventGroup {
 	owners := map[string]string{}
 	for _, pool := range pools {
 		for _, member := range pool.Members {
-			owners[member.Claim.Name] = pool.Name
+			owners[member.Claim.Name] = pool.Pool.Name
 		}
 	}
 	// A NodeClaim that is starting or has failed to is not a member, but is named after its pool.

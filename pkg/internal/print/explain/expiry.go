@@ -7,7 +7,7 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 )
 
 // Expiry is what expiry does while the budgets freeze a reason.
@@ -22,7 +22,7 @@ type Expiry struct {
 }
 
 // expiry is nil unless a reason is frozen and nodes can expire meanwhile.
-func expiry(pool *input.Pool, result *budget.Result, at time.Time) *Expiry {
+func expiry(pool sizing.Sized, result *budget.Result, at time.Time) *Expiry {
 	var thaw time.Time
 	for _, verdict := range result.Verdicts {
 		if verdict.State == v1.StateZeroBudget || verdict.State == v1.StateInvalidBudget {
@@ -32,17 +32,18 @@ func expiry(pool *input.Pool, result *budget.Result, at time.Time) *Expiry {
 	if thaw.IsZero() {
 		return nil
 	}
-	found := &Expiry{ExpireAfter: pool.ExpireAfter}
+	found := &Expiry{ExpireAfter: pool.Pool.Spec.Template.ExpireAfter}
 	for _, member := range pool.Members {
 		switch due := member.Claim.ExpiryTime(); {
+		case !member.Counted:
 		case member.Claim.Cause == v1.CauseExpired:
 			found.Expiring = append(found.Expiring, member.NodeName())
 		case member.Claim.Deleted.IsZero() && !due.IsZero() && due.Before(thaw):
 			found.Due, found.NextTime = append(found.Due, member.NodeName()), budget.Earliest(found.NextTime, due)
 		}
 	}
-	_, never := time.ParseDuration(pool.ExpireAfter)
-	if len(found.Expiring)+len(found.Due) == 0 && (pool.Basis == input.BasisCluster || never != nil) {
+	_, never := time.ParseDuration(pool.Pool.Spec.Template.ExpireAfter)
+	if len(found.Expiring)+len(found.Due) == 0 && (pool.Basis == sizing.BasisCluster || never != nil) {
 		return nil
 	}
 	return found

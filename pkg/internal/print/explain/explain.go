@@ -8,7 +8,7 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -22,9 +22,9 @@ type Report struct {
 
 // Item explains one pool.
 type Item struct {
-	Name       string      `json:"name"`
-	Origin     string      `json:"origin,omitempty"`
-	NodesBasis input.Basis `json:"nodesBasis"`
+	Name       string       `json:"name"`
+	Origin     string       `json:"origin,omitempty"`
+	NodesBasis sizing.Basis `json:"nodesBasis"`
 	// Disruption and Condition are absent if the cluster's nodes could not be counted at all.
 	Disruption *v1.DisruptionStatus `json:"disruption,omitempty"`
 	Condition  *Condition           `json:"condition,omitempty"`
@@ -34,7 +34,7 @@ type Item struct {
 	Events     []*EventGroup        `json:"events,omitempty"`
 	Warnings   []string             `json:"warnings,omitempty"`
 
-	pool   *input.Pool
+	pool   sizing.Sized
 	result *budget.Result
 }
 
@@ -54,17 +54,17 @@ type Budget struct {
 }
 
 // New explains the pools at the given time, in its zone. The surroundings are empty for files.
-func New(pools []*input.Pool, around *Surroundings, at time.Time) *Report {
+func New(pools []sizing.Sized, around *Surroundings, at time.Time) *Report {
 	report := &Report{At: at, Unread: around.unread, Warnings: leaseWarnings(around.leases, around.at, at.Location())}
 	events := groupEvents(pools, around.events)
 	for _, pool := range pools {
 		result := pool.Policy.Evaluate(pool.Tally, at)
 		item := &Item{
-			Name: pool.Name, Origin: pool.Origin, NodesBasis: pool.Basis, Budgets: []Budget{},
-			Expiry: expiry(pool, result, at), Holds: holds(pool, around.pods), Events: events[pool.Name], Warnings: staleWarnings(pool, around.at),
+			Name: pool.Pool.Name, Origin: pool.Pool.Origin, NodesBasis: pool.Basis, Budgets: []Budget{},
+			Expiry: expiry(pool, result, at), Holds: holds(pool, around.pods), Events: events[pool.Pool.Name], Warnings: staleWarnings(pool, around.at),
 			pool: pool, result: result,
 		}
-		if pool.Stored == nil || pool.Basis != input.BasisAssumed && pool.Basis != input.BasisReplicas {
+		if pool.Pool.Origin != "" || pool.Basis != sizing.BasisAssumed && pool.Basis != sizing.BasisReplicas {
 			item.Disruption = &result.Status
 			item.Condition = &Condition{string(result.Condition.Status), result.Condition.Reason, result.Condition.Message}
 		}

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe/nearby"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
 )
 
 // Section names a part of the report that needs a right of its own.
@@ -44,7 +44,7 @@ type Surroundings struct {
 
 // Gather makes at most four lists, whatever the number of pools and nodes. It needs pods only while
 // some node is waiting or draining. Uncounted is why the nodes could not be read, or nil.
-func Gather(ctx context.Context, config *rest.Config, pools []*input.Pool, uncounted error) *Surroundings {
+func Gather(ctx context.Context, config *rest.Config, pools []sizing.Sized, uncounted error) *Surroundings {
 	nodes := sets.New[string]()
 	for _, pool := range pools {
 		for _, member := range pool.Members {

@@ -9,8 +9,8 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe/nearby"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -54,8 +54,10 @@ type Hold struct {
 }
 
 // stageOf is empty for a node that Karpenter has no wish to remove.
-func stageOf(pool *input.Pool, member snapshot.Member) Stage {
+func stageOf(pool sizing.Sized, member snapshot.Member) Stage {
 	switch cause, _ := member.Use(); {
+	case !member.Counted:
+		return ""
 	case !member.Claim.Deleted.IsZero():
 		return StageDraining
 	case cause == v1.CauseRebooting:
@@ -70,7 +72,7 @@ func stageOf(pool *input.Pool, member snapshot.Member) Stage {
 	return ""
 }
 
-func holds(pool *input.Pool, pods map[string][]*nearby.StuckPod) []*Hold {
+func holds(pool sizing.Sized, pods map[string][]*nearby.StuckPod) []*Hold {
 	all := lo.FlatMap(pool.Members, func(member snapshot.Member, _ int) []*Hold {
 		return holdsOn(member, stageOf(pool, member), pods[member.NodeName()])
 	})

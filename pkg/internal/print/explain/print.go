@@ -7,7 +7,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
@@ -60,7 +60,7 @@ func (r *Report) Print(page *terminal.Page) {
 func (p printer) headline() {
 	tally := p.pool.Tally
 	text := ": " + p.NodesBasis.Size(tally.Nodes)
-	if p.NodesBasis == input.BasisCluster || p.NodesBasis == input.BasisStoredStatus {
+	if p.NodesBasis == sizing.BasisCluster || p.NodesBasis == sizing.BasisStoredStatus {
 		text += fmt.Sprintf(", %d drifted, %d disrupting, %d NotReady", tally.Drifted, tally.Disrupting, tally.NotReady)
 	}
 	p.page.Spans(terminal.Span{Color: terminal.Bold, Text: p.Name}, terminal.Span{Text: text + lo.Ternary(p.Origin == "", "", ", from "+p.Origin)})

@@ -7,8 +7,8 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe/nearby"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
@@ -23,18 +23,18 @@ func leaseWarnings(leases []nearby.Lease, now time.Time, zone *time.Location) []
 }
 
 // staleWarnings compares what the controller stored, if anything, with what is true now.
-func staleWarnings(pool *input.Pool, now time.Time) []string {
-	if pool.Stored == nil || pool.Stored.Status.Condition(v1.ConditionTypeDisruptionBlocked) == nil {
+func staleWarnings(pool sizing.Sized, now time.Time) []string {
+	if pool.Pool.Status.Condition(v1.ConditionTypeDisruptionBlocked) == nil {
 		return nil
 	}
-	stored, condition := input.OurStatus(pool.Stored), pool.Stored.Status.Condition(v1.ConditionTypeDisruptionBlocked)
+	stored, condition := sizing.StoredStatus(pool.Pool), pool.Pool.Status.Condition(v1.ConditionTypeDisruptionBlocked)
 	var cause string
 	switch {
-	case condition.ObservedGeneration != pool.Stored.Generation:
-		cause = fmt.Sprintf("it is from generation %d, and the pool is at %d", condition.ObservedGeneration, pool.Stored.Generation)
+	case condition.ObservedGeneration != pool.Pool.Generation:
+		cause = fmt.Sprintf("it is from generation %d, and the pool is at %d", condition.ObservedGeneration, pool.Pool.Generation)
 	case stored != nil && stored.NextChangeTime != nil && stored.NextChangeTime.Time.Before(now):
 		cause = fmt.Sprintf("a schedule changed the limit %s ago", words.Span(now.Sub(stored.NextChangeTime.Time)))
-	case pool.Basis != input.BasisCluster:
+	case pool.Basis != sizing.BasisCluster:
 		return nil
 	default:
 		live := pool.Policy.Evaluate(pool.Tally, now)

@@ -12,8 +12,8 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/spelling"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
@@ -67,7 +67,7 @@ type Report struct {
 }
 
 // Check looks at each pool's budgets from the given time on.
-func Check(pools []*input.Pool, now time.Time, zone *time.Location) *Report {
+func Check(pools []sizing.Sized, now time.Time, zone *time.Location) *Report {
 	report := &Report{Findings: []Finding{}, pools: len(pools)}
 	for _, pool := range pools {
 		ignored := report.ignoredCodes(pool)
@@ -76,7 +76,7 @@ func Check(pools []*input.Pool, now time.Time, zone *time.Location) *Report {
 				report.ignored++
 				continue
 			}
-			finding.NodePool, finding.Origin = pool.Name, pool.Origin
+			finding.NodePool, finding.Origin = pool.Pool.Name, pool.Pool.Origin
 			finding.Severity = lo.Ternary(slices.Contains(errorCodes, finding.Code), "error", "warning")
 			report.Findings = append(report.Findings, finding)
 		}
@@ -84,7 +84,7 @@ func Check(pools []*input.Pool, now time.Time, zone *time.Location) *Report {
 	return report
 }
 
-func findAll(pool *input.Pool, now time.Time, zone *time.Location) []Finding {
+func findAll(pool sizing.Sized, now time.Time, zone *time.Location) []Finding {
 	c := checker{Policy: pool.Policy, future: newFuture(pool.Policy.Budgets, now), zone: zone}
 	findings := lo.FlatMap(c.Budgets, c.checkBudget)
 	// An invalid budget blocks everything, so what the others would do together does not happen.
@@ -94,13 +94,13 @@ func findAll(pool *input.Pool, now time.Time, zone *time.Location) []Finding {
 	return slices.Concat(findings, c.checkReasons(), c.checkShadows())
 }
 
-func (r *Report) ignoredCodes(pool *input.Pool) []Code {
+func (r *Report) ignoredCodes(pool sizing.Sized) []Code {
 	var ignored []Code
-	for _, word := range strings.FieldsFunc(pool.Annotations[IgnoreAnnotation], func(c rune) bool { return c == ',' || unicode.IsSpace(c) }) {
+	for _, word := range strings.FieldsFunc(pool.Pool.Annotations[IgnoreAnnotation], func(c rune) bool { return c == ',' || unicode.IsSpace(c) }) {
 		if code, known := lo.Find(codes, func(c Code) bool { return strings.EqualFold(string(c), word) }); known {
 			ignored = append(ignored, code)
 		} else {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("NodePool %q: %s names no code %.50q; %s", pool.Name, IgnoreAnnotation, word, spelling.Advise(word, codes)))
+			r.Warnings = append(r.Warnings, fmt.Sprintf("NodePool %q: %s names no code %.50q; %s", pool.Pool.Name, IgnoreAnnotation, word, spelling.Advise(word, codes)))
 		}
 	}
 	return ignored

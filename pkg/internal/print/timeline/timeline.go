@@ -9,7 +9,7 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/input"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 )
 
 // Mode is what the budgets permit in a period, whoever is using them.
@@ -36,11 +36,11 @@ type Report struct {
 
 // Item is the timeline of one pool.
 type Item struct {
-	Name       string      `json:"name"`
-	Origin     string      `json:"origin,omitempty"`
-	Nodes      int32       `json:"nodes"`
-	NodesBasis input.Basis `json:"nodesBasis"`
-	Reasons    []Track     `json:"reasons"`
+	Name       string       `json:"name"`
+	Origin     string       `json:"origin,omitempty"`
+	Nodes      int32        `json:"nodes"`
+	NodesBasis sizing.Basis `json:"nodesBasis"`
+	Reasons    []Track      `json:"reasons"`
 
 	policy *budget.Policy
 }
@@ -61,11 +61,11 @@ type Period struct {
 }
 
 // New works out so many days, in the zone of from.
-func New(pools []*input.Pool, from time.Time, days int) *Report {
+func New(pools []sizing.Sized, from time.Time, days int) *Report {
 	from = from.Truncate(time.Minute)
 	report := &Report{From: from, To: from.AddDate(0, 0, days), Timezone: from.Location().String()}
 	for _, pool := range pools {
-		item := Item{Name: pool.Name, Origin: pool.Origin, Nodes: pool.Tally.Nodes, NodesBasis: pool.Basis, policy: pool.Policy}
+		item := Item{Name: pool.Pool.Name, Origin: pool.Pool.Origin, Nodes: pool.Tally.Nodes, NodesBasis: pool.Basis, policy: pool.Policy}
 		for _, reason := range pool.Policy.Reasons {
 			periods := lo.Map(pool.Policy.Periods(reason, pool.Tally, report.From, report.To), func(p budget.Period, _ int) Period {
 				return Period{

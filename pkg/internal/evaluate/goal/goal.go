@@ -1,4 +1,5 @@
-package await
+// Package goal tells whether pools are frozen, allowed or rolled out, and have stayed so for long enough.
+package goal
 
 import (
 	"fmt"

@@ -3,6 +3,7 @@ package plugin
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/explanation"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/explain"
 )
 
@@ -26,11 +27,11 @@ do-not-disrupt annotations that hold nodes, and group Karpenter's own events.`,
 		if err != nil {
 			return err
 		}
-		around := &explain.Surroundings{}
+		around := &explanation.Surroundings{}
 		if l.config != nil {
-			around = explain.Gather(cmd.Context(), l.config, l.pools, l.uncounted)
+			around = gather(cmd.Context(), l.config, l.pools, l.uncounted)
 		}
-		s.output.print(a.out, explain.New(l.pools, around, l.at))
+		render(a.out, s.output, explanation.New(l.pools, around, l.at), explain.Print)
 		return nil
 	}
 	return cmd

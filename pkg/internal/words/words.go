@@ -76,3 +76,11 @@ func Stamp(at time.Time) string {
 func Index(index int32) string {
 	return fmt.Sprintf("budgets[%d]", index)
 }
+
+// Relative gives a time with its distance from now, and in the zone of now: "Mon 2026-03-02 17:00 UTC (in 8h)".
+func Relative(at, now time.Time) string {
+	if at.Before(now) {
+		return fmt.Sprintf("%s (%s ago)", Moment(at, now.Location()), Span(now.Sub(at)))
+	}
+	return fmt.Sprintf("%s (in %s)", Moment(at, now.Location()), Span(at.Sub(now)))
+}

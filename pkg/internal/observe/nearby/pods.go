@@ -17,6 +17,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	podrules "sigs.k8s.io/karpenter/pkg/utils/pod"
 
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/explanation"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 )
 
@@ -41,36 +42,23 @@ func PDBs(ctx context.Context, config *rest.Config) ([]PDB, error) {
 	})
 }
 
-// StuckPod is a pod that Karpenter will not evict now.
-type StuckPod struct {
-	// Name and PDBs are namespace/name.
-	Name, Node string
-	// PDBs refuse the eviction: one that allows none, or several that overlap. If there are none, the
-	// pod's do-not-disrupt annotation does.
-	PDBs []string
-	// Until is when an annotation that gives a duration lapses, or zero.
-	Until time.Time
-	// HoldsDrain is false for a pod that a drain leaves alone, which only keeps its node from being picked.
-	HoldsDrain bool
-}
-
 // StuckPods finds such pods on the given nodes, by node. It keeps nothing of the other pods.
-func StuckPods(ctx context.Context, config *rest.Config, nodes sets.Set[string], pdbs []PDB) (map[string][]*StuckPod, error) {
+func StuckPods(ctx context.Context, config *rest.Config, nodes sets.Set[string], pdbs []PDB) (map[string][]*explanation.StuckPod, error) {
 	byNamespace := lo.GroupBy(pdbs, func(pdb PDB) string { return pdb.Namespace })
 	query := query{corev1.SchemeGroupVersion, "pods", metav1.NamespaceAll, "status.phase!=Succeeded,status.phase!=Failed", kube.Kinds{"PodList": &corev1.PodList{}}}
-	pods, err := list(ctx, config, query, func(pod *corev1.Pod) *StuckPod {
+	pods, err := list(ctx, config, query, func(pod *corev1.Pod) *explanation.StuckPod {
 		if !nodes.Has(pod.Spec.NodeName) {
 			return nil
 		}
 		return judge(pod, byNamespace[pod.Namespace])
 	})
-	return lo.GroupBy(lo.Compact(pods), func(pod *StuckPod) string { return pod.Node }), err
+	return lo.GroupBy(lo.Compact(pods), func(pod *explanation.StuckPod) string { return pod.Node }), err
 }
 
 // judge follows Karpenter's ValidatePodsDisruptable.
-func judge(pod *corev1.Pod, pdbs []PDB) *StuckPod {
+func judge(pod *corev1.Pod, pdbs []PDB) *explanation.StuckPod {
 	now := clock.RealClock{}
-	stuck := &StuckPod{Name: pod.Namespace + "/" + pod.Name, Node: pod.Spec.NodeName, HoldsDrain: podrules.IsWaitingEviction(pod, now)}
+	stuck := &explanation.StuckPod{Name: pod.Namespace + "/" + pod.Name, Node: pod.Spec.NodeName, HoldsDrain: podrules.IsWaitingEviction(pod, now)}
 	if !podrules.IsDisruptable(pod, now, nil) {
 		if protection, err := time.ParseDuration(pod.Annotations[karpv1.DoNotDisruptAnnotationKey]); err == nil && pod.Status.StartTime != nil {
 			stuck.Until = pod.Status.StartTime.Add(protection)

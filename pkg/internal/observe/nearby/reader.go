@@ -16,39 +16,29 @@ import (
 	"k8s.io/utils/ptr"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/explanation"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-// Lease is one of the controller's Leases.
-type Lease struct {
-	Namespace        string
-	Renewed, Expires time.Time
-}
-
 // Leases finds the controller's Lease, in whichever namespace it was installed.
-func Leases(ctx context.Context, config *rest.Config) ([]Lease, error) {
+func Leases(ctx context.Context, config *rest.Config) ([]snapshot.Lease, error) {
 	query := query{coordinationv1.SchemeGroupVersion, "leases", metav1.NamespaceAll, "metadata.name=" + v1.Reporter, kube.Kinds{"LeaseList": &coordinationv1.LeaseList{}}}
-	return list(ctx, config, query, func(lease *coordinationv1.Lease) Lease {
+	return list(ctx, config, query, func(lease *coordinationv1.Lease) snapshot.Lease {
 		renewed := ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime(lease.CreationTimestamp)).Time
-		return Lease{lease.Namespace, renewed, renewed.Add(time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second)}
+		return snapshot.Lease{Namespace: lease.Namespace, Renewed: renewed, Expires: renewed.Add(time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second)}
 	})
 }
 
-// Event is an event on a NodeClaim.
-type Event struct {
-	NodeClaim, Type, Reason, Message string
-	Last                             time.Time
-}
-
 // Events lists the events on NodeClaims. Like those of all cluster-scoped objects, they are in "default".
-func Events(ctx context.Context, config *rest.Config) ([]Event, error) {
+func Events(ctx context.Context, config *rest.Config) ([]explanation.Event, error) {
 	query := query{corev1.SchemeGroupVersion, "events", metav1.NamespaceDefault, "involvedObject.kind=NodeClaim", kube.Kinds{"EventList": &corev1.EventList{}}}
-	return list(ctx, config, query, func(event *corev1.Event) Event {
+	return list(ctx, config, query, func(event *corev1.Event) explanation.Event {
 		last := event.LastTimestamp.Time
 		if last.IsZero() {
 			last = ptr.Deref(event.Series, corev1.EventSeries{LastObservedTime: event.EventTime}).LastObservedTime.Time
 		}
-		return Event{event.InvolvedObject.Name, event.Type, event.Reason, event.Message, last}
+		return explanation.Event{NodeClaim: event.InvolvedObject.Name, Type: event.Type, Reason: event.Reason, Message: event.Message, Last: last}
 	})
 }
 

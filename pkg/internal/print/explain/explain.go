@@ -1,81 +1,82 @@
-// Package explain says what a pool's budgets allow, who is using them, and what else holds its nodes.
-// It gathers, converts and prints, in that order. It imports observe, the budget model and the shared
-// packages of print.
+// Package explain renders an explanation as text.
 package explain
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
-	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
+	"github.com/samber/lo"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/explanation"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
-// Report explains all pools.
-type Report struct {
-	At       time.Time `json:"at"`
-	Items    []*Item   `json:"items"`
-	Warnings []string  `json:"warnings,omitempty"`
-	Unread   []Unread  `json:"unread,omitempty"`
+// maxRows bounds each list of a pool. JSON has the whole of holds and events.
+const maxRows = 10
+
+var withoutSection = map[snapshot.Source]string{
+	snapshot.SourceNodes:  "nodes could not be counted, so who uses the budgets and what holds nodes is unknown",
+	snapshot.SourcePDBs:   "PodDisruptionBudgets could not be read, so one may hold nodes unseen",
+	snapshot.SourcePods:   "pods could not be read, so a PodDisruptionBudget or do-not-disrupt may hold nodes unseen",
+	snapshot.SourceEvents: "Karpenter's events could not be read",
+	snapshot.SourceLease:  "the controller's Lease could not be read, so whether it runs is unknown",
 }
 
-// Item explains one pool.
-type Item struct {
-	Name       string       `json:"name"`
-	Origin     string       `json:"origin,omitempty"`
-	NodesBasis sizing.Basis `json:"nodesBasis"`
-	// Disruption and Condition are absent if the cluster's nodes could not be counted at all.
-	Disruption *v1.DisruptionStatus `json:"disruption,omitempty"`
-	Condition  *Condition           `json:"condition,omitempty"`
-	Budgets    []Budget             `json:"budgets"`
-	Expiry     *Expiry              `json:"expiry,omitempty"`
-	Holds      []*Hold              `json:"holds,omitempty"`
-	Events     []*EventGroup        `json:"events,omitempty"`
-	Warnings   []string             `json:"warnings,omitempty"`
-
-	pool   sizing.Sized
-	result *budget.Result
+// printer writes one pool.
+type printer struct {
+	*explanation.Item
+	page *terminal.Page
+	at   time.Time
 }
 
-// Condition is what the DisruptionBlocked condition would say.
-type Condition struct {
-	Status  string `json:"status"`
-	Reason  string `json:"reason"`
-	Message string `json:"message"`
-}
-
-// Budget is one of the pool's budgets, with the CRD's defaults.
-type Budget struct {
-	snapshot.Budget
-	Active bool   `json:"active"`
-	Limit  int32  `json:"limit"`
-	Error  string `json:"error,omitempty"`
-}
-
-// New explains the pools at the given time, in its zone. The surroundings are empty for files.
-func New(pools []sizing.Sized, around *Surroundings, at time.Time) *Report {
-	report := &Report{At: at, Unread: around.unread, Warnings: leaseWarnings(around.leases, around.at, at.Location())}
-	events := groupEvents(pools, around.events)
-	for _, pool := range pools {
-		result := pool.Policy.Evaluate(pool.Tally, at)
-		item := &Item{
-			Name: pool.Pool.Name, Origin: pool.Pool.Origin, NodesBasis: pool.Basis, Budgets: []Budget{},
-			Expiry: expiry(pool, result, at), Holds: holds(pool, around.pods), Events: events[pool.Pool.Name], Warnings: staleWarnings(pool, around.at),
-			pool: pool, result: result,
+// Print writes the report for people.
+func Print(page *terminal.Page, r *explanation.Report) {
+	sawPods := !slices.ContainsFunc(r.Unread, func(u snapshot.Unread) bool {
+		return u.Source == snapshot.SourcePods || u.Source == snapshot.SourcePDBs
+	})
+	for _, item := range r.Items {
+		p := printer{item, page, r.At}
+		p.headline()
+		p.reasons()
+		p.budgets()
+		p.consumers()
+		p.expiry()
+		p.holds(sawPods)
+		p.events()
+		for _, warning := range item.Warnings {
+			page.Blank()
+			page.Prose("  Warning: ", warning)
 		}
-		if pool.Pool.Origin != "" || pool.Basis != sizing.BasisAssumed && pool.Basis != sizing.BasisReplicas {
-			item.Disruption = &result.Status
-			item.Condition = &Condition{string(result.Condition.Status), result.Condition.Reason, result.Condition.Message}
-		}
-		for _, b := range pool.Policy.Budgets {
-			budget := Budget{Budget: b.Budget, Active: b.ActiveAt(at), Limit: b.Limit(pool.Tally.Nodes)}
-			if b.Err != nil {
-				budget.Error = b.Err.Error()
-			}
-			item.Budgets = append(item.Budgets, budget)
-		}
-		report.Items = append(report.Items, item)
+		page.Blank()
 	}
-	return report
+	for _, unread := range r.Unread {
+		page.Prose("Not shown: ", fmt.Sprintf("%s (%s).", withoutSection[unread.Source], unread.Error))
+	}
+	for _, warning := range r.Warnings {
+		page.Prose("Warning: ", warning)
+	}
+	page.Prose("", "As of "+words.Moment(r.At, r.At.Location())+". A limit is how many nodes may be disrupting at once, not a rate: as one finishes, the next may start.")
+}
+
+func (p printer) headline() {
+	text := ": " + p.NodesBasis.Size(p.Nodes)
+	if p.NodesBasis == sizing.BasisCluster || p.NodesBasis == sizing.BasisStoredStatus {
+		text += fmt.Sprintf(", %d drifted, %d disrupting, %d NotReady", p.Disruption.Drifted, p.Disruption.Disrupting, p.Disruption.NotReady)
+	}
+	p.page.Spans(terminal.Span{Color: terminal.Bold, Text: p.Name}, terminal.Span{Text: text + lo.Ternary(p.Origin == "", "", ", from "+p.Origin)})
+}
+
+func (p printer) heading(text string) {
+	p.page.Blank()
+	p.page.Line(terminal.Bold, "  "+text)
+}
+
+func (p printer) more(total int) {
+	if total > maxRows {
+		p.page.Line(terminal.Plain, fmt.Sprintf("    and %d more", total-maxRows))
+	}
 }

@@ -1,123 +1,64 @@
 package explain
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
-	"time"
 
 	"github.com/samber/lo"
 
-	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/explanation"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe/nearby"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
-// Stage is how far a node is on its way out.
-type Stage string
+const maxMessagesPerReason = 2
 
-// The stages. A node that is Picked waits for its replacement; the last two wait to be picked.
-const (
-	StageDraining       Stage = "Draining"
-	StagePicked         Stage = "Picked"
-	StageDrifted        Stage = "Drifted"
-	StageConsolidatable Stage = "Consolidatable"
-)
-
-var stages = []Stage{StageDraining, StagePicked, StageDrifted, StageConsolidatable}
-
-// HoldKind says what holds a node.
-type HoldKind string
-
-// The kinds.
-const (
-	HoldPDB              HoldKind = "PodDisruptionBudget"
-	HoldOverlappingPDBs  HoldKind = "OverlappingPodDisruptionBudgets"
-	HoldPodDoNotDisrupt  HoldKind = "PodDoNotDisrupt"
-	HoldNodeDoNotDisrupt HoldKind = "NodeDoNotDisrupt"
-)
-
-// Hold is one cause that holds some nodes of a pool in the same way.
-type Hold struct {
-	Kind  HoldKind `json:"kind"`
-	Stage Stage    `json:"stage"`
-	PDBs  []string `json:"podDisruptionBudgets,omitempty"`
-	Pods  []string `json:"pods,omitempty"`
-	Nodes []string `json:"nodes"`
-	// TerminationGracePeriod is that of the NodeClaims, where it overrides the hold.
-	TerminationGracePeriod string `json:"terminationGracePeriod,omitempty"`
-	// Deadline is when that period has run out for all the draining nodes.
-	Deadline time.Time `json:"deadline,omitzero"`
-	// LapseTime is when all the annotations, if they give a duration, have lapsed.
-	LapseTime time.Time `json:"lapseTime,omitzero"`
+func (p printer) expiry() {
+	e := p.Expiry
+	if e == nil {
+		return
+	}
+	p.heading("Expiry ignores the freeze")
+	if len(e.Expiring) > 0 {
+		p.page.Prose("    ", fmt.Sprintf("It is taking %s now: %s.", words.Count(len(e.Expiring), "node"), words.Some(e.Expiring)))
+	}
+	if len(e.Due) > 0 {
+		p.page.Prose("    ", fmt.Sprintf("It will take %s before the freeze ends, from %s on.", words.Count(len(e.Due), "node"), words.Relative(e.NextTime, p.at)))
+	}
+	if len(e.Expiring)+len(e.Due) == 0 {
+		p.page.Prose("    ", fmt.Sprintf("Each node is still drained when it is %.20s old (expireAfter).", e.ExpireAfter))
+	}
 }
 
-// stageOf is empty for a node that Karpenter has no wish to remove.
-func stageOf(pool sizing.Sized, member snapshot.Member) Stage {
-	switch cause, _ := member.Use(); {
-	case !member.Counted:
-		return ""
-	case !member.Claim.Deleted.IsZero():
-		return StageDraining
-	case cause == v1.CauseRebooting:
-		return ""
-	case cause != "" && cause != v1.CauseNotReady:
-		return StagePicked
-	case member.Claim.Drifted:
-		return StageDrifted
-	case member.Claim.Consolidatable && pool.Policy.Spec.DisabledBy(v1.ReasonUnderutilized) == "":
-		return StageConsolidatable
+func (p printer) holds(sawPods bool) {
+	isRollingOut := p.NodesBasis == sizing.BasisCluster && p.Disruption.Drifted+p.Disruption.Disrupting > 0
+	if len(p.Holds) == 0 && !isRollingOut {
+		return
 	}
-	return ""
+	p.heading("Held by more than the budget")
+	for _, hold := range lo.Slice(p.Holds, 0, maxRows) {
+		p.page.Prose("    - ", hold.Message)
+	}
+	p.more(len(p.Holds))
+	if !sawPods {
+		p.page.Prose("    ", `Not fully known; see "Not shown" below.`)
+	} else if len(p.Holds) == 0 {
+		p.page.Prose("    ", "No PodDisruptionBudget or do-not-disrupt holds a waiting or draining node.")
+	}
 }
 
-func holds(pool sizing.Sized, pods map[string][]*nearby.StuckPod) []*Hold {
-	all := lo.FlatMap(pool.Members, func(member snapshot.Member, _ int) []*Hold {
-		return holdsOn(member, stageOf(pool, member), pods[member.NodeName()])
-	})
-	merged := lo.Map(lo.PartitionBy(all, func(h *Hold) string {
-		return fmt.Sprint(h.Kind, "/", h.Stage, h.PDBs, h.TerminationGracePeriod, h.LapseTime.IsZero())
-	}), merge)
-	slices.SortStableFunc(merged, func(a, b *Hold) int {
-		return cmp.Or(slices.Index(stages, a.Stage)-slices.Index(stages, b.Stage), len(b.Nodes)-len(a.Nodes))
-	})
-	return merged
-}
-
-// holdsOn follows Karpenter's NewCandidate for a node that waits, and its terminator for the others.
-// A terminationGracePeriod overrides what pods ask, for drift but never for consolidation, and never
-// overrides the node's own annotation.
-func holdsOn(member snapshot.Member, stage Stage, pods []*nearby.StuckPod) []*Hold {
-	if stage == "" {
-		return nil
+func (p printer) events() {
+	if len(p.Events) == 0 {
+		return
 	}
-	base := Hold{Stage: stage, Nodes: []string{member.NodeName()}}
-	isWaiting := stage == StageDrifted || stage == StageConsolidatable
-	if isWaiting && member.Node.DoNotDisrupt {
-		base.Kind = HoldNodeDoNotDisrupt
-		return []*Hold{&base}
-	}
-	if grace, err := time.ParseDuration(member.Claim.TerminationGracePeriod); err == nil && stage != StageConsolidatable {
-		base.TerminationGracePeriod, isWaiting = member.Claim.TerminationGracePeriod, false
-		if stage == StageDraining {
-			base.Deadline = member.Claim.Deleted.Add(grace)
+	p.heading("Karpenter's events on the NodeClaims")
+	byReason := lo.PartitionBy(p.Events, func(group *explanation.EventGroup) string { return group.Reason })
+	for _, groups := range lo.Slice(byReason, 0, maxRows) {
+		for _, g := range lo.Slice(groups, 0, maxMessagesPerReason) {
+			p.page.Prose("    - ", fmt.Sprintf("%s on %s, %s ago: %.300s", g.Reason, lo.Ternary(len(g.NodeClaims) == 1, g.NodeClaims[0], words.Count(len(g.NodeClaims), "NodeClaim")), words.Span(p.at.Sub(g.LastTime)), g.Message))
+		}
+		if more := len(groups) - maxMessagesPerReason; more > 0 {
+			p.page.Prose("      ", fmt.Sprintf("(and %s)", words.Count(more, "older "+groups[0].Reason+" message")))
 		}
 	}
-	return lo.FilterMap(pods, func(pod *nearby.StuckPod, _ int) (*Hold, bool) {
-		hold := base
-		hold.Kind = []HoldKind{HoldPodDoNotDisrupt, HoldPDB, HoldOverlappingPDBs}[min(2, len(pod.PDBs))]
-		hold.PDBs, hold.Pods, hold.LapseTime = pod.PDBs, []string{pod.Name}, pod.Until.UTC()
-		return &hold, isWaiting || pod.HoldsDrain
-	})
-}
-
-func merge(alike []*Hold, _ int) *Hold {
-	merged := *alike[0]
-	merged.Pods = lo.FlatMap(alike, func(h *Hold, _ int) []string { return h.Pods })
-	merged.Nodes = lo.Uniq(lo.FlatMap(alike, func(h *Hold, _ int) []string { return h.Nodes }))
-	for _, hold := range alike {
-		merged.Deadline, merged.LapseTime = lo.Latest(merged.Deadline, hold.Deadline), lo.Latest(merged.LapseTime, hold.LapseTime)
-	}
-	return &merged
+	p.more(len(byReason))
 }

@@ -1,4 +1,4 @@
-package explain
+package explanation
 
 import (
 	"fmt"
@@ -8,13 +8,13 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe/nearby"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
 // leaseWarnings says nothing if there is no Lease, since the controller need not be installed.
-func leaseWarnings(leases []nearby.Lease, now time.Time, zone *time.Location) []string {
-	newest := lo.LatestBy(leases, func(lease nearby.Lease) time.Time { return lease.Expires })
+func leaseWarnings(leases []snapshot.Lease, now time.Time, zone *time.Location) []string {
+	newest := lo.LatestBy(leases, func(lease snapshot.Lease) time.Time { return lease.Expires })
 	if len(leases) == 0 || newest.Expires.After(now) {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package explain
+package explanation
 
 import (
 	"cmp"
@@ -9,7 +9,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe/nearby"
 )
 
 // EventGroup is one message that Karpenter recorded on some NodeClaims of a pool.
@@ -22,7 +21,7 @@ type EventGroup struct {
 }
 
 // groupEvents returns the groups of each pool, newest first.
-func groupEvents(pools []sizing.Sized, events []nearby.Event) map[string][]*EventGroup {
+func groupEvents(pools []sizing.Sized, events []Event) map[string][]*EventGroup {
 	owners := map[string]string{}
 	for _, pool := range pools {
 		for _, member := range pool.Members {
@@ -30,23 +29,29 @@ func groupEvents(pools []sizing.Sized, events []nearby.Event) map[string][]*Even
 		}
 	}
 	// A NodeClaim that is starting or has failed to is not a member, but is named after its pool.
-	poolOf := func(e nearby.Event) string {
+	poolOf := func(e Event) string {
 		return cmp.Or(owners[e.NodeClaim], e.NodeClaim[:max(0, strings.LastIndex(e.NodeClaim, "-"))])
 	}
-	telling := lo.Reject(events, func(e nearby.Event, _ int) bool { return isBookkeeping(e) })
-	slices.SortStableFunc(telling, func(a, b nearby.Event) int { return b.Last.Compare(a.Last) })
+	telling := lo.Reject(events, func(e Event, _ int) bool { return isBookkeeping(e) })
+	slices.SortStableFunc(telling, func(a, b Event) int { return b.Last.Compare(a.Last) })
 	groups := map[string][]*EventGroup{}
-	for _, alike := range lo.PartitionBy(telling, func(e nearby.Event) [3]string { return [3]string{poolOf(e), e.Reason, e.Message} }) {
+	for _, alike := range lo.PartitionBy(telling, func(e Event) [3]string { return [3]string{poolOf(e), e.Reason, e.Message} }) {
 		newest := alike[0]
 		groups[poolOf(newest)] = append(groups[poolOf(newest)], &EventGroup{
 			Type: newest.Type, Reason: newest.Reason, Message: newest.Message, LastTime: newest.Last.UTC(),
-			NodeClaims: lo.Uniq(lo.Map(alike, func(e nearby.Event, _ int) string { return e.NodeClaim })),
+			NodeClaims: lo.Uniq(lo.Map(alike, func(e Event, _ int) string { return e.NodeClaim })),
 		})
 	}
 	return groups
 }
 
 // isBookkeeping spots the events that echo every change of a condition or finalizer.
-func isBookkeeping(event nearby.Event) bool {
+func isBookkeeping(event Event) bool {
 	return strings.HasPrefix(event.Message, "Status condition transitioned") || event.Reason == "Finalized"
+}
+
+// Event is an event on a NodeClaim.
+type Event struct {
+	NodeClaim, Type, Reason, Message string
+	Last                             time.Time
 }

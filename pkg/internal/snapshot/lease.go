@@ -1,0 +1,15 @@
+package snapshot
+
+import "time"
+
+// Lease is what is kept of the controller's Lease.
+type Lease struct {
+	Namespace        string
+	Renewed, Expires time.Time
+}
+
+// The sources that only the plugin can do without.
+const (
+	SourceNodes Source = "Nodes"
+	SourceLease Source = "Lease"
+)

@@ -34,7 +34,7 @@ type Controller struct {
 
 // New returns a controller that is ready to be registered, once.
 func New(options ...Option) *Controller {
-	c := &Controller{options: status.Options{Interval: DefaultInterval, ExtendCRD: true, Clock: clock.RealClock{}}}
+	c := &Controller{options: status.Options{Interval: DefaultInterval, ProgressDeadline: DefaultProgressDeadline, ExtendCRD: true, Clock: clock.RealClock{}}}
 	for _, option := range options {
 		option(c)
 	}
@@ -49,6 +49,9 @@ func (c *Controller) Name() string { return v1.Reporter }
 func (c *Controller) Register(_ context.Context, m manager.Manager) error {
 	if c.options.Interval < minInterval {
 		return fmt.Errorf("the interval is %s, but must be %s or more", c.options.Interval, minInterval)
+	}
+	if c.options.ProgressDeadline < 0 {
+		return fmt.Errorf("the progress deadline is %s, but must not be negative", c.options.ProgressDeadline)
 	}
 	wakeUps := make(chan event.TypedGenericEvent[struct{}], 1)
 	reconciler, err := status.New(ownConfig(m.GetConfig()), c.options, func() {

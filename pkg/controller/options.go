@@ -4,10 +4,15 @@ import (
 	"time"
 
 	"k8s.io/utils/clock"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
 )
 
 // DefaultInterval is the time between passes unless WithInterval says otherwise.
 const DefaultInterval = 10 * time.Second
+
+// DefaultProgressDeadline is the progress deadline unless WithProgressDeadline says otherwise.
+const DefaultProgressDeadline = evaluate.DefaultProgressDeadline
 
 const minInterval = time.Second
 
@@ -30,7 +35,13 @@ func WithBudgetedRepair(budgeted bool) Option {
 	return func(c *Controller) { c.options.BudgetedRepair = budgeted }
 }
 
-// WithClock sets the clock that schedules are read against. The default is the machine's.
+// WithProgressDeadline sets how long a rollout may go without replacing a node before it is Stalled. The default
+// is 30 minutes, and 0 means no deadline. A NodePool's annotation overrides it.
+func WithProgressDeadline(deadline time.Duration) Option {
+	return func(c *Controller) { c.options.ProgressDeadline = deadline }
+}
+
+// WithClock sets the clock that schedules and deadlines are read against. The default is the machine's.
 func WithClock(clock clock.Clock) Option {
 	return func(c *Controller) { c.options.Clock = clock }
 }

@@ -19,18 +19,21 @@ const (
 )
 
 type controllerFlags struct {
-	interval       time.Duration
-	extendCRD      bool
-	budgetedRepair bool
-	leaderElect    bool
-	leaseNamespace string
-	metricsAddress string
-	probeAddress   string
-	logLevel       slog.Level
+	interval         time.Duration
+	progressDeadline time.Duration
+	extendCRD        bool
+	budgetedRepair   bool
+	leaderElect      bool
+	leaseNamespace   string
+	metricsAddress   string
+	probeAddress     string
+	logLevel         slog.Level
 }
 
 func (f *controllerFlags) bind(flags *pflag.FlagSet) {
 	flags.DurationVar(&f.interval, "interval", controller.DefaultInterval, "time between passes, 1s or more")
+	flags.DurationVar(&f.progressDeadline, "progress-deadline", controller.DefaultProgressDeadline,
+		"how long a rollout may go without replacing a node before it is Stalled, or 0 for no deadline")
 	flags.BoolVar(&f.extendCRD, "extend-crd", true, "add status.disruption and the columns to the NodePool CRD")
 	flags.BoolVar(&f.budgetedRepair, "budgeted-repair", false, "report Unhealthy too: Karpenter is 1.15 or later, with the NodeRepair gate and without --legacy-node-repair")
 	flags.BoolVar(&f.leaderElect, "leader-elect", false, "run only while holding the Lease disruption-status")
@@ -44,6 +47,9 @@ func (f *controllerFlags) bind(flags *pflag.FlagSet) {
 func (f *controllerFlags) complete() error {
 	if f.interval < time.Second {
 		return fmt.Errorf("--interval is %s, but must be 1s or more", f.interval)
+	}
+	if f.progressDeadline < 0 {
+		return fmt.Errorf("--progress-deadline is %s, but must not be negative", f.progressDeadline)
 	}
 	if f.leaderElect && f.leaseNamespace == "" {
 		namespace, err := os.ReadFile(podNamespaceFile)

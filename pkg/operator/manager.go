@@ -55,7 +55,10 @@ func runController(ctx context.Context, kubeconfig *kubeconfigFlag, flags contro
 	if err != nil {
 		return fmt.Errorf("cannot start: %w", err)
 	}
-	c := controller.New(controller.WithInterval(flags.interval), controller.WithExtendCRD(flags.extendCRD), controller.WithBudgetedRepair(flags.budgetedRepair))
+	c := controller.New(
+		controller.WithInterval(flags.interval), controller.WithProgressDeadline(flags.progressDeadline),
+		controller.WithExtendCRD(flags.extendCRD), controller.WithBudgetedRepair(flags.budgetedRepair),
+	)
 	if err := errors.Join(c.Register(ctx, m), m.AddHealthzCheck("passes", c.Healthy), m.AddReadyzCheck("ping", healthz.Ping)); err != nil {
 		return fmt.Errorf("cannot start: %w", err)
 	}

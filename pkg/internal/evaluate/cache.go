@@ -1,37 +1,36 @@
 package evaluate
 
 import (
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-// Cache assesses the same pools again and again. It keeps what one assessment tells the next, and
-// reuses what is still true, so that a steady pass parses and searches nothing.
+// Cache assesses the same pools again and again, and keeps what one assessment tells the next.
 type Cache struct {
 	options Options
 
-	mu     sync.Mutex
-	byName map[string]*entry
+	mu        sync.Mutex
+	byName    map[string]*entry
+	neighbors map[string]holds.Neighbor
 }
 
 type entry struct {
 	uid     types.UID
-	members []snapshot.Member
-	last    *Assessment
+	memory  memory
 	written *v1.DisruptionStatus
 }
 
 // NewCache returns an empty cache.
 func NewCache(options Options) *Cache {
-	return &Cache{options: options, byName: map[string]*entry{}}
+	return &Cache{options: options, byName: map[string]*entry{}, neighbors: map[string]holds.Neighbor{}}
 }
 
 // Assess says how a pool stands.
@@ -40,23 +39,20 @@ func (c *Cache) Assess(s snapshot.Snapshot, now time.Time) *Assessment {
 	defer c.mu.Unlock()
 	known := c.byName[s.Pool.Name]
 	if known == nil || known.uid != s.Pool.UID {
-		known = &entry{uid: s.Pool.UID, last: &Assessment{}}
+		known = &entry{uid: s.Pool.UID}
 		c.byName[s.Pool.Name] = known
 	}
-	a := &Assessment{Previous: known.written, Policy: known.last.Policy, Tally: known.last.Tally, Budgets: known.last.Budgets}
-	if a.Policy == nil || a.Policy.Generation != s.Pool.Generation {
-		a.Policy, a.Budgets = budget.NewPolicy(s.Pool.Spec, s.Pool.Generation, c.options.BudgetedRepair), nil
+	around := surroundings{Options: c.options, previous: storedStatus(s.Pool), neighbors: slices.Collect(maps.Values(c.neighbors))}
+	// What was last written stands in where the CRD holds only a part of it, or has been stripped.
+	if around.previous == nil || s.PartialSchema && known.written != nil {
+		around.previous = known.written
 	}
-	if a.Tally == nil || !isSameSlice(known.members, s.Members) {
-		if tally := budget.Count(s.Members); !equality.Semantic.DeepEqual(tally, a.Tally) {
-			a.Tally, a.Budgets = tally, nil
-		}
+	var a *Assessment
+	a, known.memory = assess(s, known.memory, around, now)
+	delete(c.neighbors, s.Pool.Name)
+	if neighbor := known.memory.asNeighbor; neighbor != nil {
+		c.neighbors[neighbor.Name] = *neighbor
 	}
-	if a.Budgets == nil || !a.Budgets.HoldsAt(now) {
-		a.Budgets = a.Policy.Evaluate(a.Tally, now)
-	}
-	a.Status, a.Conditions = a.Budgets.Status, []metav1.Condition{a.Budgets.Condition}
-	known.members, known.last = s.Members, a
 	return a
 }
 
@@ -76,6 +72,7 @@ func (c *Cache) Retain(exists func(name string) bool) (forgotten []string) {
 	for name := range c.byName {
 		if !exists(name) {
 			delete(c.byName, name)
+			delete(c.neighbors, name)
 			forgotten = append(forgotten, name)
 		}
 	}
@@ -88,11 +85,7 @@ func (c *Cache) Latest() map[string]*Assessment {
 	defer c.mu.Unlock()
 	latest := make(map[string]*Assessment, len(c.byName))
 	for name, known := range c.byName {
-		latest[name] = known.last
+		latest[name] = new(known.memory.last)
 	}
 	return latest
-}
-
-func isSameSlice(a, b []snapshot.Member) bool {
-	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0])
 }

@@ -35,6 +35,9 @@ func transitions(update Update) []transition {
 	if len(unblocked) > 0 {
 		found = append(found, transition{v1.EventDisruptionUnblocked, corev1.EventTypeNormal, budget.Sentences(unblocked)})
 	}
+	for _, event := range update.Assessment.RolloutEvents {
+		found = append(found, transition{event.Reason, event.Type, event.Message})
+	}
 	return found
 }
 

@@ -15,6 +15,8 @@ type Snapshot struct {
 	Starting []*NodeClaim
 	// Workloads is nil until they have been read.
 	Workloads *Workloads
+	// PartialSchema says that the CRD cannot hold all of status.disruption.
+	PartialSchema bool
 }
 
 // Departure is a member as it was last seen, and the time when it went.

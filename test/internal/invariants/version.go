@@ -52,7 +52,10 @@ func withoutOurs(pool *unstructured.Unstructured) map[string]any {
 	// Whoever writes a status first has the server fill in this default.
 	pool.Object["status"] = lo.Assign(map[string]any{"nodes": int64(0)}, status, map[string]any{
 		"disruption": nil,
-		"conditions": lo.Reject(conditions, func(c any, _ int) bool { return c.(map[string]any)["type"] == v1.ConditionTypeDisruptionBlocked }),
+		"conditions": lo.Reject(conditions, func(c any, _ int) bool {
+			conditionType := c.(map[string]any)["type"]
+			return conditionType == v1.ConditionTypeDisruptionBlocked || conditionType == v1.ConditionTypeRolledOut
+		}),
 	})
 	return pool.Object
 }

@@ -1,18 +1,34 @@
 package status
 
 import (
+	"cmp"
 	"time"
 
+	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
+// assess takes a snapshot of a pool and assesses it. Passes and writers both do, and each assessment builds on the
+// one before, so they take turns and use the newest version of the pool. A write to an older one meets a conflict.
 func (r *Reconciler) assess(pool *snapshot.Pool, now time.Time) *evaluate.Assessment {
-	return r.assessments.Assess(r.cluster.Inventory.Snapshot(pool), now)
+	r.assessing.Lock()
+	defer r.assessing.Unlock()
+	s := r.cluster.Inventory.Snapshot(cmp.Or(r.cluster.Pools.Get(pool.Name), pool))
+	s.Workloads = r.workloads.Workloads(pool.Name, s.Members)
+	s.PartialSchema = r.keeper.Presence() != extension.Ours
+	assessment := r.assessments.Assess(s, now)
+	r.workloads.SetNeeded(pool.Name, assessment.NeedsWorkloads)
+	r.metrics.Totals.Observe(s, assessment, now)
+	return assessment
 }
 
 func (r *Reconciler) forgetDeletedPools() {
+	r.assessing.Lock()
+	defer r.assessing.Unlock()
 	for _, name := range r.assessments.Retain(func(name string) bool { return r.cluster.Pools.Get(name) != nil }) {
 		r.cluster.Inventory.Forget(name)
+		r.workloads.SetNeeded(name, false)
+		r.metrics.Totals.Forget(name)
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/controllers/crd"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/publish"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/publish/metrics"
@@ -26,10 +27,11 @@ const shutdownGrace = 5 * time.Second
 
 // Options configure a Reconciler.
 type Options struct {
-	Interval       time.Duration
-	ExtendCRD      bool
-	BudgetedRepair bool
-	Clock          clock.Clock
+	Interval         time.Duration
+	ExtendCRD        bool
+	BudgetedRepair   bool
+	ProgressDeadline time.Duration
+	Clock            clock.Clock
 }
 
 // Reconciler is the singleton that handles all NodePools.
@@ -37,6 +39,8 @@ type Reconciler struct {
 	options     Options
 	cluster     *observe.Cluster
 	keeper      *crd.Keeper
+	workloads   *observe.WorkloadWatcher
+	assessing   sync.Mutex
 	assessments *evaluate.Cache
 	writers     *writers
 	writer      publish.Writer
@@ -50,13 +54,15 @@ type Reconciler struct {
 func New(config *rest.Config, options Options, wake func()) (*Reconciler, error) {
 	cluster, clusterErr := observe.NewCluster(config)
 	crdClient, crdErr := crd.NewClient(config)
-	if err := errors.Join(clusterErr, crdErr); err != nil {
+	workloads, workloadsErr := observe.NewWorkloadWatcher(config)
+	if err := errors.Join(clusterErr, crdErr, workloadsErr); err != nil {
 		return nil, err
 	}
 	cluster.Pools.OnNews = wake
+	cluster.Inventory.Clock = options.Clock
 
-	r := &Reconciler{options: options, cluster: cluster, pulse: pulse{clock: options.Clock}}
-	r.assessments = evaluate.NewCache(evaluate.Options{BudgetedRepair: options.BudgetedRepair})
+	r := &Reconciler{options: options, cluster: cluster, workloads: workloads, pulse: pulse{clock: options.Clock}}
+	r.assessments = evaluate.NewCache(evaluate.Options{BudgetedRepair: options.BudgetedRepair, ProgressDeadline: options.ProgressDeadline})
 	r.metrics = metrics.New(r.assessments.Latest)
 	r.keeper = crd.New(crdClient, crd.Options{
 		Extend: options.ExtendCRD, Clock: options.Clock, OnChange: wake, OnWrite: r.metrics.Counter(metrics.TargetCRD),
@@ -91,6 +97,7 @@ func (r *Reconciler) Run(ctx context.Context) {
 
 	var group sync.WaitGroup
 	group.Go(func() { r.cluster.Follow(ctx) })
+	kube.Go(ctx, &group, r.workloads.Run)
 	group.Go(func() {
 		// Passes wait for the keeper, so nothing at all is written before the caches have synced.
 		select {

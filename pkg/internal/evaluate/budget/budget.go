@@ -16,6 +16,7 @@ import (
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/calendar"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
 // Budget is one entry of spec.disruption.budgets, parsed once. Karpenter's own type does its arithmetic.
@@ -56,12 +57,12 @@ func (b *Budget) parseTiming() error {
 	}
 	duration, err := time.ParseDuration(ptr.Deref(b.Duration, "0s"))
 	if err != nil {
-		return fmt.Errorf("duration %s does not parse", quote(*b.Duration))
+		return fmt.Errorf("duration %s does not parse", words.Quote(*b.Duration))
 	}
 	text := ptr.Deref(b.Schedule, "")
 	schedule, err := cron.ParseStandard("TZ=UTC " + text)
 	if err != nil {
-		return fmt.Errorf("schedule %s does not parse: %s", quote(text), plain(err.Error()))
+		return fmt.Errorf("schedule %s does not parse: %s", words.Quote(text), words.Plain(err.Error()))
 	}
 	b.timing = karpv1.Budget{Schedule: b.Schedule, Duration: &metav1.Duration{Duration: duration}}
 
@@ -89,7 +90,7 @@ func (b *Budget) parseSize() error {
 		b.Wraps, b.size.Nodes = true, strconv.Itoa(int(int32(count)))
 	}
 	if _, err := b.size.GetAllowedDisruptions(nil, 1); err != nil {
-		return errors.New("nodes " + quote(b.Nodes) + " is neither a count that Karpenter can read nor a percentage")
+		return errors.New("nodes " + words.Quote(b.Nodes) + " is neither a count that Karpenter can read nor a percentage")
 	}
 	return nil
 }

@@ -35,6 +35,11 @@ type Verdict struct {
 	UnblockTime time.Time
 }
 
+// Verdict returns the verdict on a reason that the policy has.
+func (r *Result) Verdict(reason v1.Reason) Verdict {
+	return r.Verdicts[slices.IndexFunc(r.Verdicts, func(v Verdict) bool { return v.Reason == reason })]
+}
+
 // HoldsAt reports whether the same policy and tally would give the same result at the given time.
 func (r *Result) HoldsAt(at time.Time) bool {
 	return !at.Before(r.from) && at.Before(r.until)

@@ -2,7 +2,6 @@ package budget
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -11,9 +10,6 @@ import (
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
-
-// maxQuotedRunes bounds users' text in a message. The CRD sets no limit on a schedule's length.
-const maxQuotedRunes = 100
 
 // Sentences puts verdicts into words, in the order given. Reasons with the same grounds share a sentence.
 func Sentences(verdicts []Verdict) string {
@@ -35,7 +31,7 @@ func why(status v1.ReasonStatus, budget *Budget, tally *Tally, ahead outlook) st
 	case v1.StateNoNodes:
 		return "no nodes to disrupt"
 	case v1.StateNodesNotReady, v1.StateBudgetExhausted:
-		return fmt.Sprintf("0 allowed, since budgets[%d] (%s) allows %d at a time and %s", budget.Index, plain(budget.Nodes), *status.Limit, usage(status.Reason, tally)) +
+		return fmt.Sprintf("0 allowed, since budgets[%d] (%s) allows %d at a time and %s", budget.Index, words.Plain(budget.Nodes), *status.Limit, usage(status.Reason, tally)) +
 			lo.Ternary(ahead.unblock.IsZero(), "", ","+until(ahead)+" if the nodes stay as they are")
 	default:
 		return fmt.Sprintf("%d more allowed", status.Allowed)
@@ -46,15 +42,15 @@ func why(status v1.ReasonStatus, budget *Budget, tally *Tally, ahead outlook) st
 func (b *Budget) nameAsZero() string {
 	var details []string
 	if b.Wraps {
-		details = append(details, "nodes: "+quote(b.Nodes)+" overflows")
+		details = append(details, "nodes: "+words.Quote(b.Nodes)+" overflows")
 	}
 	switch {
 	case b.NeverFires:
-		details = append(details, quote(*b.Schedule)+" never fires, which Karpenter takes as always active")
+		details = append(details, words.Quote(*b.Schedule)+" never fires, which Karpenter takes as always active")
 	case b.Schedule != nil:
-		details = append(details, quote(*b.Schedule)+" for "+shortDuration(b.timing.Duration.Duration))
+		details = append(details, words.Quote(*b.Schedule)+" for "+shortDuration(b.timing.Duration.Duration))
 	case !b.Wraps:
-		details = append(details, "nodes: "+quote(b.Nodes))
+		details = append(details, "nodes: "+words.Quote(b.Nodes))
 	}
 	return fmt.Sprintf("budgets[%d] (%s)", b.Index, strings.Join(details, ", "))
 }
@@ -99,18 +95,4 @@ func (t *Tally) since() string {
 // shortDuration undoes the "8h0m0s" that Go clients store for "8h".
 func shortDuration(d time.Duration) string {
 	return strings.Replace(strings.Replace(d.String(), "m0s", "m", 1), "h0m", "h", 1)
-}
-
-// quote makes users' text short and free of control characters.
-func quote(text string) string {
-	if short := lo.Substring(text, 0, maxQuotedRunes); len(text) > maxQuotedRunes && short != text {
-		text = short + "..."
-	}
-	return strconv.Quote(text)
-}
-
-// plain is quote without the quotation marks.
-func plain(text string) string {
-	quoted := quote(text)
-	return quoted[1 : len(quoted)-1]
 }

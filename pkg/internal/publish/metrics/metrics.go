@@ -23,6 +23,7 @@ type Metrics struct {
 	LastSuccessfulPass prometheus.Gauge
 	PassDuration       prometheus.Summary
 	FieldAvailable     prometheus.Gauge
+	Totals             *Totals
 
 	writes, conflicts, errors *prometheus.CounterVec
 	results                   func() map[string]*evaluate.Assessment
@@ -48,6 +49,7 @@ func New(results func() map[string]*evaluate.Assessment) *Metrics {
 		FieldAvailable: prometheus.NewGauge(prometheus.GaugeOpts{
 			Namespace: namespace, Name: "field_available", Help: "1 if the NodePool CRD has our status.disruption, 0 if only the condition can be stored.",
 		}),
+		Totals:    newTotals(),
 		writes:    counter("writes_total", "Writes that the API server accepted."),
 		conflicts: counter("conflicts_total", "Writes that lost a race with another writer, and are made again."),
 		errors:    counter("errors_total", "Writes that failed for any other reason."),
@@ -70,7 +72,7 @@ func (m *Metrics) Counter(target string) func(error) {
 }
 
 func (m *Metrics) own() []prometheus.Collector {
-	return []prometheus.Collector{m.LastSuccessfulPass, m.PassDuration, m.FieldAvailable, m.writes, m.conflicts, m.errors}
+	return []prometheus.Collector{m.LastSuccessfulPass, m.PassDuration, m.FieldAvailable, m.writes, m.conflicts, m.errors, m.Totals.durations, m.Totals.waiting}
 }
 
 // Describe implements prometheus.Collector.

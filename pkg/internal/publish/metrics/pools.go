@@ -2,7 +2,6 @@ package metrics
 
 import (
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/samber/lo"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
 )
@@ -19,7 +18,10 @@ var (
 	state       = describe("state", "1 for the reason's current state. Other states have no series.", "reason", "state")
 	nextChange  = describe("next_change_timestamp_seconds", "When schedules next change the reason's limit or state. Absent if not within 366 days.", "reason")
 
-	poolDescriptions = []*prometheus.Desc{nodes, disrupting, notReady, drifted, oldestStart, allowed, limit, blocked, state, nextChange}
+	poolDescriptions = []*prometheus.Desc{
+		nodes, disrupting, notReady, drifted, oldestStart, allowed, limit, blocked, state, nextChange,
+		rolloutState, stalled, outdated, replaced, lastProgress, held,
+	}
 )
 
 func describe(name, help string, labels ...string) *prometheus.Desc {
@@ -38,10 +40,15 @@ func collectPool(out chan<- prometheus.Metric, pool string, result *evaluate.Ass
 	if status.Disrupting > 0 && status.NodeClaims[0].StartTime != nil {
 		gauge(oldestStart, float64(status.NodeClaims[0].StartTime.Unix()))
 	}
+	collectRollout(gauge, status)
 	for _, r := range status.Reasons {
 		reason := string(r.Reason)
 		gauge(allowed, float64(r.Allowed), reason)
-		gauge(blocked, lo.Ternary(r.Blocked, 1.0, 0.0), reason)
+		if r.Blocked {
+			gauge(blocked, 1, reason)
+		} else {
+			gauge(blocked, 0, reason)
+		}
 		gauge(state, 1, reason, string(r.State))
 		if r.Limit != nil {
 			gauge(limit, float64(*r.Limit), reason)

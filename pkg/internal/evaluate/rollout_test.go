@@ -1,0 +1,359 @@
+package evaluate_test
+
+import (
+	"fmt"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+)
+
+const (
+	started   = v1.EventRolloutStarted
+	stalled   = v1.EventRolloutStalled
+	completed = v1.EventRolloutCompleted
+	// frozenUntilNoon covers the first three hours of a scene.
+	frozenUntilNoon = `[{nodes: "1"}, {nodes: "0", schedule: "0 9 * * *", duration: 3h}]`
+)
+
+// stalledScene has two nodes that a PodDisruptionBudget holds for good.
+func stalledScene() (*scene, *snapshot.PDB) {
+	s := newScene(2, one)
+	s.addPod("web-0", "Deployment")
+	s.addPod("web-1", "Deployment")
+	pdb := s.addPDB("checkout", true)
+	s.drift()
+	s.run(2 * time.Minute)
+	return s, pdb
+}
+
+var _ = Describe("a rollout", func() {
+	It("is Complete at first sight, with no event and no further write", func() {
+		s := newScene(2, one)
+		Expect(s.rollout()).To(Equal(v1.RolloutStatus{State: v1.RolloutComplete, Summary: "Complete"}))
+		Expect(s.writesDuring(time.Hour)).To(BeZero())
+		Expect(s.events).To(BeEmpty())
+		Expect(s.last.NeedsWorkloads).To(BeFalse())
+	})
+
+	It("counts its progress, and leaves a record of where the time went", func() {
+		s := rollingScene(3, frozenUntilNoon)
+		Expect(s.summary()).To(Equal("0/3 Waiting"))
+		Expect(s.message()).To(ContainSubstring("until 2026-03-02T12:00:00Z"))
+		Expect(s.writesDuring(175*time.Minute - interval)).To(BeZero())
+		s.run(interval)
+		s.replace(4*time.Minute, "web-0")
+		Expect(s.message()).To(Equal("1 of 3 nodes replaced, the last at 2026-03-02T12:04:00Z. The estimated end is 2026-03-02T12:12:00Z."))
+		s.replace(6*time.Minute, "web-1")
+		s.replace(11*time.Minute, "web-2")
+		Expect(s.message()).To(Equal("No node is outdated. The last rollout replaced 3 nodes in 3h16m, and ended at 2026-03-02T12:21:00Z. " +
+			"A node took 6m. It was at the budget's limit for 9m40s, waiting for 2h55m and stalled for 0s."))
+		Expect(s.events).To(Equal([]string{started, completed}))
+
+		record := s.rollout()
+		s.addNode()
+		s.restart()
+		s.run(time.Hour)
+		Expect(s.rollout()).To(BeComparableTo(record))
+	})
+
+	It("starts its counts afresh, but at the last one's pace", func() {
+		s := rollingScene(1, one)
+		s.replace(4*time.Minute, "web-0")
+		s.drift()
+		s.pass()
+		Expect(s.rollout()).To(And(HaveField("Summary", "0/1 Progressing"), HaveField("EstimatedEndTime.Time", s.now.Add(4*time.Minute))))
+	})
+
+	It("keeps its start through a second edit, which restarts the deadline", func() {
+		s := rollingScene(2, one)
+		start := s.now
+		s.replace(time.Minute, "web-0")
+		s.run(20 * time.Minute)
+		s.drift()
+		s.pass()
+		Expect(s.rollout()).To(And(
+			HaveField("Summary", "1/3 Progressing"), HaveField("StartTime.Time", BeTemporally("==", start)),
+			HaveField("ProgressDeadlineTime.Time", s.now.Add(30*time.Minute)),
+		))
+		Expect(s.events).To(Equal([]string{started}))
+	})
+
+	DescribeTable("takes a revert for no progress", func(isSeenLive bool) {
+		s := rollingScene(2, one)
+		s.edit("{template: {metadata: null}}")
+		s.karpenterSees()
+		s.karpenterMarks()
+		if !isSeenLive {
+			s.restart()
+		}
+		s.pass()
+		Expect(s.rollout()).To(And(HaveField("State", v1.RolloutComplete), HaveField("Replaced", int32(0))))
+		Expect(s.message()).To(ContainSubstring("the change was undone"))
+		Expect(s.events).To(Equal([]string{started, completed}))
+	}, Entry("as it happens", true), Entry("after a restart", false))
+
+	It("counts the nodes that went while the controller was down", func() {
+		s := rollingScene(4, one)
+		s.replace(time.Minute, "web-0")
+		s.remove("web-1")
+		s.now = s.now.Add(time.Hour)
+		s.restart()
+		Expect(s.summary()).To(Equal("2/4 Progressing"))
+		Expect(s.events).To(Equal([]string{started}))
+	})
+
+	It("is the same for two leaders, who count a node once", func() {
+		s := rollingScene(3, one)
+		other := evaluate.NewCache(options)
+		other.Assess(s.snapshot(), s.now)
+		s.remove("web-0")
+		departures := s.Departures
+		s.run(time.Minute)
+		s.Departures = departures
+		Expect(other.Assess(s.snapshot(), s.now).Status).To(BeComparableTo(*s.Pool.Status.Disruption))
+	})
+
+	It("has no events or holds once the pool is being deleted", func() {
+		s, _ := stalledScene()
+		s.Pool.Deleting = true
+		s.run(time.Hour)
+		Expect(s.holds()).To(BeEmpty())
+		s.remove("web-0")
+		s.remove("web-1")
+		s.pass()
+		Expect(s.events).To(Equal([]string{started, stalled}))
+	})
+
+	DescribeTable("estimates its end a quarter of the way in, where Karpenter takes", func(atATime int, pause time.Duration) {
+		s := rollingScene(24, `[{nodes: "3"}]`)
+		start := s.now
+		var estimate time.Time
+		for i := 0; i < 24; i += atATime {
+			s.run(pause)
+			var wave []string
+			for j := range atATime {
+				wave = append(wave, fmt.Sprint("web-", i+j))
+			}
+			if s.replace(5*time.Minute, wave...); s.rollout().Replaced == 6 {
+				estimate = s.rollout().EstimatedEndTime.Time
+			}
+		}
+		Expect(estimate).To(BeTemporally("~", s.now, s.now.Sub(start)/20))
+	},
+		Entry("all that the budget allows", 3, time.Duration(0)),
+		Entry("a pause between nodes", 3, 2*time.Minute),
+		Entry("one node at a time", 1, time.Duration(0)),
+	)
+})
+
+var _ = Describe("a stall", func() {
+	It("comes a minute after lasting causes hold all, warns once and then causes no write", func() {
+		s := newScene(1, one)
+		s.addPod("web-0", "Deployment")
+		s.addPDB("checkout", true)
+		s.drift()
+		s.pass()
+		s.run(50 * time.Second)
+		Expect(s.summary()).To(Equal("0/1 Progressing"))
+		s.run(interval)
+		Expect(s.summary()).To(Equal("0/1 Stalled (PodDisruptionBudget)"))
+		Expect(s.message()).To(Equal("0 of 1 node replaced. PodDisruptionBudget shop/checkout allows no eviction even with all its pods healthy, and holds 1 node."))
+		s.writes = 0
+		s.restart()
+		s.run(3 * time.Hour)
+		Expect(s.writes).To(BeZero())
+		Expect(s.events).To(Equal([]string{started, stalled}))
+	})
+
+	It("ends when it is cured, though the deadline has long passed", func() {
+		s, pdb := stalledScene()
+		s.run(2 * time.Hour)
+		pdb.Allowed = 1
+		s.run(10 * time.Minute)
+		Expect(s.rollout()).To(And(HaveField("Summary", "0/2 Progressing"), HaveField("SecondsStalled", BeNumerically("~", 2*3600+60, 10))))
+		Expect(s.events).To(Equal([]string{started, stalled}))
+	})
+
+	It("warns again after progress or for another cause, but not after a freeze", func() {
+		s, pdb := stalledScene()
+		for _, budgets := range []string{`[{nodes: "0"}]`, one} {
+			s.edit("{disruption: {budgets: " + budgets + "}}")
+			s.karpenterSees()
+			s.run(5 * time.Minute)
+		}
+		Expect(s.events).To(Equal([]string{started, stalled}))
+		s.remove("web-0")
+		s.run(2 * time.Minute)
+		Expect(s.events).To(Equal([]string{started, stalled, stalled}))
+		pdb.Allowed = 1
+		s.Workloads.Pods["node-web-1"][0].DoNotDisrupt = true
+		s.run(2 * time.Minute)
+		Expect(s.summary()).To(Equal("1/2 Stalled (PodDoNotDisrupt)"))
+		Expect(s.events).To(Equal([]string{started, stalled, stalled, stalled}))
+	})
+
+	It("does not come while any outdated node can move", func() {
+		s := rollingScene(2, one)
+		s.addPod("web-0", "Deployment").DoNotDisrupt = true
+		s.run(29 * time.Minute)
+		Expect(s.summary()).To(Equal("0/2 Progressing"))
+		Expect(s.rollout().EstimatedEndTime).To(BeNil())
+	})
+
+	It("comes when a stuck drain has the whole budget", func() {
+		s := rollingScene(3, one)
+		s.addPod("web-0", "Deployment").DoNotDisrupt = true
+		s.drain("web-0")
+		s.run(2 * time.Minute)
+		Expect(s.summary()).To(Equal("0/3 Stalled (PodDoNotDisrupt)"))
+	})
+
+	DescribeTable("names the budgets when they are at fault", func(budgets, cause string) {
+		s := rollingScene(2, budgets)
+		s.change("web-0", func(m *snapshot.Member) { m.Node = &snapshot.Node{Name: m.Node.Name} })
+		s.run(2 * time.Minute)
+		Expect(s.summary()).To(Equal("0/2 Stalled (" + cause + ")"))
+		Expect(s.message()).To(ContainSubstring("Drifted: 0 allowed"))
+		Expect(s.holds()).To(BeEmpty())
+	},
+		Entry(nil, `[{nodes: "1", schedule: "0 0 * * sat-sun", duration: 1h}]`, "InvalidBudget"),
+		Entry(nil, one, "NodesNotReady"),
+	)
+
+	DescribeTable("causes few writes under a PodDisruptionBudget that flips every 3 seconds", func(stalledFor time.Duration) {
+		s, pdb := stalledScene()
+		s.run(stalledFor)
+		s.writes = 0
+		for second := range 120 {
+			pdb.Allowed = int32(second / 3 % 2)
+			s.now = s.now.Add(time.Second)
+			s.pass()
+		}
+		Expect(s.writes).To(BeNumerically("<=", 2))
+		Expect(s.events).To(Equal([]string{started, stalled}))
+	}, Entry("before the deadline", time.Duration(0)), Entry("after it", time.Hour))
+})
+
+var _ = Describe("the progress deadline", func() {
+	It("stalls a rollout with no known cause, which a new pick does not end", func() {
+		s := rollingScene(2, one)
+		s.Workloads.Unread = []snapshot.Unread{{Source: snapshot.SourcePods, Forbidden: true}}
+		s.run(30*time.Minute - interval)
+		Expect(s.summary()).To(Equal("0/2 Progressing"))
+		s.run(interval)
+		Expect(s.holds()).To(Equal([]string{"Unknown  false 2 []"}))
+		Expect(s.message()).To(And(ContainSubstring("deadline passed at 2026-03-02T09:35:00Z"), ContainSubstring("pods (forbidden) could not be read")))
+		s.pick("web-0")
+		s.run(time.Minute)
+		Expect(s.summary()).To(Equal("0/2 Stalled (Unknown)"))
+		s.remove("web-0")
+		s.pass()
+		Expect(s.summary()).To(Equal("1/2 Progressing"))
+		Expect(s.events).To(Equal([]string{started, stalled}))
+	})
+
+	DescribeTable("follows the pool's annotation", func(annotation, after time.Duration, want string) {
+		s := rollingScene(1, one)
+		s.Pool.Annotations[v1.AnnotationProgressDeadline] = annotation.String()
+		s.run(after)
+		Expect(s.summary()).To(Equal(want))
+	},
+		Entry(nil, 5*time.Minute, 6*time.Minute, "0/1 Stalled (Unknown)"),
+		Entry(nil, 2*time.Hour, 119*time.Minute, "0/1 Progressing"),
+		Entry(nil, 2*time.Hour, 2*time.Hour, "0/1 Stalled (Unknown)"),
+		Entry(nil, time.Duration(0), 5*time.Hour, "0/1 Progressing"),
+	)
+
+	It("says that it ignores an annotation that is no duration", func() {
+		s := rollingScene(1, one)
+		s.Pool.Annotations[v1.AnnotationProgressDeadline] = "2 hours"
+		s.run(30 * time.Minute)
+		Expect(s.message()).To(And(ContainSubstring("deadline passed"), ContainSubstring("is ignored")))
+	})
+
+	It("pauses through a freeze, and goes on with what was left", func() {
+		s := rollingScene(1, `[{nodes: "1"}, {nodes: "0", schedule: "20 9 * * *", duration: 1h}]`)
+		s.run(time.Hour)
+		Expect(s.rollout()).To(And(HaveField("State", v1.RolloutWaiting), HaveField("ProgressDeadlineTime", BeNil())))
+		s.run(20 * time.Minute)
+		Expect(s.rollout().ProgressDeadlineTime.Time).To(BeTemporally("==", monday.Add(95*time.Minute)))
+	})
+
+	It("pauses through a drain that a terminationGracePeriod ends, whatever holds it", func() {
+		s, _ := stalledScene()
+		for _, name := range []string{"web-0", "web-1"} {
+			s.change(name, func(m *snapshot.Member) { m.Claim.TerminationGracePeriod = "2h" })
+		}
+		s.drain("web-0")
+		s.change("web-0", func(m *snapshot.Member) { m.Claim.DrainDeadline = s.now.Add(2 * time.Hour) })
+		s.run(time.Hour)
+		s.restart()
+		s.run(59 * time.Minute)
+		Expect(s.rollout()).To(And(HaveField("Summary", "0/2 Progressing"), HaveField("ProgressDeadlineTime", BeNil())))
+		Expect(s.holds()).To(Equal([]string{"PodDisruptionBudget Draining false 1 [shop/checkout]"}))
+		Expect(s.message()).To(ContainSubstring("until 2026-03-02T11:07:00Z at the latest"))
+	})
+})
+
+var _ = Describe("where only conditions can be stored, a rollout", func() {
+	It("is remembered, and its record outlives a restart in the message", func() {
+		s := newScene(2, one)
+		s.PartialSchema = true
+		s.drift()
+		s.pass()
+		s.replace(time.Minute, "web-0")
+		Expect(s.writesDuring(10 * time.Minute)).To(BeZero())
+		s.replace(time.Minute, "web-1")
+		s.restart()
+		Expect(s.message()).To(ContainSubstring("replaced 2 nodes in 12m"))
+		Expect(s.events).To(Equal([]string{started, completed}))
+	})
+
+	DescribeTable("stays Stalled through a restart, and repeats no event", func(stall func() *scene, cause string) {
+		s := stall()
+		s.PartialSchema = true
+		s.pass()
+		s.restart()
+		for range 10 {
+			Expect(s.last.RolledOut().Reason).To(Equal("Stalled"))
+			s.run(interval)
+		}
+		Expect(s.message()).To(And(HavePrefix("2 nodes are outdated."), ContainSubstring(cause)))
+		Expect(s.events).To(Equal([]string{started, stalled}))
+	},
+		Entry("by a hold", func() *scene { s, _ := stalledScene(); return s }, "shop/checkout"),
+		Entry("by the deadline", func() *scene { s := rollingScene(2, one); s.run(time.Hour); return s }, "No cause was found"),
+	)
+})
+
+var _ = Describe("a single look", func() {
+	once := func(s *scene) v1.RolloutStatus {
+		return *evaluate.AssessOnce([]snapshot.Snapshot{s.snapshot()}, options, s.now)[0].Status.Rollout
+	}
+
+	It("reports lasting holds at once, and applies no deadline, without a stored status", func() {
+		s := newScene(1, one)
+		s.drift()
+		s.now = s.now.Add(time.Hour)
+		Expect(once(s)).To(And(HaveField("Summary", "0/1 Progressing"), HaveField("ProgressDeadlineTime", BeNil())))
+		s.addPod("web-0", "Deployment").DoNotDisrupt = true
+		Expect(once(s).Summary).To(Equal("0/1 Stalled (PodDoNotDisrupt)"))
+	})
+
+	It("takes the history and the deadline from a current one, whatever the controller's flag", func() {
+		s := newScene(3, one)
+		s.cache = evaluate.NewCache(evaluate.Options{ProgressDeadline: 5 * time.Minute})
+		s.drift()
+		s.pass()
+		s.replace(time.Minute, "web-0")
+		s.run(4 * time.Minute)
+		Expect(once(s).Summary).To(Equal("1/3 Progressing"))
+		s.run(2 * time.Minute)
+		Expect(once(s).Summary).To(Equal("1/3 Stalled (Unknown)"))
+	})
+})

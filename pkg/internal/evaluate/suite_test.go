@@ -1,0 +1,267 @@
+package evaluate_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+	"unique"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/yaml"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+)
+
+func TestEvaluate(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "Evaluate")
+}
+
+const interval = 10 * time.Second
+
+var (
+	monday  = time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)
+	options = evaluate.Options{ProgressDeadline: 30 * time.Minute}
+)
+
+// scene is one pool, with a stand-in for the controller that stores each assessment that differs.
+type scene struct {
+	snapshot.Snapshot
+	now   time.Time
+	cache *evaluate.Cache
+	spec  []byte
+	// pending hides the workloads, as before their first list.
+	pending bool
+	pdbs    []*snapshot.PDB
+	made    int
+
+	last   *evaluate.Assessment
+	writes int
+	events []string
+}
+
+// newScene has a Complete pool of so many nodes, named web-0 and so on, that Karpenter is up to date with.
+func newScene(nodes int, budgets string) *scene {
+	s := &scene{now: monday, cache: evaluate.NewCache(options), spec: []byte("{}")}
+	s.Pool = &snapshot.Pool{Name: "web", UID: "web", Annotations: map[string]string{karpv1.NodePoolHashVersionAnnotationKey: "v3"}}
+	s.Workloads = &snapshot.Workloads{Pods: map[string][]*snapshot.Pod{}, Events: map[string][]*snapshot.Event{}}
+	s.edit("{disruption: {budgets: " + budgets + "}, template: {spec: {nodeClassRef: {name: default}}}}")
+	s.karpenterSees()
+	for range nodes {
+		s.addNode()
+	}
+	s.run(5 * time.Minute)
+	s.writes = 0
+	return s
+}
+
+// rollingScene has all its nodes outdated and marked, as of the first pass after the edit.
+func rollingScene(nodes int, budgets string) *scene {
+	s := newScene(nodes, budgets)
+	s.drift()
+	s.pass()
+	return s
+}
+
+func (s *scene) edit(specPatch string) {
+	s.spec = lo.Must(jsonpatch.MergePatch(s.spec, lo.Must(yaml.YAMLToJSON([]byte(specPatch)))))
+	s.Pool = new(*s.Pool)
+	s.Pool.Spec, s.Pool.SpecTime = snapshot.Spec{}, s.now
+	Expect(json.Unmarshal(s.spec, &s.Pool.Spec)).To(Succeed())
+	s.Pool.Generation++
+}
+
+func (s *scene) editTemplate(revision string) {
+	s.edit("{template: {metadata: {labels: {revision: " + revision + "}}}}")
+}
+
+func (s *scene) drift() {
+	s.editTemplate(fmt.Sprint("r", s.Pool.Generation))
+	s.karpenterSees()
+	s.karpenterMarks()
+}
+
+func (s *scene) hash() string {
+	var pool karpv1.NodePool
+	// Unlike the API server, this test gives no defaults.
+	lo.Must0(json.Unmarshal(s.Pool.Spec.Template.Raw, &pool.Spec.Template))
+	return pool.Hash()
+}
+
+func (s *scene) karpenterSees() {
+	s.Pool.Annotations[karpv1.NodePoolHashAnnotationKey] = s.hash()
+	s.setCondition(metav1.Condition{Type: "Ready", Status: metav1.ConditionTrue, ObservedGeneration: s.Pool.Generation})
+}
+
+func (s *scene) karpenterMarks() {
+	for _, member := range s.Members {
+		isDrifted := member.Claim.Shape.Value().Hash != s.hash()
+		s.change(member.Claim.Name, func(m *snapshot.Member) {
+			m.Claim.Drifted, m.Claim.DriftReason, m.Claim.DriftTime = isDrifted, "NodePoolDrifted", s.now
+		})
+	}
+}
+
+func (s *scene) setCondition(condition metav1.Condition) {
+	condition.LastTransitionTime = metav1.NewTime(s.now)
+	meta.SetStatusCondition(&s.Pool.Status.Conditions, condition)
+}
+
+func (s *scene) addNode() string {
+	name := fmt.Sprint("web-", s.made)
+	s.made++
+	claim := &snapshot.NodeClaim{
+		Name: name, ProviderID: name, Pool: "web", Created: s.now, InitializedTime: s.now, Launched: true, Initialized: true,
+		Shape: unique.Make(snapshot.Shape{Hash: s.hash(), HashVersion: "v3", Labels: "zone=a"}),
+	}
+	s.Members = append(slices.Clone(s.Members), snapshot.Member{Claim: claim, Node: &snapshot.Node{Name: "node-" + name, Ready: true}, Counted: true})
+	return name
+}
+
+func (s *scene) addStartingNode() string {
+	name := s.addNode()
+	s.change(name, func(m *snapshot.Member) {
+		m.Node, m.Counted, m.Claim.Initialized, m.Claim.InitializedTime = nil, false, false, time.Time{}
+	})
+	return name
+}
+
+func (s *scene) index(name string) int {
+	return slices.IndexFunc(s.Members, func(m snapshot.Member) bool { return m.Claim.Name == name })
+}
+
+func (s *scene) change(name string, apply func(*snapshot.Member)) {
+	s.Members = slices.Clone(s.Members)
+	member := &s.Members[s.index(name)]
+	member.Claim = new(*member.Claim)
+	apply(member)
+}
+
+func (s *scene) pick(name string) {
+	s.change(name, func(m *snapshot.Member) { m.Claim.Cause, m.Claim.CauseTime = "Drifted", s.now })
+}
+
+func (s *scene) drain(name string) {
+	s.pick(name)
+	s.change(name, func(m *snapshot.Member) { m.Claim.Deleted = s.now })
+}
+
+func (s *scene) remove(name string) {
+	i := s.index(name)
+	s.Departures = append(s.Departures, snapshot.Departure{Member: s.Members[i], Time: s.now})
+	s.Members = slices.Delete(slices.Clone(s.Members), i, i+1)
+}
+
+// replace takes so long over the named nodes, side by side.
+func (s *scene) replace(took time.Duration, names ...string) {
+	for _, name := range names {
+		s.pick(name)
+	}
+	s.run(took)
+	for _, name := range names {
+		s.addNode()
+		s.remove(name)
+	}
+	s.pass()
+}
+
+func (s *scene) addPod(claim, ownerKind string) *snapshot.Pod {
+	pod := &snapshot.Pod{
+		Name: "on-" + claim, Node: "node-" + claim, Drainable: true, Ready: true,
+		Workload: unique.Make(snapshot.Workload{Namespace: "shop", Kind: ownerKind, Name: "checkout", Labels: "app=checkout,tier=web"}),
+	}
+	s.Workloads.Pods[pod.Node] = append(s.Workloads.Pods[pod.Node], pod)
+	return pod
+}
+
+// addPDB selects all pods, and allows no eviction.
+func (s *scene) addPDB(name string, neverAllows bool) *snapshot.PDB {
+	pdb := &snapshot.PDB{Namespace: "shop", Name: name, Selector: lo.Must(labels.Parse("app=checkout")), NeverAllows: neverAllows, BlockedSince: s.now}
+	s.pdbs = append(s.pdbs, pdb)
+	s.Workloads.PDBs = snapshot.NewPDBIndex(s.pdbs)
+	return pdb
+}
+
+func (s *scene) addEvent(claim string, event snapshot.Event) {
+	event.First, event.Last = lo.CoalesceOrEmpty(event.First, s.now), s.now
+	s.Workloads.Events[claim] = append(s.Workloads.Events[claim], &event)
+}
+
+func (s *scene) snapshot() snapshot.Snapshot {
+	taken := s.Snapshot
+	if s.pending {
+		taken.Workloads = nil
+	}
+	for _, member := range s.Members {
+		if !member.IsInitialized() {
+			taken.Starting = append(taken.Starting, member.Claim)
+		}
+	}
+	return taken
+}
+
+func (s *scene) pass() {
+	a := s.cache.Assess(s.snapshot(), s.now)
+	s.last, s.Departures = a, nil
+	differs := !s.PartialSchema && !equality.Semantic.DeepEqual(s.Pool.Status.Disruption, &a.Status)
+	s.Pool = new(*s.Pool)
+	s.Pool.Status.Conditions = slices.Clone(s.Pool.Status.Conditions)
+	for _, condition := range a.Conditions {
+		differs = meta.SetStatusCondition(&s.Pool.Status.Conditions, condition) || differs
+	}
+	if s.Pool.Status.Disruption = nil; !s.PartialSchema {
+		Expect(json.Unmarshal(lo.Must(json.Marshal(a.Status)), &s.Pool.Status.Disruption)).To(Succeed())
+	}
+	if differs {
+		s.writes++
+		for _, event := range a.RolloutEvents {
+			s.events = append(s.events, event.Reason)
+		}
+	}
+	s.cache.MarkWritten(s.Pool, a)
+}
+
+// run makes a pass at each interval, until the time has gone by.
+func (s *scene) run(length time.Duration) {
+	for end := s.now.Add(length); s.now.Before(end); {
+		s.now = s.now.Add(interval)
+		s.pass()
+	}
+}
+
+// restart loses all that is not stored, and reads the workloads only after a first pass.
+func (s *scene) restart() {
+	s.cache, s.Departures, s.pending = evaluate.NewCache(options), nil, true
+	s.pass()
+	s.pending = false
+}
+
+func (s *scene) rollout() v1.RolloutStatus { return *s.last.Status.Rollout }
+func (s *scene) summary() string           { return s.rollout().Summary }
+func (s *scene) message() string           { return s.last.RolledOut().Message }
+
+// holds gives each as "Kind Stage lasting nodes [objects]".
+func (s *scene) holds() []string {
+	return lo.Map(s.last.Status.Holds, func(h v1.Hold, _ int) string {
+		return fmt.Sprintf("%s %s %t %d %v", h.Kind, h.Stage, h.Lasting, h.Nodes, h.Objects)
+	})
+}
+
+// writesDuring counts the writes of the passes in so much time.
+func (s *scene) writesDuring(length time.Duration) int {
+	before := s.writes
+	s.run(length)
+	return s.writes - before
+}

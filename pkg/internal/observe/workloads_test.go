@@ -1,0 +1,106 @@
+package observe
+
+import (
+	"encoding/json"
+	"errors"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+)
+
+func podWith(changes string) *snapshot.Pod {
+	return trimPod(overlaid[corev1.Pod](`{metadata: {namespace: shop, name: web-1, labels: {app: web, pod-template-hash: abc}},
+		spec: {nodeName: node-a}, status: {startTime: "2026-03-01T10:00:00Z"}}`, changes))
+}
+
+func pdbWith(changes string) *snapshot.PDB {
+	return trimPDB(overlaid[policyv1.PodDisruptionBudget](`{metadata: {namespace: shop, name: web, generation: 1},
+		spec: {selector: {matchLabels: {app: web}}}, status: {observedGeneration: 1, expectedPods: 3, desiredHealthy: 2}}`, changes))
+}
+
+var _ = Describe("the workloads", func() {
+	DescribeTable("name a pod by what to change", func(owner, want string) {
+		Expect(podWith("metadata: {ownerReferences: [" + owner + "]}").Owner()).To(Equal(want))
+	},
+		Entry(nil, "{controller: true, kind: ReplicaSet, name: web-abc}", "Deployment shop/web"),
+		Entry(nil, "{controller: true, kind: ReplicaSet, name: web-other}", "ReplicaSet shop/web-other"),
+		Entry(nil, `{controller: true, kind: Job, name: "a\e[2J"}`, `Job shop/a\x1b[2J`),
+		Entry(nil, "{kind: ConfigMap, name: web}", "Pod shop/web-1"),
+	)
+
+	DescribeTable("read do-not-disrupt as Karpenter does", func(value string, isSet bool, until time.Time) {
+		pod := podWith("metadata: {annotations: {karpenter.sh/do-not-disrupt: '" + value + "'}}")
+		Expect(pod).To(And(HaveField("DoNotDisrupt", isSet), HaveField("DoNotDisruptUntil", until)))
+	},
+		Entry(nil, "true", true, time.Time{}),
+		Entry(nil, "2h", true, time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)),
+		Entry(nil, "True", false, time.Time{}),
+		Entry(nil, "-1h", false, time.Time{}),
+	)
+
+	It("keep nothing of a pod's annotations or environment", func() {
+		pod := podWith("{metadata: {annotations: {token: hunter2}}, spec: {containers: [{env: [{name: TOKEN, value: hunter2}]}]}}")
+		Expect(json.Marshal([]any{pod, pod.Workload.Value()})).To(And(ContainSubstring("web-1"), Not(ContainSubstring("hunter2"))))
+	})
+
+	DescribeTable("tell a PDB that never allows an eviction from one whose app is sick", func(changes string, want bool) {
+		Expect(pdbWith(changes).NeverAllows).To(Equal(want))
+	},
+		Entry(nil, "spec: {maxUnavailable: 1}", false),
+		Entry(nil, "{spec: {minAvailable: 3}, status: {desiredHealthy: 3}}", true),
+		Entry(nil, "{spec: {minAvailable: 3}, status: {desiredHealthy: 3, observedGeneration: 0}}", false),
+		Entry(nil, "{spec: {maxUnavailable: 0%}, status: {observedGeneration: 0}}", true),
+	)
+
+	DescribeTable("find the PDBs of a pod", func(changes string, selects bool) {
+		index := snapshot.NewPDBIndex([]*snapshot.PDB{pdbWith(changes)})
+		Expect(len(index.Selecting(podWith(""))) == 1).To(Equal(selects))
+	},
+		Entry(nil, "", true),
+		Entry(nil, "metadata: {namespace: other}", false),
+		Entry(nil, "spec: {selector: {matchLabels: {tier: gold}}}", false),
+		Entry(nil, "spec: {selector: {matchLabels: null}}", true),
+		Entry(nil, "spec: {selector: null}", false),
+		Entry(nil, "spec: {selector: {matchLabels: null, matchExpressions: [{key: app, operator: In, values: [api, web]}]}}", true),
+	)
+
+	DescribeTable("read the cause in Karpenter's event", func(message string, cause snapshot.EventCause, pools, pods []string) {
+		event := trimEvent(&corev1.Event{Reason: "DisruptionBlocked", Message: message})
+		Expect(event).To(And(HaveField("Cause", cause), HaveField("PoolsAtLimit", pools), HaveField("Pods", pods)))
+	},
+		Entry(nil, "Cannot disrupt Node: state node is nominated for a pending pod", snapshot.EventCauseNominated, nil, nil),
+		Entry(nil, `Pdb "shop/web" prevents pod evictions`, snapshot.EventCause(""), nil, nil),
+		Entry(nil, "Not all pods would schedule, shop/a => would schedule against uninitialized nodeclaim/x", snapshot.EventCause(""), nil, nil),
+		Entry(nil, `Not all pods would schedule, shop/a => all available instance types exceed limits for nodepool: "web.eu"`,
+			snapshot.EventCauseUnschedulable, []string{"web.eu"}, []string{"shop/a"}),
+		Entry(nil, "(combined from similar events): Not all pods would schedule, shop/b => node limits have been exhausted for nodepool (NodePool=web) and 2 other(s)",
+			snapshot.EventCauseUnschedulable, []string{"web"}, nil),
+	)
+
+	It("are unknown until each source has answered or failed, and leave out one that fails", func() {
+		store, members := newWorkloadStore(), []snapshot.Member{{Claim: &snapshot.NodeClaim{Name: "a", NodeName: "node-a"}}}
+		store.pods.Replace([]*snapshot.Pod{podWith(""), podWith("metadata: {namespace: other}")})
+		store.pdbs.Replace(nil)
+		store.events.report(kube.ErrGap)
+		Expect(store.of(members)).To(BeNil())
+
+		store.events.report(errors.New("down"))
+		before := store.of(members)
+		Expect(before.Unread).To(ConsistOf(HaveField("Source", snapshot.SourceEvents)))
+		store.pods.Delete(podWith(""))
+		store.pdbs.Put(pdbWith("metadata: {namespace: other}"))
+		after := store.of(members)
+		Expect(before.Pods["node-a"]).To(HaveLen(2))
+		Expect(lo.FlatMap(after.Pods["node-a"], func(pod *snapshot.Pod, _ int) []*snapshot.PDB { return after.PDBs.Selecting(pod) })).To(HaveLen(1))
+
+		store.pods.report(errors.New("down"))
+		Expect(store.of(members).Pods["node-a"]).To(BeEmpty())
+	})
+})

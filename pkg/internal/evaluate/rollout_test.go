@@ -340,9 +340,9 @@ var _ = Describe("a single look", func() {
 		s := newScene(1, one)
 		s.drift()
 		s.now = s.now.Add(time.Hour)
-		Expect(once(s)).To(And(HaveField("Summary", "0/1 Progressing"), HaveField("ProgressDeadlineTime", BeNil())))
+		Expect(once(s)).To(And(HaveField("Summary", "1 left, Progressing"), HaveField("ProgressDeadlineTime", BeNil())))
 		s.addPod("web-0", "Deployment").DoNotDisrupt = true
-		Expect(once(s).Summary).To(Equal("0/1 Stalled (PodDoNotDisrupt)"))
+		Expect(once(s).Summary).To(Equal("1 left, Stalled (PodDoNotDisrupt)"))
 	})
 
 	It("takes the history and the deadline from a current one, whatever the controller's flag", func() {

@@ -42,6 +42,9 @@ func (h History) advance(in Input, previous *v1.RolloutStatus, now time.Time) Hi
 		h = History{isActive: true, startTime: now}
 		if isStored {
 			h.resume(in, previous, now)
+		} else if in.IsOnce {
+			// A single look cannot tell when the rollout started.
+			h.startTime = time.Time{}
 		}
 	}
 	if h.isStored = isStored; isStored {

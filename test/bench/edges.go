@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
@@ -27,15 +28,26 @@ func (b *bench) latency() {
 	read := func() fixtures.Pool { return b.Pool(pool) }
 
 	// Each edit follows the last answer at once, which is the worst case for a pass a second.
-	delays := lo.Times(20, func(i int) time.Duration {
-		return lo.Duration(func() {
-			b.SetBudgets(pool, fmt.Sprintf(`[{nodes: "%d"}]`, i%2))
-			Eventually(read).WithPolling(10 * time.Millisecond).Should(Satisfy(fixtures.Pool.IsCurrent))
+	p95 := func(edit func(i int), answer func(fixtures.Pool) bool) time.Duration {
+		delays := lo.Times(20, func(i int) time.Duration {
+			return lo.Duration(func() {
+				edit(i)
+				Eventually(read).WithPolling(10 * time.Millisecond).Should(And(Satisfy(fixtures.Pool.IsCurrent), Satisfy(answer)))
+			})
 		})
-	})
-	slices.Sort(delays)
-	p95 := delays[len(delays)*95/100-1]
-	report("from an edit to the condition, p95", "under a quarter of the default interval", p95 < interval/4, "%s", short(p95))
+		slices.Sort(delays)
+		return delays[len(delays)*95/100-1]
+	}
+	toBlocked := p95(func(i int) { b.SetBudgets(pool, fmt.Sprintf(`[{nodes: "%d"}]`, i%2)) }, fixtures.Pool.IsCurrent)
+	report("from an edit to the condition, p95", "under a quarter of the default interval", toBlocked < interval/4, "%s", short(toBlocked))
+	toRolledOut := p95(
+		func(i int) {
+			b.EditPool(pool, fmt.Sprintf("{template: {spec: {requirements: [{key: revision, operator: In, values: [r%d]}]}}}", i))
+		},
+		func(p fixtures.Pool) bool { return p.RolledOut().Status == metav1.ConditionFalse },
+	)
+	report("from a template edit to RolledOut=False, p95", "under a quarter of the default interval", toRolledOut < interval/4, "%s", short(toRolledOut))
+	b.EditPool(pool, "{template: {spec: {requirements: []}}}")
 
 	budgets, edge := freezeAfter(3 * time.Second)
 	b.SetBudgets(pool, budgets)
@@ -76,4 +88,8 @@ func (b *bench) commonEdge(r running) {
 	report("1,000 pools cross one edge", "two intervals, no event lost", last <= 2*interval && events == pools,
 		"%d writes in %s, at most %d at once in the server's log, %d events", len(writes), short(last), atOnce, events)
 	progress("%d pools, %d nodes: %.1f MiB", b.pools, b.nodes, peak)
+
+	b.pools = b.nodes / nodesPerPool
+	inParallel(b.pools, pools, func(i int) { b.DeletePool(poolName(i)) })
+	inParallel(0, b.pools, func(i int) { b.SetBudgets(poolName(i), usualBudgets()) })
 }

@@ -40,14 +40,7 @@ func (b *bench) againstBaseline(r running) {
 	ourPass, _ := r.meanPass(func() { time.Sleep(2*interval + time.Second) })
 	ourPeak := peakMiB(r.PID())
 
-	baseline, err := b.Run(b.Command(filepath.Join(b.programs, "baseline")))
-	Expect(err).NotTo(HaveOccurred())
-	var pass time.Duration
-	var joined int
-	Eventually(func() (int, error) { return fmt.Sscanln(baseline.Log(), &pass, &joined) }).Should(Equal(2))
-	Expect(joined).To(Equal(b.nodes))
-	peak := peakMiB(baseline.PID())
-	baseline.Stop()
+	pass, peak := b.runBaseline(b.nodes)
 	report("peak memory", "at most 1/5, aim 1/8", peak/ourPeak >= 5, "%.1f MiB, 1/%.1f of the baseline's %.0f MiB", ourPeak, peak/ourPeak, peak)
 	report("one pass", "at most 1/30", ratio(pass, ourPass) >= 30, "%s, 1/%.0f of the baseline's %s", short(ourPass), ratio(pass, ourPass), short(pass))
 
@@ -69,4 +62,15 @@ func (b *bench) forceRelist(r running) {
 			return request.ObjectRef.Resource, isList && request.Status.Code == 200
 		})
 	}).WithPolling(time.Second).Should(ContainElements("nodes", "nodeclaims", "nodepools"))
+}
+
+// runBaseline returns the time of its pass and its peak memory.
+func (b *bench) runBaseline(nodes int, args ...string) (pass time.Duration, peak float64) {
+	baseline, err := b.Run(b.Command(filepath.Join(b.programs, "baseline"), args...))
+	Expect(err).NotTo(HaveOccurred())
+	defer baseline.Stop()
+	var joined int
+	Eventually(func() (int, error) { return fmt.Sscanln(baseline.Log(), &pass, &joined) }).Should(Equal(2))
+	Expect(joined).To(Equal(nodes))
+	return pass, peakMiB(baseline.PID())
 }

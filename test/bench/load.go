@@ -60,7 +60,7 @@ func cloudMachine(pool, name string) fixtures.Machine {
 	for i := len(node.Labels); i < 20; i++ {
 		node.Labels[fmt.Sprint("cloud.example.com/instance-property-", i)] = fmt.Sprint("value-", i)
 	}
-	claim.Labels = maps.Clone(node.Labels)
+	maps.Copy(claim.Labels, node.Labels)
 
 	capacity := corev1.ResourceList{"cpu": resource.MustParse("16"), "memory": resource.MustParse("64Gi"), "pods": resource.MustParse("110"), "ephemeral-storage": resource.MustParse("100Gi")}
 	node.Status.Capacity, node.Status.Allocatable = capacity, capacity

@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -28,7 +29,11 @@ const (
 	nodesPerPool = 50
 )
 
-var ctx = context.Background()
+var (
+	ctx = context.Background()
+
+	stallPools = flag.Int("stall-pools", 0, "measure only the stall, with so many pools of 50 nodes")
+)
 
 type bench struct {
 	*cluster.Cluster
@@ -41,6 +46,7 @@ type bench struct {
 }
 
 func main() {
+	flag.Parse()
 	ctrllog.SetLogger(logr.Discard())
 	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
@@ -81,6 +87,11 @@ func run() (err error) {
 }
 
 func (b *bench) measure() {
+	if *stallPools > 0 {
+		b.load(*stallPools, *stallPools*nodesPerPool)
+		b.stall()
+		return
+	}
 	b.load(10, 500)
 	b.latency()
 	small := b.footprint()
@@ -96,14 +107,22 @@ func (b *bench) measure() {
 	b.rollout(running)
 	b.againstBaseline(running)
 	b.commonEdge(running)
+	b.stall()
 }
 
-// buildPrograms builds with the flags of a release.
+// buildPrograms builds the checkout and the last release, both with the flags of a release.
 func buildPrograms() (string, error) {
-	fmt.Println("Building the controller, the plugin and the baseline.")
+	fmt.Println("Building the controller, the plugin, the baseline and the last release.")
 	dir := filepath.Join(tools.Root(), "bin", "bench")
-	command := exec.Command("go", "-C", tools.Root(), "build", "-trimpath", "-ldflags=-s -w", "-o", dir+"/", "./cmd/...", "./test/bench/baseline")
-	command.Env = append(os.Environ(), "CGO_ENABLED=0")
-	_, err := cluster.Output(command)
-	return dir, err
+	build := func(source, output string, packages ...string) error {
+		command := exec.Command("go", append([]string{"-C", source, "build", "-trimpath", "-ldflags=-s -w", "-o", output + "/"}, packages...)...)
+		command.Env = append(os.Environ(), "CGO_ENABLED=0")
+		_, err := cluster.Output(command)
+		return err
+	}
+	release, err := tools.ReleaseSource()
+	if err != nil {
+		return "", err
+	}
+	return dir, errors.Join(build(tools.Root(), dir, "./cmd/...", "./test/bench/baseline"), build(release, filepath.Join(dir, "release"), "./cmd/disruption-status"))
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -27,10 +28,15 @@ type running struct {
 
 // startController starts the binary with default settings, but for metrics, which the chart turns on.
 func (b *bench) startController(args ...string) running {
-	user, err := b.AddUser("bench-"+rand.String(6), append(fixtures.CRDRights("get", "list", "watch", "patch"), fixtures.ReportingRights...)...)
+	return b.startBinary(filepath.Join(b.programs, "disruption-status"), args...)
+}
+
+func (b *bench) startBinary(binary string, args ...string) running {
+	permissions := slices.Concat(fixtures.CRDRights("get", "list", "watch", "patch"), fixtures.ReportingRights, fixtures.HoldPermissions)
+	user, err := b.AddUser("bench-"+rand.String(6), permissions...)
 	Expect(err).NotTo(HaveOccurred())
 	r := running{user: user.Name, metricsAddress: fmt.Sprint("127.0.0.1:", lo.Must(cluster.FreePort()))}
-	r.Process, err = b.Run(b.Command(filepath.Join(b.programs, "disruption-status"), append(args, "--kubeconfig", user.Kubeconfig, "--metrics-bind-address", r.metricsAddress)...))
+	r.Process, err = b.Run(b.Command(binary, append(args, "--kubeconfig", user.Kubeconfig, "--metrics-bind-address", r.metricsAddress)...))
 	Expect(err).NotTo(HaveOccurred())
 	Eventually(r.Log).Should(ContainSubstring("reporting status.disruption"))
 	b.awaitAll(func(fixtures.Pool) bool { return true })

@@ -5,6 +5,7 @@ package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"slices"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
@@ -21,12 +23,19 @@ import (
 const passes = 9
 
 func main() {
+	withPods := flag.Bool("pods", false, "also cache the pods and the PodDisruptionBudgets")
+	flag.Parse()
 	ctrl.SetLogger(logr.Discard())
 	ctx := ctrl.SetupSignalHandler()
 	m := lo.Must(ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{Metrics: metricsserver.Options{BindAddress: "0"}}))
 	go func() { lo.Must0(m.Start(ctx)) }()
 	m.GetCache().WaitForCacheSync(ctx)
 
+	if *withPods {
+		// Asking for the informers fills the caches, without the copy that a list would make.
+		lo.Must(m.GetCache().GetInformer(ctx, &corev1.Pod{}))
+		lo.Must(m.GetCache().GetInformer(ctx, &policyv1.PodDisruptionBudget{}))
+	}
 	// The first pass fills the caches, so it is not timed.
 	joined := lo.Sum(lo.Values(pass(ctx, m.GetClient())))
 	times := lo.Times(passes, func(int) time.Duration { return lo.Duration(func() { pass(ctx, m.GetClient()) }) })

@@ -40,26 +40,35 @@ func (s story) tell() {
 	s.kubectl("wait", "nodepool/web", "--for=condition=DisruptionBlocked", "--timeout=5m")
 	s.await("web", And(HaveField("Disrupting", int32(2)), HaveField("Drifted", int32(10))))
 	s.kubectl("get", "nodepools")
-	s.kubectl("karpenter-budgets", "explain", "web")
 
 	chapter("Frozen: those two finish, but a daily freeze of four hours has begun")
 	s.setBudgets(fmt.Sprintf(`[{nodes: "20%%"}, {nodes: "0", schedule: "0 %d * * *", duration: 4h}]`, time.Now().UTC().Hour()))
 	s.releaseUntil(And(HaveField("Disrupting", int32(0)), HaveField("Nodes", int32(10))))
 	s.kubectl("get", "nodepools")
-	s.showMessage()
+	s.showMessage(v1.ConditionTypeDisruptionBlocked)
 	s.kubectl("karpenter-budgets", "timeline", "web")
 
 	chapter("Invalid: the CRD accepts sat-sun, but Karpenter cannot read it, and allows nothing on any day")
 	s.setBudgets(`[{nodes: "20%"}, {nodes: "0", schedule: "0 0 * * sat-sun", duration: 24h}]`)
 	s.kubectl("get", "nodepools")
-	s.showMessage()
+	s.showMessage(v1.ConditionTypeDisruptionBlocked)
 
-	chapter("Open again: the budget is mended and raised, and the rollout ends")
+	chapter("Stalled: the budget is mended and raised, but a PodDisruptionBudget now allows no eviction. That is a stall after a minute")
+	s.kubectl("create", "poddisruptionbudget", "web", "--selector=app=web", "--max-unavailable=0")
+	Eventually(s.cluster.Kubectl).WithArguments("get", "pdb", "web", "-o=jsonpath={.status.expectedPods}").Should(Equal("10"))
 	s.setBudgets(`[{nodes: "50%"}]`)
-	s.releaseUntil(And(HaveField("Drifted", int32(0)), HaveField("Disrupting", int32(0)), HaveField("Nodes", int32(10))))
-	s.kubectl("wait", "nodepool/web", "--for=condition=DisruptionBlocked=false", "--timeout=5m")
+	s.await("web", HaveField("Rollout.LastStallCause", string(v1.HoldPodDisruptionBudget)))
 	s.kubectl("get", "nodepools")
-	s.kubectl("get", "events", "--field-selector=reportingComponent="+v1.Reporter)
+	s.showMessage(v1.ConditionTypeRolledOut)
+	s.kubectl("karpenter-budgets", "status")
+	s.kubectl("karpenter-budgets", "explain", "web")
+
+	chapter("Cured: the PodDisruptionBudget lets half the pods go, and the rollout ends")
+	s.kubectl("patch", "poddisruptionbudget", "web", "-p", `{"spec":{"maxUnavailable":"50%"}}`)
+	s.releaseUntil(HaveField("Rollout.State", v1.RolloutComplete))
+	s.kubectl("wait", "nodepool/web", "--for=condition=RolledOut", "--timeout=5m")
+	s.kubectl("get", "nodepools")
+	s.kubectl("get", "events", "--field-selector=reportingComponent="+v1.Reporter, "--sort-by=.lastTimestamp")
 }
 
 func chapter(title string) { fmt.Printf("\n=== %s\n", title) }
@@ -80,8 +89,8 @@ func (s story) releaseUntil(status OmegaMatcher) {
 	}).Should(status)
 }
 
-func (s story) showMessage() {
-	s.kubectl("get", "nodepool", "web", "-o", `jsonpath={.status.conditions[?(@.type=="DisruptionBlocked")].message}`)
+func (s story) showMessage(conditionType string) {
+	s.kubectl("get", "nodepool", "web", "-o", fmt.Sprintf(`jsonpath={.status.conditions[?(@.type==%q)].message}`, conditionType))
 }
 
 func (s story) kubectl(args ...string) {

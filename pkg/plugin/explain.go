@@ -1,38 +1,75 @@
 package plugin
 
 import (
+	"context"
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/explanation"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/explain"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 func (a *app) explain() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "explain [POOL...]",
-		Short: "Say what the budgets allow now, and what else holds nodes",
-		Long: `Say, for each disruption reason, what is allowed, by which budget and until
-when, and who is using the budget. Then name the PodDisruptionBudgets and
-do-not-disrupt annotations that hold nodes, and group Karpenter's own events.`,
+		Use:   "explain [POOL... | node/NAME | pod/NAME]",
+		Short: "Say why a pool, a node or a pod is where it is, and what to do",
+		Long: `Give one verdict on a pool and the next step. Then give the evidence: what holds
+its nodes, why they drifted or do not consolidate, and what the budgets allow.
+
+For a node or a pod, say when it will be replaced, and whether it is what holds
+things up.`,
 		Example: `  # Why is the rollout of this pool not moving?
   kubectl karpenter-budgets explain web
+
+  # Is my pod in the way?
+  kubectl karpenter-budgets explain pod/checkout-5d8f-x2x7k -n shop
 
   # What would this file allow with 20 nodes, on a Monday morning?
   kubectl karpenter-budgets explain -f pool.yaml --nodes 20 \
     --at 2026-03-02T09:00:00Z`,
 	}
 	s := a.reporting(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		subject, err := s.takeSubject(args)
+		if err != nil {
+			return err
+		}
 		l, err := s.load(cmd.Context())
 		if err != nil {
 			return err
 		}
-		around := &explanation.Surroundings{}
-		if l.config != nil {
-			around = gather(cmd.Context(), l.config, l.pools, l.uncounted)
+		view, err := a.viewToExplain(cmd.Context(), l)
+		if err != nil {
+			return err
 		}
-		render(a.out, s.output, explanation.New(l.pools, around, l.at), explain.Print)
+		var report *explanation.Report
+		if subject == nil {
+			report = explanation.New(view)
+		} else if report, err = a.explainSubject(*subject, l, view); err != nil {
+			return err
+		}
+		render(a.out, s.output, report, explain.Print)
 		return nil
 	}
 	return cmd
+}
+
+// viewToExplain reads pods for any pool that has nodes, since they also decide what consolidates.
+func (a *app) viewToExplain(ctx context.Context, l loaded) (fleet.View, error) {
+	view := l.view()
+	if l.cluster == nil {
+		return view, nil
+	}
+	hasNodes := slices.ContainsFunc(l.pools, func(pool sizing.Sized) bool { return len(pool.Members) > 0 })
+	if err := a.addWorkloads(ctx, l.config, &view, observe.WorkloadQuery{SkipPods: !hasNodes}); err != nil {
+		return view, err
+	}
+	leases, err := observe.ListLeases(ctx, l.config)
+	view.Leases, view.Unread = leases, append(view.Unread, unread(snapshot.SourceLease, err)...)
+	return view, nil
 }

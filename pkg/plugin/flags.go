@@ -83,10 +83,16 @@ func parseZone(text string) (*time.Location, error) {
 	return zone, nil
 }
 
-// parseTime takes a time without an offset to be in the zone, and no time at all to be now.
+func meansNow(text string) bool { return text == "" || strings.EqualFold(text, "now") }
+
+// parseTime takes a time without an offset to be in the zone, and a signed duration to count from now.
 func parseTime(flag, text string, zone *time.Location) (time.Time, error) {
-	if text == "" || strings.EqualFold(text, "now") {
-		return time.Now().Truncate(time.Second).In(zone), nil
+	now := time.Now().In(zone)
+	if meansNow(text) {
+		return now.Truncate(time.Second), nil
+	}
+	if offset, err := time.ParseDuration(strings.ToLower(text)); err == nil && strings.ContainsAny(text, "+-") {
+		return now.Add(offset).Truncate(time.Second), nil
 	}
 	normal := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
@@ -94,7 +100,7 @@ func parseTime(flag, text string, zone *time.Location) (time.Time, error) {
 			return at.In(zone), nil
 		}
 	}
-	return time.Time{}, fmt.Errorf(`--%s %q is not a time; write it as 2026-03-02T09:00:00Z, "2026-03-02 09:00" or 2026-03-02`, flag, text)
+	return time.Time{}, fmt.Errorf(`--%s %q is not a time; write it as 2026-03-02T09:00:00Z, "2026-03-02 09:00", 2026-03-02 or +2h`, flag, text)
 }
 
 // format is the value of --output.

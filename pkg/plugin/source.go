@@ -54,7 +54,7 @@ func (a *app) reporting(cmd *cobra.Command) *source {
 }
 
 func (s *source) addAtFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&s.at, "at", "", "evaluate schedules at this `time`, such as 2026-03-02T09:00:00Z (default: now)")
+	cmd.Flags().StringVar(&s.at, "at", "", "look at this `time`, such as 2026-03-02T09:00:00Z or +2h (default: now)")
 }
 
 func (s *source) addZoneFlag(cmd *cobra.Command) {
@@ -65,7 +65,8 @@ func (s *source) addZoneFlag(cmd *cobra.Command) {
 // loaded is what a source gives.
 type loaded struct {
 	pools []sizing.Sized
-	at    time.Time
+	// at is readTime, unless the user has chosen a time.
+	at, readTime time.Time
 	// config and cluster are nil for files.
 	config  *rest.Config
 	cluster *observe.Cluster
@@ -83,7 +84,10 @@ func (s *source) load(ctx context.Context) (l loaded, err error) {
 		l, err = s.fromCluster(ctx)
 	}
 	// "Now" is after the reading, so that nothing which was read lies in the future.
-	l.at, _ = parseTime("at", s.at, s.zone)
+	l.readTime = time.Now().Truncate(time.Second).In(s.zone)
+	if l.at = l.readTime; !meansNow(s.at) {
+		l.at, _ = parseTime("at", s.at, s.zone)
+	}
 	return l, err
 }
 

@@ -19,6 +19,8 @@ type Expiry struct {
 	// Due are the nodes that it will take before the freeze ends, the first of them at NextTime.
 	Due      []string  `json:"due,omitempty"`
 	NextTime time.Time `json:"nextTime,omitzero"`
+	// FreezeEndTime is absent if no end is scheduled. Due then covers the next 366 days.
+	FreezeEndTime time.Time `json:"freezeEndTime,omitzero"`
 }
 
 // expiry is nil unless a reason is frozen and nodes can expire meanwhile.
@@ -33,6 +35,9 @@ func expiry(pool sizing.Sized, result *budget.Result, at time.Time) *Expiry {
 		return nil
 	}
 	found := &Expiry{ExpireAfter: pool.Pool.Spec.Template.ExpireAfter}
+	if thaw.Before(at.Add(budget.Horizon)) {
+		found.FreezeEndTime = thaw
+	}
 	for _, member := range pool.Members {
 		switch due := member.Claim.ExpiryTime(); {
 		case !member.Counted:

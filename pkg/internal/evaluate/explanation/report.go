@@ -1,20 +1,30 @@
-// Package explanation says what a pool's budgets allow, who is using them, and what else holds its nodes.
+// Package explanation gives one verdict on a pool, a node or a pod, and the evidence for it.
 package explanation
 
 import (
+	"slices"
 	"time"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-// Report explains all pools.
+// Report explains the selected pools.
 type Report struct {
-	At       time.Time         `json:"at"`
+	At time.Time `json:"at"`
+	// ObservedTime is when the cluster was read, if that is not At. The nodes and pods are of that time.
+	ObservedTime time.Time `json:"observedTime,omitzero"`
+	// Subject is the node or pod that was asked about, if any. The only item is then its pool.
+	Subject *Subject `json:"subject,omitempty"`
+	// Summary lists several pools of a cluster, the most urgent first.
+	Summary  []fleet.Line      `json:"summary,omitempty"`
 	Items    []*Item           `json:"items"`
 	Warnings []string          `json:"warnings,omitempty"`
 	Unread   []snapshot.Unread `json:"unread,omitempty"`
+	// Namespace is the only one whose pods were read, if any.
+	Namespace string `json:"namespace,omitempty"`
 }
 
 // Item explains one pool.
@@ -23,15 +33,36 @@ type Item struct {
 	Origin     string       `json:"origin,omitempty"`
 	Nodes      int32        `json:"nodes"`
 	NodesBasis sizing.Basis `json:"nodesBasis"`
+	// Verdict is absent for a pool whose nodes are not known.
+	Verdict *Verdict `json:"verdict,omitempty"`
 	// Disruption and Condition are absent if the cluster's nodes could not be counted at all.
 	Disruption *v1.DisruptionStatus `json:"disruption,omitempty"`
 	Condition  *Condition           `json:"condition,omitempty"`
 	Reasons    []Reason             `json:"reasons"`
 	Budgets    []Budget             `json:"budgets"`
 	Expiry     *Expiry              `json:"expiry,omitempty"`
-	Holds      []*Hold              `json:"holds,omitempty"`
-	Events     []*EventGroup        `json:"events,omitempty"`
-	Warnings   []string             `json:"warnings,omitempty"`
+	Evidence
+	TimeSpent     *TimeSpent     `json:"timeSpent,omitempty"`
+	Drift         []Drift        `json:"drift,omitempty"`
+	Consumers     []NodeClaim    `json:"consumers,omitempty"`
+	Uncounted     []NodeClaim    `json:"uncounted,omitempty"`
+	Consolidation *Consolidation `json:"consolidation,omitempty"`
+	Warnings      []string       `json:"warnings,omitempty"`
+}
+
+// Evidence is what holds a pool's nodes, or one of them.
+type Evidence struct {
+	// Holds are those of PodDisruptionBudgets and do-not-disrupt annotations, and OtherHolds the rest.
+	Holds      []*Hold       `json:"holds,omitempty"`
+	OtherHolds []OtherHold   `json:"otherHolds,omitempty"`
+	Events     []*EventGroup `json:"events,omitempty"`
+}
+
+// TimeSpent has the totals of the present or the last rollout, added up to the time of the report.
+type TimeSpent struct {
+	SecondsAtLimit int64 `json:"secondsAtLimit"`
+	SecondsWaiting int64 `json:"secondsWaiting"`
+	SecondsStalled int64 `json:"secondsStalled"`
 }
 
 // Condition is what the DisruptionBlocked condition would say.
@@ -41,31 +72,54 @@ type Condition struct {
 	Message string `json:"message"`
 }
 
-// Surroundings is what the cluster tells besides pools and nodes. It is empty for files.
-type Surroundings struct {
-	Time   time.Time
-	Leases []snapshot.Lease
-	Events []Event
-	Pods   map[string][]*StuckPod
-	Unread []snapshot.Unread
+// New explains the pools of a view.
+func New(view fleet.View) *Report {
+	report := newReport(view)
+	for _, assessed := range view.Assess() {
+		item := newPool(assessed, view).item(view)
+		report.Items = append(report.Items, item)
+		if item.Verdict != nil && len(view.Pools) > 1 {
+			report.Summary = append(report.Summary, assessed.Line())
+		}
+	}
+	slices.SortFunc(report.Summary, fleet.Compare)
+	return report
 }
 
-// New explains the pools at the given time, in its zone.
-func New(pools []sizing.Sized, around *Surroundings, at time.Time) *Report {
-	report := &Report{At: at, Unread: around.Unread, Warnings: leaseWarnings(around.Leases, around.Time, at.Location())}
-	events := groupEvents(pools, around.Events)
-	for _, pool := range pools {
-		result := pool.Policy.Evaluate(pool.Tally, at)
-		item := &Item{
-			Name: pool.Pool.Name, Origin: pool.Pool.Origin, Nodes: pool.Tally.Nodes, NodesBasis: pool.Basis,
-			Reasons: Reasons(pool, result, at), Budgets: Budgets(pool, at), Expiry: expiry(pool, result, at),
-			Holds: holds(pool, around.Pods, at), Events: events[pool.Pool.Name], Warnings: staleWarnings(pool, around.Time),
-		}
-		if pool.Pool.Origin != "" || pool.Basis != sizing.BasisAssumed && pool.Basis != sizing.BasisReplicas {
-			item.Disruption = &result.Status
-			item.Condition = &Condition{string(result.Condition.Status), result.Condition.Reason, result.Condition.Message}
-		}
-		report.Items = append(report.Items, item)
+func newReport(view fleet.View) *Report {
+	report := &Report{At: view.At, Unread: view.Unread, Namespace: view.Namespace}
+	report.Warnings = leaseWarnings(view.Leases, view.ReadTime, view.At.Location())
+	if view.IsOfAnotherTime() {
+		report.ObservedTime = view.ReadTime
 	}
 	return report
+}
+
+func (p *pool) item(view fleet.View) *Item {
+	item := &Item{
+		Name: p.Pool.Name, Origin: p.Pool.Origin, Nodes: p.Tally.Nodes, NodesBasis: p.Basis, Disruption: p.Disruption(),
+		Reasons: Reasons(p.Sized, p.Budgets, p.now), Budgets: Budgets(p.Sized, p.now), Expiry: expiry(p.Sized, p.Budgets, p.now),
+		Drift: p.drift(), Consumers: p.consumers(), Uncounted: p.uncounted(), Warnings: staleWarnings(p.Sized, view.ReadTime),
+	}
+	item.Holds, item.OtherHolds = p.podHolds(p.Members), p.otherHolds(p.Holds)
+	if condition := p.Budgets.Condition; item.Disruption != nil {
+		item.Condition = &Condition{string(condition.Status), condition.Reason, condition.Message}
+	}
+	if p.Rollout != nil {
+		item.Events, item.Consolidation, item.TimeSpent = p.groupEvents(p.Members), p.consolidation(p.Members), p.timeSpent()
+		item.Verdict = p.verdict(item)
+	}
+	return item
+}
+
+// timeSpent is nil unless the controller has followed the present or the last rollout.
+func (p *pool) timeSpent() *TimeSpent {
+	r := p.Rollout
+	if r.StartTime == nil || r.State == v1.RolloutComplete && (r.Replaced == 0 || r.EndTime == nil) {
+		return nil
+	}
+	if p.Assessment != nil {
+		r = p.Assessment.Status.Rollout
+	}
+	return &TimeSpent{SecondsAtLimit: r.SecondsAtLimit, SecondsWaiting: r.SecondsWaiting, SecondsStalled: r.SecondsStalled}
 }

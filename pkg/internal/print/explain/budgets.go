@@ -23,14 +23,18 @@ var summaries = map[v1.State]terminal.Span{
 }
 
 func (p printer) reasons() {
+	indent := "  "
+	if p.Verdict != nil {
+		indent += "  "
+	}
 	for _, alike := range lo.PartitionBy(p.Reasons, func(r explanation.Reason) string { return r.Message }) {
 		first := alike[0]
 		p.page.Spans(
-			terminal.Span{Text: "  " + words.List(lo.Map(alike, func(r explanation.Reason, _ int) v1.Reason { return r.Reason })) + ": "},
+			terminal.Span{Text: indent + words.List(lo.Map(alike, func(r explanation.Reason, _ int) v1.Reason { return r.Reason })) + ": "},
 			lo.ValueOr(summaries, first.State, terminal.Span{Color: terminal.Green, Text: fmt.Sprintf("%d more may start now", first.Allowed)}),
 			terminal.Span{Text: " (" + string(first.State) + ")"},
 		)
-		p.page.Prose("    ", first.Message)
+		p.page.Prose(indent+"  ", first.Message)
 	}
 }
 
@@ -38,7 +42,7 @@ func (p printer) budgets() {
 	if len(p.Budgets) == 0 || len(p.Budgets) == 1 && p.Budgets[0].Schedule == nil && p.Budgets[0].Reasons == nil {
 		return
 	}
-	p.heading("Budgets (the smallest active one wins, whatever the order)")
+	p.heading("All budgets (the smallest active one wins, whatever the order)")
 	rows := [][]string{{"", "NODES", "NOW", "REASONS", "WHEN (UTC)"}}
 	for i, b := range p.Budgets {
 		now := "inactive"
@@ -56,21 +60,4 @@ func (p printer) budgets() {
 		rows = append(rows, []string{fmt.Sprintf("[%d]", i), fmt.Sprintf("%.20s", b.Nodes), now, reasons, (&budget.Budget{Budget: b.Budget}).Timing()})
 	}
 	p.page.Table("    ", rows)
-}
-
-func (p printer) consumers() {
-	if p.Disruption == nil || len(p.Disruption.NodeClaims) == 0 {
-		return
-	}
-	p.heading("Using the budget")
-	rows := [][]string{{"NODECLAIM", "CAUSE", "FOR", "NODE"}}
-	for _, consumer := range lo.Slice(p.Disruption.NodeClaims, 0, maxRows) {
-		since := "unknown"
-		if consumer.StartTime != nil {
-			since = words.Span(p.at.Sub(consumer.StartTime.Time))
-		}
-		rows = append(rows, []string{consumer.Name, string(consumer.Cause), since, consumer.NodeName})
-	}
-	p.page.Table("    ", rows)
-	p.more(int(p.Disruption.Disrupting + p.Disruption.NotReady))
 }

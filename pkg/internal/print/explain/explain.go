@@ -8,66 +8,130 @@ import (
 
 	"github.com/samber/lo"
 
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/explanation"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/print/status"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
-// maxRows bounds each list of a pool. JSON has the whole of holds and events.
-const maxRows = 10
+// These bound the text. JSON has the lists whole.
+const (
+	maxRows  = 10
+	maxPools = 10
+)
 
-var withoutSection = map[snapshot.Source]string{
-	snapshot.SourceNodes:  "nodes could not be counted, so who uses the budgets and what holds nodes is unknown",
-	snapshot.SourcePDBs:   "PodDisruptionBudgets could not be read, so one may hold nodes unseen",
-	snapshot.SourcePods:   "pods could not be read, so a PodDisruptionBudget or do-not-disrupt may hold nodes unseen",
-	snapshot.SourceEvents: "Karpenter's events could not be read",
-	snapshot.SourceLease:  "the controller's Lease could not be read, so whether it runs is unknown",
-}
+var colors = map[v1.RolloutState]terminal.Color{v1.RolloutStalled: terminal.Red, v1.RolloutWaiting: terminal.Yellow, v1.RolloutProgressing: terminal.Green}
 
 // printer writes one pool.
 type printer struct {
 	*explanation.Item
-	page *terminal.Page
-	at   time.Time
+	page        *terminal.Page
+	now         time.Time
+	seesAllPods bool
 }
 
-// Print writes the report for people.
+// Print writes the report for people: a summary of several pools, and for each a verdict and its evidence.
 func Print(page *terminal.Page, r *explanation.Report) {
-	sawPods := !slices.ContainsFunc(r.Unread, func(u snapshot.Unread) bool {
+	p := printer{page: page, now: r.At}
+	p.seesAllPods = r.Namespace == "" && !slices.ContainsFunc(r.Unread, func(u snapshot.Unread) bool {
 		return u.Source == snapshot.SourcePods || u.Source == snapshot.SourcePDBs
 	})
-	for _, item := range r.Items {
-		p := printer{item, page, r.At}
-		p.headline()
-		p.reasons()
-		p.budgets()
-		p.consumers()
-		p.expiry()
-		p.holds(sawPods)
-		p.events()
-		for _, warning := range item.Warnings {
-			page.Blank()
-			page.Prose("  Warning: ", warning)
+	items := slices.Clone(r.Items)
+	if len(r.Summary) > 0 {
+		status.Table(page, r.Summary, r.At)
+		page.Blank()
+		places := lo.SliceToMap(lo.Range(len(r.Summary)), func(i int) (string, int) { return r.Summary[i].Name, i - len(r.Summary) })
+		slices.SortStableFunc(items, func(a, b *explanation.Item) int { return places[a.Name] - places[b.Name] })
+		items = lo.Slice(items, 0, maxPools)
+	}
+	for _, p.Item = range items {
+		if r.Subject != nil {
+			p.subject(r.Subject)
+		} else {
+			p.pool()
 		}
 		page.Blank()
 	}
-	for _, unread := range r.Unread {
-		page.Prose("Not shown: ", fmt.Sprintf("%s (%s).", withoutSection[unread.Source], unread.Error))
+	if rest := len(r.Items) - len(items); rest > 0 {
+		page.Prose("", "For the evidence on the other "+words.Count(rest, "pool")+", give their names, or use -o json.")
 	}
+	status.Gaps(page, r.Unread, r.Namespace)
 	for _, warning := range r.Warnings {
 		page.Prose("Warning: ", warning)
 	}
-	page.Prose("", "As of "+words.Moment(r.At, r.At.Location())+". A limit is how many nodes may be disrupting at once, not a rate: as one finishes, the next may start.")
+	footer := "As of " + words.Moment(r.At, r.At.Location()) + "."
+	if !r.ObservedTime.IsZero() {
+		footer += " This takes the nodes and pods to be as they are now. Of Karpenter's events it counts only those of the minutes " +
+			"before that time, so a hold that only they tell can be missing."
+	}
+	page.Prose("", footer)
 }
 
-func (p printer) headline() {
-	text := ": " + p.NodesBasis.Size(p.Nodes)
+func (p printer) pool() {
+	if p.Verdict == nil {
+		p.page.Spans(terminal.Span{Color: terminal.Bold, Text: p.Name}, terminal.Span{Text: ": " + p.counts()})
+	} else {
+		p.verdict(p.Name)
+		p.holds()
+		p.events(p.Events)
+		p.drift()
+		p.rollout()
+		p.consolidation()
+		p.heading("Budgets of " + p.Name + ": " + p.counts())
+	}
+	p.reasons()
+	p.budgets()
+	p.consumers()
+	p.uncounted()
+	p.expiry()
+	if p.Verdict == nil {
+		p.holds()
+	}
+	for _, warning := range p.Warnings {
+		p.page.Blank()
+		p.page.Prose("  Warning: ", warning)
+	}
+}
+
+func (p printer) verdict(name string) {
+	v := p.Verdict
+	p.page.Spans(terminal.Span{Color: terminal.Bold, Text: name}, terminal.Span{Text: ": "}, terminal.Span{Color: colors[v.State], Text: v.Summary})
+	p.labeled("  ", v.Message)
+	p.labeled("  Next: ", v.NextStep)
+	if v.FromStoredStatus {
+		p.page.Prose("  ", "This verdict is from the stored status, since the controller can read more.")
+	}
+}
+
+func (p printer) subject(s *explanation.Subject) {
+	name, place := "node/"+lo.CoalesceOrEmpty(s.Node, s.NodeClaim), "NodeClaim "+s.NodeClaim
+	if s.Pod != "" {
+		name, place = "pod "+s.Pod, "It runs on node "+s.Node+", NodeClaim "+s.NodeClaim
+	}
+	p.page.Spans(terminal.Span{Color: terminal.Bold, Text: name}, terminal.Span{Text: ": " + s.Summary})
+	p.page.Prose("  ", s.When+" "+s.Effect)
+	p.page.Prose("  ", place+".")
+	if lines := holdLines(s.Evidence); len(lines) > 0 {
+		p.heading("What holds the node")
+		p.list(lines)
+	}
+	p.events(s.Events)
+	p.page.Blank()
+	p.verdict("Its pool " + p.Name)
+}
+
+func (p printer) counts() string {
+	text := p.NodesBasis.Size(p.Nodes)
 	if p.NodesBasis == sizing.BasisCluster || p.NodesBasis == sizing.BasisStoredStatus {
 		text += fmt.Sprintf(", %d drifted, %d disrupting, %d NotReady", p.Disruption.Drifted, p.Disruption.Disrupting, p.Disruption.NotReady)
 	}
-	p.page.Spans(terminal.Span{Color: terminal.Bold, Text: p.Name}, terminal.Span{Text: text + lo.Ternary(p.Origin == "", "", ", from "+p.Origin)})
+	if p.Origin != "" {
+		text += ", from " + p.Origin
+	}
+	return text
 }
 
 func (p printer) heading(text string) {
@@ -75,8 +139,15 @@ func (p printer) heading(text string) {
 	p.page.Line(terminal.Bold, "  "+text)
 }
 
+// labeled writes nothing for an empty text.
+func (p printer) labeled(label, text string) {
+	if text != "" {
+		p.page.Prose(label, text)
+	}
+}
+
 func (p printer) more(total int) {
 	if total > maxRows {
-		p.page.Line(terminal.Plain, fmt.Sprintf("    and %d more", total-maxRows))
+		p.page.Line(terminal.Plain, fmt.Sprintf("    and %d more; -o json lists all", total-maxRows))
 	}
 }

@@ -2,63 +2,91 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/samber/lo"
 
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/explanation"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
-const maxMessagesPerReason = 2
-
-func (p printer) expiry() {
-	e := p.Expiry
-	if e == nil {
-		return
-	}
-	p.heading("Expiry ignores the freeze")
-	if len(e.Expiring) > 0 {
-		p.page.Prose("    ", fmt.Sprintf("It is taking %s now: %s.", words.Count(len(e.Expiring), "node"), words.Some(e.Expiring)))
-	}
-	if len(e.Due) > 0 {
-		p.page.Prose("    ", fmt.Sprintf("It will take %s before the freeze ends, from %s on.", words.Count(len(e.Due), "node"), words.Relative(e.NextTime, p.at)))
-	}
-	if len(e.Expiring)+len(e.Due) == 0 {
-		p.page.Prose("    ", fmt.Sprintf("Each node is still drained when it is %.20s old (expireAfter).", e.ExpireAfter))
-	}
+// line is an entry of a list.
+type line struct {
+	message, fix string
+	lasting      bool
 }
 
-func (p printer) holds(sawPods bool) {
-	isRollingOut := p.NodesBasis == sizing.BasisCluster && p.Disruption.Drifted+p.Disruption.Disrupting > 0
-	if len(p.Holds) == 0 && !isRollingOut {
+// holdLines puts the lasting holds first.
+func holdLines(evidence explanation.Evidence) []line {
+	lines := slices.Concat(
+		lo.Map(evidence.OtherHolds, func(h explanation.OtherHold, _ int) line { return line{h.Message, h.Fix, h.Lasting} }),
+		lo.Map(evidence.Holds, func(h *explanation.Hold, _ int) line { return line{h.Message, h.Fix, h.Lasting} }),
+	)
+	lasting, passing := lo.FilterReject(lines, func(l line, _ int) bool { return l.lasting })
+	return append(lasting, passing...)
+}
+
+// list gives each fix once.
+func (p printer) list(lines []line, saidAlready ...string) {
+	for _, l := range lo.Slice(lines, 0, maxRows) {
+		p.page.Prose("    - ", l.message)
+		if !slices.Contains(saidAlready, l.fix) {
+			p.labeled("      Fix: ", l.fix)
+			saidAlready = append(saidAlready, l.fix)
+		}
+	}
+	p.more(len(lines))
+}
+
+func (p printer) holds() {
+	verdict := lo.FromPtr(p.Verdict)
+	all := holdLines(p.Evidence)
+	lines := slices.DeleteFunc(slices.Clone(all), func(l line) bool { return l.message == verdict.Message })
+	isRollingOut := len(p.Drift) > 0 || slices.ContainsFunc(p.Consumers, func(c explanation.NodeClaim) bool { return c.Step != "" })
+	if len(lines) == 0 && (!isRollingOut || len(all) > 0 && p.seesAllPods) {
 		return
 	}
 	p.heading("Held by more than the budget")
-	for _, hold := range lo.Slice(p.Holds, 0, maxRows) {
-		p.page.Prose("    - ", hold.Message)
-	}
-	p.more(len(p.Holds))
-	if !sawPods {
+	p.list(lines, verdict.NextStep)
+	if !p.seesAllPods {
 		p.page.Prose("    ", `Not fully known; see "Not shown" below.`)
-	} else if len(p.Holds) == 0 {
+	} else if len(lines) == 0 {
 		p.page.Prose("    ", "No PodDisruptionBudget or do-not-disrupt holds a waiting or draining node.")
 	}
 }
 
-func (p printer) events() {
-	if len(p.Events) == 0 {
+func (p printer) events(groups []*explanation.EventGroup) {
+	if len(groups) == 0 {
 		return
 	}
-	p.heading("Karpenter's events on the NodeClaims")
-	byReason := lo.PartitionBy(p.Events, func(group *explanation.EventGroup) string { return group.Reason })
-	for _, groups := range lo.Slice(byReason, 0, maxRows) {
-		for _, g := range lo.Slice(groups, 0, maxMessagesPerReason) {
-			p.page.Prose("    - ", fmt.Sprintf("%s on %s, %s ago: %.300s", g.Reason, lo.Ternary(len(g.NodeClaims) == 1, g.NodeClaims[0], words.Count(len(g.NodeClaims), "NodeClaim")), words.Span(p.at.Sub(g.LastTime)), g.Message))
+	p.heading("Karpenter's events")
+	p.list(lo.Map(groups, func(g *explanation.EventGroup, _ int) line {
+		on := words.Count(len(g.NodeClaims), "NodeClaim")
+		if len(g.NodeClaims) == 1 {
+			on = g.NodeClaims[0]
 		}
-		if more := len(groups) - maxMessagesPerReason; more > 0 {
-			p.page.Prose("      ", fmt.Sprintf("(and %s)", words.Count(more, "older "+groups[0].Reason+" message")))
-		}
+		return line{message: fmt.Sprintf("%s on %s, %s ago: %s", g.Reason, on, words.Span(p.now.Sub(g.LastTime)), g.Excerpt)}
+	}))
+}
+
+func (p printer) consolidation() {
+	c := p.Consolidation
+	// In a rollout, why the new nodes stay is beside the point.
+	if c == nil || p.Verdict.State != v1.RolloutComplete {
+		return
 	}
-	p.more(len(byReason))
+	counts := words.Count(c.Nodes, "node") + ", "
+	if c.Empty != nil {
+		counts += fmt.Sprintf("%d empty, ", *c.Empty)
+	}
+	p.heading("Consolidation: " + counts + words.Count(c.Candidates, "candidate"))
+	// The verdict and the holds have given some causes already.
+	said := append(lo.Map(p.Holds, func(h *explanation.Hold, _ int) string { return h.Message }), p.Verdict.Message)
+	p.list(lo.Map(c.Causes, func(cause explanation.Cause, _ int) line {
+		if slices.Contains(said, cause.Message) {
+			return line{message: fmt.Sprintf("%s: %s, as above.", cause.Cause, words.Count(cause.Nodes, "node"))}
+		}
+		return line{message: cause.Cause + ": " + cause.Message, fix: cause.Fix}
+	}), p.Verdict.NextStep)
 }

@@ -1,0 +1,62 @@
+package plugin
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/print/status"
+)
+
+func (a *app) status() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status [POOL...]",
+		Short: "List the pools and their rollouts, the most urgent first",
+		Long: `Print one line for each pool, the most urgent first: the state and progress of
+its rollout, how many more drifted nodes the budgets allow now, when the rollout
+ends or its window opens, and what holds it.`,
+		Example: `  # Which pools need attention?
+  kubectl karpenter-budgets status
+
+  # Fail a scheduled job if one of the team's pools is stuck
+  kubectl karpenter-budgets status -l team=web --check`,
+	}
+	s := a.selecting(cmd)
+	s.addAtFlag(cmd)
+	s.addZoneFlag(cmd)
+	s.output.addFlag(cmd)
+	check := cmd.Flags().Bool("check", false, "exit 1 if a pool is Stalled or has an invalid budget")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		l, err := s.load(cmd.Context())
+		if err != nil {
+			return err
+		}
+		view, err := a.viewWithHolds(cmd.Context(), l)
+		if err != nil {
+			return err
+		}
+		report := fleet.NewReport(view)
+		render(a.out, s.output, report, status.Print)
+		status.Gaps(a.log, report.Unread, report.Namespace)
+		if *check {
+			return checkPools(report.Items)
+		}
+		return nil
+	}
+	return cmd
+}
+
+// checkPools does not let a pool pass that could not be assessed.
+func checkPools(items []fleet.Item) error {
+	if slices.ContainsFunc(items, fleet.Item.IsFailing) {
+		return errFindings
+	}
+	for _, item := range items {
+		if item.State == fleet.StateUnknown {
+			return fmt.Errorf("cannot check NodePool %q: its nodes could not be read, and it has no current stored status", item.Name)
+		}
+	}
+	return nil
+}

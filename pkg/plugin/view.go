@@ -1,0 +1,86 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/samber/lo"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+)
+
+// view returns the pools without their workloads.
+func (l loaded) view() fleet.View {
+	view := fleet.View{Pools: l.pools, At: l.at}
+	if l.cluster == nil {
+		return view
+	}
+	view.ReadTime = l.readTime
+	view.Unread = unread(snapshot.SourceNodes, l.uncounted)
+	view.Others = otherPools(l.cluster, l.pools)
+	return view
+}
+
+func otherPools(cluster *observe.Cluster, selected []sizing.Sized) (others []snapshot.Snapshot) {
+	isSelected := lo.Keyify(lo.Map(selected, func(sized sizing.Sized, _ int) string { return sized.Pool.Name }))
+	for _, pool := range sortedPools(cluster) {
+		if !lo.HasKey(isSelected, pool.Name) {
+			others = append(others, cluster.Inventory.Snapshot(pool))
+		}
+	}
+	return others
+}
+
+// viewWithHolds reads the workloads too, if any node of the pools can be held.
+func (a *app) viewWithHolds(ctx context.Context, l loaded) (fleet.View, error) {
+	view := l.view()
+	if !view.NeedsWorkloads() {
+		return view, nil
+	}
+	err := a.addWorkloads(ctx, l.config, &view, observe.WorkloadQuery{})
+	return view, err
+}
+
+// addWorkloads reads all namespaces, since a pod of any can hold a node. For a user who may not, it reads
+// the namespace of -n or of the kubeconfig's context.
+func (a *app) addWorkloads(ctx context.Context, config *rest.Config, view *fleet.View, query observe.WorkloadQuery) (err error) {
+	if view.Workloads, err = observe.ListWorkloads(ctx, config, query); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(view.Workloads.Unread, func(u snapshot.Unread) bool { return u.Forbidden && u.Source == snapshot.SourcePods }) {
+		if query.Namespace, err = a.namespace(); err != nil {
+			return err
+		}
+		confined, err := observe.ListWorkloads(ctx, config, query)
+		if err != nil {
+			return err
+		}
+		if !confined.Lacks(snapshot.SourcePods) {
+			view.Workloads, view.Namespace = confined, query.Namespace
+		}
+	}
+	view.Unread = append(view.Unread, view.Workloads.Unread...)
+	return ctx.Err()
+}
+
+func (a *app) namespace() (string, error) {
+	namespace, _, err := a.connection.ToRawKubeConfigLoader().Namespace()
+	return namespace, err
+}
+
+// unread is empty if there is no error.
+func unread(source snapshot.Source, err error) []snapshot.Unread {
+	if err == nil {
+		return nil
+	}
+	if status, isStatus := errors.AsType[*apierrors.StatusError](err); isStatus {
+		err = status
+	}
+	return []snapshot.Unread{{Source: source, Forbidden: apierrors.IsForbidden(err), Error: err.Error()}}
+}

@@ -1,42 +1,48 @@
 package plugin
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/preview"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/nodepool"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/estimate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 func (a *app) estimate() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "estimate [POOL...] --per-node DURATION",
+		Use:   "estimate [POOL...]",
 		Short: "Work out when a rollout would end at best",
 		Long: `Work out when the drifted nodes would be replaced at best, under the pool's
 schedules: with the budgets as they are, and with each value tried. If no node
-is drifted, estimate the replacement of all.`,
-		Example: `  # Compare three budgets, for nodes that take 8 minutes each
-  kubectl karpenter-budgets estimate web --per-node 8m --try 5%,10%,3
+is drifted, estimate the replacement of all. A rollout that a lasting hold stops
+is given no end.`,
+		Example: `  # Compare three budgets, at the pace that the controller has measured
+  kubectl karpenter-budgets estimate web --try 5%,10%,3
 
-  # The same for a pool that exists only as a file
+  # Estimate a pool that exists only as a file, for nodes that take 8 minutes
   kubectl karpenter-budgets estimate -f pool.yaml --nodes 200 --per-node 8m`,
 	}
 	s := a.reporting(cmd)
-	var question estimate.Question
+	var question preview.Question
 	var perNode *time.Duration
-	cmd.Flags().Var(parsed[*time.Duration]{&perNode, atLeast(time.Second), "duration", ""}, "per-node", "how long one node takes, from being picked until it is drained")
+	addPerNodeFlag(cmd, &perNode, "the pool's measured pace")
 	cmd.Flags().StringSliceVar(&question.Try, "try", nil, "`budgets` to try in place of the pool's own, such as 5%,10%,3")
 	cmd.Flags().BoolVar(&question.All, "all-nodes", false, "replace every node, even if only some are drifted")
-	lo.Must0(cmd.MarkFlagRequired("per-node"))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		question.PerNode = *perNode
+		question.PerNode = lo.FromPtr(perNode)
 		for i, value := range question.Try {
 			question.Try[i] = strings.TrimSpace(value)
-			if err := nodepool.CheckNodes(question.Try[i]); err != nil {
+			if err := checkTried(question.Try[i]); err != nil {
 				return fmt.Errorf("--try: %w", err)
 			}
 		}
@@ -47,8 +53,30 @@ is drifted, estimate the replacement of all.`,
 		if l.uncounted != nil {
 			return fmt.Errorf("nodes could not be counted, so give the size with --nodes: %w", l.uncounted)
 		}
-		s.output.print(a.out, question.Answer(l.pools, l.at))
+		if !slices.ContainsFunc(l.pools, func(pool sizing.Sized) bool { return preview.PaceOf(pool.Pool, question.PerNode).PerNode() > 0 }) {
+			return errors.New(`flag "per-node" not set, and no pace has been measured; the controller measures one in a pool's first rollout`)
+		}
+		view, err := a.viewWithHolds(cmd.Context(), l)
+		if err != nil {
+			return err
+		}
+		render(a.out, s.output, question.Answer(view), estimate.Print)
 		return nil
 	}
 	return cmd
+}
+
+func addPerNodeFlag(cmd *cobra.Command, target **time.Duration, byDefault string) {
+	cmd.Flags().Var(parsed[*time.Duration]{target, atLeast(time.Second), "duration", ""}, "per-node",
+		"how long one node takes, from being picked until it is drained (default: "+byDefault+")")
+}
+
+func checkTried(nodes string) error {
+	if err := nodepool.CheckNodes(nodes); err != nil {
+		return err
+	}
+	if tried := budget.NewBudget(snapshot.Budget{Nodes: nodes}); tried.Wraps || tried.Err != nil {
+		return fmt.Errorf("%.30q is too large for Karpenter, which reads a count in 32 bits", nodes)
+	}
+	return nil
 }

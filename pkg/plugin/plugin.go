@@ -26,7 +26,7 @@ const name = "kubectl karpenter-budgets"
 var errFindings = errors.New("there are findings")
 
 // Run runs one command, given without the program's name, and returns its exit code: 0 for success,
-// 1 for lint's findings or wait's timeout, and 2 if the command could not do its work.
+// 1 for a negative answer, such as lint's findings or wait's timeout, and 2 if the command could not do its work.
 func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
 	a := &app{streams: streams, out: terminal.NewPage(streams.Out), log: terminal.NewPage(streams.ErrOut), connection: genericclioptions.NewConfigFlags(false)}
 	root := a.root()
@@ -42,7 +42,7 @@ func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams)
 	for line := range strings.Lines("error: " + err.Error()) {
 		a.log.Line(terminal.Plain, strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  "))
 	}
-	if errors.Is(err, errTimeout) {
+	if errors.Is(err, errTimeout) || errors.Is(err, errStalled) {
 		return 1
 	}
 	return 2

@@ -11,11 +11,12 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/goal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
-// defaultSettle outlasts the time that Karpenter takes to mark drift after an edit.
+// defaultSettle outlasts the time that Karpenter takes to mark the drift of a NodeClass, which nothing else shows.
 const defaultSettle = time.Minute
 
 func (a *app) wait() *cobra.Command {
@@ -27,11 +28,14 @@ func (a *app) wait() *cobra.Command {
   frozen[=REASON]   that reason, or every enabled one, has a budget of 0,
                     and nothing is disrupting
   allowed[=REASON]  that reason, or every enabled one, is not blocked
-  rolled-out        no node has been drifted or disrupting for --settle
+  rolled-out        no node has been outdated or disrupting for --settle
 
-Exits 0 at the goal, 1 on --timeout, and 2 when it could not look.`,
+An edit of a pool outdates its nodes at once. An edit of a NodeClass shows only
+when Karpenter marks a node, which the default of --settle allows for.
+
+Exits 0 at the goal, 1 on --timeout or with --fail-on-stall, and 2 on an error.`,
 		Example: `  # After changing the image, wait until every node is replaced
-  kubectl karpenter-budgets wait web --for=rolled-out --timeout 2h
+  kubectl karpenter-budgets wait web --for=rolled-out --fail-on-stall
 
   # Before a migration, wait until a freeze has taken hold
   kubectl karpenter-budgets wait -l team=data --for=frozen --timeout 30m`,
@@ -41,26 +45,35 @@ Exits 0 at the goal, 1 on --timeout, and 2 when it could not look.`,
 	var timeout, settle *time.Duration
 	cmd.Flags().Var(parsed[goal.Goal]{&target, parseGoal, "goal", ""}, "for", "frozen[=REASON], allowed[=REASON] or rolled-out")
 	cmd.Flags().Var(parsed[*time.Duration]{&timeout, atLeast(0), "duration", ""}, "timeout", "give up after so long; 0 looks once (default: never)")
-	cmd.Flags().Var(parsed[*time.Duration]{&settle, atLeast(0), "duration", ""}, "settle", "how long the goal must hold (default: 1m for rolled-out, else 0)")
+	cmd.Flags().Var(parsed[*time.Duration]{&settle, atLeast(0), "duration", ""}, "settle",
+		"how long the goal must hold (default: 1m for rolled-out, unless --timeout is 0; else 0)")
+	failOnStall := cmd.Flags().Bool("fail-on-stall", false, "with --for=rolled-out, exit 1 as soon as a rollout is Stalled")
 	s.output.addFlag(cmd)
 	lo.Must0(cmd.MarkFlagRequired("for"))
 	suggest(cmd, "for", goals()...)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *failOnStall && target.Kind != goal.RolledOut {
+			return errors.New("--fail-on-stall needs --for=rolled-out")
+		}
+		looksOnce := timeout != nil && *timeout == 0
 		if settle != nil {
 			target.Settle = *settle
-		} else if target.Kind == goal.RolledOut {
+		} else if target.Kind == goal.RolledOut && !looksOnce {
 			target.Settle = defaultSettle
 		}
 		if timeout != nil && target.Settle > 0 && *timeout <= target.Settle {
 			a.warn(fmt.Sprintf("this will time out, since the goal must hold for %s; lower --settle or raise --timeout.", words.Span(target.Settle)))
 		}
 		s.sizing.BudgetedRepair = s.sizing.BudgetedRepair || target.Reason == v1.ReasonUnhealthy
-		_, cluster, err := a.connect()
+		config, cluster, err := a.connect()
 		if err != nil {
 			return err
 		}
-		w := &waiter{source: s, tracker: goal.Tracker{Goal: target}, timeout: timeout, cluster: cluster}
+		w := &waiter{source: s, tracker: goal.Tracker{Goal: target}, timeout: timeout, failOnStall: *failOnStall, cluster: cluster}
+		if w.workloads, err = observe.NewWorkloadWatcher(config); err != nil {
+			return err
+		}
 		report, err := w.wait(cmd.Context())
 		if err == nil {
 			render(a.out, s.output, report, printReached)

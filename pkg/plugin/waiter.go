@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/goal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
@@ -21,22 +22,32 @@ import (
 
 const (
 	// lookInterval is how often the caches are looked at, which makes no request.
-	lookInterval = 200 * time.Millisecond
+	lookInterval    = 200 * time.Millisecond
+	maxLookInterval = 2 * time.Second
 	// syncTimeout is how long the first reading of the cluster may take, however short --timeout is.
 	syncTimeout = 30 * time.Second
+	// workloadsTimeout is how long progress and a time-out are put off for the pods to be read, so that they can name a hold.
+	workloadsTimeout = 10 * time.Second
 )
 
-var errTimeout = errors.New("timed out")
+var (
+	errTimeout = errors.New("timed out")
+	errStalled = errors.New("the rollout is stalled")
+)
 
 // waiter watches the cluster until all selected pools are at a goal at the same moment.
 type waiter struct {
 	*source
 	tracker goal.Tracker
 	// timeout is nil for none.
-	timeout *time.Duration
+	timeout     *time.Duration
+	failOnStall bool
 
-	cluster *observe.Cluster
-	cache   *evaluate.Cache
+	cluster   *observe.Cluster
+	workloads *observe.WorkloadWatcher
+	// neededSince is since when the workloads have been needed, or zero.
+	neededSince time.Time
+	cache       *evaluate.Cache
 	// logged is the last line of progress for each pool, and for the connection under "".
 	logged map[string]string
 }
@@ -49,7 +60,7 @@ func (w *waiter) wait(ctx context.Context) (*goal.Report, error) {
 	started := time.Now()
 	if w.timeout != nil {
 		cause := fmt.Errorf("%w waiting for the cluster to answer", errTimeout)
-		ctx, cancel = context.WithTimeoutCause(ctx, max(*w.timeout+time.Second, syncTimeout), cause)
+		ctx, cancel = context.WithTimeoutCause(ctx, max(*w.timeout+workloadsTimeout, syncTimeout), cause)
 		defer cancel()
 	}
 	// A watch would retry for ever, where a wrong name or address should fail at once.
@@ -60,13 +71,17 @@ func (w *waiter) wait(ctx context.Context) (*goal.Report, error) {
 	w.cache = evaluate.NewCache(evaluate.Options{BudgetedRepair: w.sizing.BudgetedRepair || slices.ContainsFunc(pools, sizing.ReportsUnhealthy)})
 	w.logged = map[string]string{}
 	watches.Go(func() { w.cluster.Follow(ctx) })
-	for ticks := time.Tick(lookInterval); ; {
+	watches.Go(func() { w.workloads.Run(ctx) })
+	for pause := lookInterval; ; {
 		select {
 		case <-ctx.Done():
 			return nil, errors.Join(context.Cause(ctx), w.cluster.Err())
-		case <-ticks:
+		case <-time.After(pause):
 		}
+		lookStarted := time.Now()
 		report, pending, err := w.look()
+		// A look at thousands of held nodes takes a while, and hours of waiting should not keep a core busy.
+		pause = lo.Clamp(10*time.Since(lookStarted), lookInterval, maxLookInterval)
 		if err != nil || report != nil {
 			return report, err
 		}
@@ -96,21 +111,56 @@ func (w *waiter) look() (report *goal.Report, pending, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	now := time.Now()
-	report = w.tracker.Look(pools, lo.Map(pools, func(pool *snapshot.Pool, _ int) *evaluate.Assessment {
-		return w.cache.Assess(w.cluster.Inventory.Snapshot(pool), now)
-	}), now)
-	var obstacles []error
+	report, awaitsWorkloads := w.assess(pools, time.Now())
+	if awaitsWorkloads {
+		return nil, nil, nil
+	}
+	var obstacles, stalls []error
 	for _, item := range report.Items {
-		if item.Obstacle != "" {
-			w.progress(item.Name, item.Name+": "+item.Obstacle)
-			obstacles = append(obstacles, fmt.Errorf("%s: %s", item.Name, item.Obstacle))
+		if item.Obstacle == "" {
+			continue
+		}
+		obstacle := fmt.Errorf("%s: %s", item.Name, item.Obstacle)
+		w.progress(item.Name, obstacle.Error())
+		if obstacles = append(obstacles, obstacle); item.IsStalled {
+			stalls = append(stalls, obstacle)
 		}
 	}
-	if len(obstacles) > 0 {
+	switch {
+	case w.failOnStall && len(stalls) > 0:
+		return nil, nil, errors.Join(errStalled, errors.Join(stalls...))
+	case len(obstacles) > 0:
 		return nil, errors.Join(obstacles...), nil
+	default:
+		return report, nil, nil
 	}
-	return report, nil, nil
+}
+
+// assess has the workloads watched for as long as they can tell why a pool is short of the goal.
+func (w *waiter) assess(pools []*snapshot.Pool, now time.Time) (report *goal.Report, awaitsWorkloads bool) {
+	view := fleet.View{At: now, ReadTime: now}
+	var assessments []*evaluate.Assessment
+	var members []snapshot.Member
+	for _, pool := range pools {
+		s := w.cluster.Inventory.Snapshot(pool)
+		view.Pools, assessments = append(view.Pools, w.sizing.Count(s)), append(assessments, w.cache.Assess(s, now))
+		members = append(members, s.Members...)
+	}
+	view.Others = otherPools(w.cluster, view.Pools)
+	for _, other := range view.Others {
+		members = append(members, other.Members...)
+	}
+
+	const allPools = ""
+	isNeeded := slices.ContainsFunc(assessments, w.tracker.Goal.NeedsWorkloads)
+	w.workloads.SetNeeded(allPools, isNeeded)
+	view.Workloads = w.workloads.Workloads(allPools, members)
+	if !isNeeded {
+		w.neededSince = time.Time{}
+	} else if w.neededSince.IsZero() {
+		w.neededSince = now
+	}
+	return w.tracker.Look(view.Assess(), assessments, now), view.Workloads == nil && now.Sub(w.neededSince) < workloadsTimeout
 }
 
 func (w *waiter) progress(subject, text string) {

@@ -1,8 +1,6 @@
 package fleet
 
 import (
-	"time"
-
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
@@ -73,12 +71,4 @@ func CurrentStatus(pool *snapshot.Pool) *v1.DisruptionStatus {
 		return nil
 	}
 	return stored
-}
-
-// MeasuredPace is the time per node that the controller last stored, or zero.
-func MeasuredPace(pool *snapshot.Pool) time.Duration {
-	if stored := sizing.StoredStatus(pool); stored != nil && stored.Rollout != nil {
-		return time.Duration(max(0, stored.Rollout.SecondsPerNode)) * time.Second
-	}
-	return 0
 }

@@ -8,7 +8,7 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
@@ -23,7 +23,8 @@ type Item struct {
 	Name       string              `json:"name"`
 	Disruption v1.DisruptionStatus `json:"disruption"`
 	// Obstacle is empty for a pool that has reached the goal.
-	Obstacle string `json:"-"`
+	Obstacle  string `json:"-"`
+	IsStalled bool   `json:"-"`
 }
 
 // Tracker remembers since when each pool has been at the goal.
@@ -38,13 +39,17 @@ type revision struct {
 	generation int64
 }
 
-// Look compares pools with the goal. Each has the assessment at the same index.
-func (t *Tracker) Look(pools []*snapshot.Pool, assessments []*evaluate.Assessment, now time.Time) *Report {
+// Look compares pools with the goal. What decides is the assessment at the same index, which has followed the
+// pool through its edits. The pool itself tells the holds and the stall, just as the status command would.
+func (t *Tracker) Look(pools []fleet.Pool, assessments []*evaluate.Assessment, now time.Time) *Report {
 	report, reached := &Report{For: t.Goal.String()}, map[revision]time.Time{}
 	for i, pool := range pools {
-		item := Item{Name: pool.Name, Disruption: assessments[i].Status, Obstacle: t.Goal.obstacle(assessments[i].Budgets)}
-		if item.Obstacle == "" {
-			key := revision{pool.UID, pool.Generation}
+		item := Item{Name: pool.Pool.Name, Disruption: *pool.Disruption(), Obstacle: t.Goal.obstacle(assessments[i])}
+		if item.Obstacle != "" {
+			item.Obstacle += t.Goal.hold(pool)
+			item.IsStalled = pool.Rollout.State == v1.RolloutStalled
+		} else {
+			key := revision{pool.Pool.UID, pool.Pool.Generation}
 			since, wasReached := t.reached[key]
 			if !wasReached {
 				since = now

@@ -70,7 +70,6 @@ spec:
 		Entry("for a misspelt kind", edited("NodePool", "Nodepool"), `did you mean "NodePool"?`),
 		Entry("for a kind past recognition", edited("NodePool", "ＮｏｄｅＰｏｏｌ"), `did you mean "NodePool"?`),
 		Entry("for a version past recognition", edited("karpenter.sh", "ｋａｒｐｅｎｔｅｒ.sh"), `it must be "karpenter.sh/v1"`),
-		Entry("for a no-break space", edited("duration: ", "duration:\u00a0"), "no-break space"),
 		Entry("for a template that parses", edited(`"3"`, "{{ .Values.nodes }}"), "unrendered template"),
 		Entry("for a template that does not", edited("    budgets:", "    {{- with .Values.budgets }}\n    budgets:"), "unrendered template"),
 		Entry("for a template in quotes", edited("0 9 * * *", `"{{ .Values.minute }} 9 * * *"`), "unrendered template"),

@@ -6,45 +6,60 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"regexp"
-	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
-// Error is a fault at a line of a file.
+// Error is a problem at a line of a file.
 type Error struct {
 	File string
+	// Line is 0 for a problem with the whole file.
 	Line int
-	// Object names the object at fault, if that is known.
+	// Object names the object concerned, if that is known.
 	Object string
 	Cause  string
+	// Placeholder is the unrendered template syntax that caused the problem, such as "{{", or empty.
+	Placeholder string
+	// Text is the document, if it could not be parsed.
+	Text []byte
 }
 
-func (e *Error) Error() string {
-	if e.Object == "" {
-		return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Cause)
+// Origin gives "FILE:LINE".
+func (e *Error) Origin() string {
+	if e.Line == 0 {
+		return e.File
 	}
-	return fmt.Sprintf("%s:%d: %s: %s", e.File, e.Line, e.Object, e.Cause)
+	return fmt.Sprintf("%s:%d", e.File, e.Line)
 }
+
+// Message is the error without its origin.
+func (e *Error) Message() string {
+	if e.Object == "" {
+		return e.Cause
+	}
+	return e.Object + ": " + e.Cause
+}
+
+func (e *Error) Error() string { return e.Origin() + ": " + e.Message() }
 
 // Documents yields the root of each YAML or JSON document, with lines counted from the start of the
-// file. A document that does not parse or is past the limits yields an *Error, and the next follows.
-func (f File) Documents() iter.Seq2[*yaml.Node, error] {
-	return func(yield func(*yaml.Node, error) bool) {
-		limits, documents := &gauge{}, 0
-		for part := range f.parts() {
-			roots, fault := part.parse()
+// file. A document that does not parse or is past the limits yields an error, and the next follows.
+func (f File) Documents() iter.Seq2[*yaml.Node, *Error] {
+	return func(yield func(*yaml.Node, *Error) bool) {
+		limits, documents := &limiter{}, 0
+		for part := range f.Parts() {
+			roots, err := part.parse()
 			if documents += max(1, len(roots)); documents > maxDocuments {
-				yield(nil, &Error{File: f.Name, Line: part.linesBefore + 1, Cause: fmt.Sprintf("more than the limit of %d documents", maxDocuments)})
+				cause := fmt.Sprintf("more than the limit of %d documents", maxDocuments)
+				yield(nil, &Error{File: f.Name, Line: part.linesBefore + 1, Cause: cause, Text: f.Text})
 				return
 			}
-			for i := 0; fault == nil && i < len(roots); i++ {
-				fault = limits.check(roots[i], part.linesBefore)
+			for i := 0; err == nil && i < len(roots); i++ {
+				err = limits.check(roots[i], part)
 			}
-			if fault != nil {
-				if !yield(nil, part.explain(f.Name, fault)) || limits.isSpent() {
+			if err != nil {
+				err.File, err.Object, err.Text = f.Name, part.objectName(), part.Text
+				if !yield(nil, err) || limits.isExceeded() {
 					return
 				}
 				continue
@@ -58,49 +73,55 @@ func (f File) Documents() iter.Seq2[*yaml.Node, error] {
 	}
 }
 
-// part is the text from one "---" to the next.
-type part struct {
-	text        []byte
-	linesBefore int
+// Part is the text from one "---" to the next. The parts of a file, joined, are the file.
+type Part struct {
+	// Separator is the "---" before Text. It includes the rest of its line, unless a document starts there.
+	Separator, Text []byte
+	linesBefore     int
 }
 
-func (f File) parts() iter.Seq[part] {
-	return func(yield func(part) bool) {
-		var start, end, linesBefore, lines int
+// Parts splits the file without parsing it.
+func (f File) Parts() iter.Seq[Part] {
+	return func(yield func(Part) bool) {
+		var part Part
+		var start, end, lines int
 		for line := range bytes.Lines(f.Text) {
 			if rest, ok := bytes.CutPrefix(line, []byte("---")); ok && (len(rest) == 0 || rest[0] <= ' ') {
-				if !yield(part{f.Text[start:end], linesBefore}) {
+				if part.Text = f.Text[start:end]; !yield(part) {
 					return
 				}
-				start, linesBefore = end, lines
+				part = Part{Separator: line[:len("---")], linesBefore: lines}
+				if IsBlankOrComment(rest) {
+					part = Part{Separator: line, linesBefore: lines + 1}
+				}
+				start = end + len(part.Separator)
 			}
 			end, lines = end+len(line), lines+1
 		}
-		yield(part{f.Text[start:], linesBefore})
+		part.Text = f.Text[start:]
+		yield(part)
 	}
 }
 
-var parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+// IsBlankOrComment tells whether a line of YAML has no content.
+func IsBlankOrComment(line []byte) bool {
+	line = bytes.TrimSpace(line)
+	return len(line) == 0 || line[0] == '#'
+}
 
-func (p part) parse() ([]*yaml.Node, *Error) {
-	if roots, isJSON := parseJSON(p.text); isJSON {
+func (p Part) parse() ([]*yaml.Node, *Error) {
+	if roots, isJSON := ParseJSON(p.Text); isJSON {
 		return roots, nil
 	}
 	var roots []*yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(p.text)); ; {
+	for decoder := yaml.NewDecoder(bytes.NewReader(p.Text)); ; {
 		var document yaml.Node
 		err := decoder.Decode(&document)
 		if errors.Is(err, io.EOF) {
 			return roots, nil
 		}
 		if err != nil {
-			match := parserMessage.FindStringSubmatch(err.Error())
-			line, _ := strconv.Atoi(match[1])
-			fault := &Error{Line: p.linesBefore + max(1, line), Cause: "neither YAML nor JSON: " + match[2]}
-			if strings.Contains(match[2], "exceeded max depth") {
-				fault.Cause = tooDeep
-			}
-			return nil, fault
+			return nil, p.parserError(err)
 		}
 		roots = append(roots, document.Content...)
 	}

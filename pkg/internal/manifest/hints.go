@@ -4,48 +4,59 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
-	"strings"
+	"strconv"
+	"unicode/utf8"
 )
-
-// Unrendered is the cause given for what a templating tool has yet to fill in.
-const Unrendered = "this is an unrendered template; render it first, as in `helm template CHART | kubectl karpenter-budgets lint -f -`"
 
 var (
-	kindLine = regexp.MustCompile(`(?m)^kind: *["']?(\w{1,63})`)
-	nameLine = regexp.MustCompile(`(?m)^metadata:.*\n(?:[ {#].*\n)*? {1,4}name: *["']?([^"'\r\n#]{0,252}[^"'\s#])`)
+	kindLine      = regexp.MustCompile(`(?m)^kind: *["']?(\w{1,63})`)
+	nameLine      = regexp.MustCompile(`(?m)^metadata:.*\n(?:[ {#].*\n)*? {1,4}name: *["']?([^"'\r\n#]{0,252}[^"'\s#])`)
+	templateLine  = regexp.MustCompile(`(?m)^[^#\n]*?(\{\{|\{%|%\{)`)
+	parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 )
 
-// hints give the usual causes of the parser's complaints. A template brings on nearly any of them.
+// hints give the usual causes of syntax errors.
 var hints = []struct {
-	line  *regexp.Regexp
-	cause string
+	pattern *regexp.Regexp
+	cause   string
 }{
-	{regexp.MustCompile(`(?m)^[^#\n]*(\{\{|\{%|%\{)`), Unrendered},
 	{regexp.MustCompile(`(?m)^[ -]*schedule: +(@|\*[ /])`), `a schedule that begins with "*" or "@" must be in quotes`},
 	{regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`), "indented with a tab, which YAML forbids; use spaces"},
-	{regexp.MustCompile(`(?m)^[^#\n]*\x{a0}`), "a no-break space, as web pages have, stands where YAML needs a plain one"},
-	{regexp.MustCompile("(?m)^```"), "a Markdown fence is no part of YAML; remove it"},
 	{regexp.MustCompile(`(?m)^\s*//`), `neither YAML nor JSON has "//" comments`},
+	{regexp.MustCompile(fmt.Sprintf(`\[{%d}`, MaxDepth+1)), tooDeep},
 }
 
-// explain completes a fault with what the text tells, since there is no parsed object to ask.
-func (p part) explain(file string, fault *Error) *Error {
-	fault.File = file
-	if kind, name := kindLine.FindSubmatch(p.text), nameLine.FindSubmatch(p.text); kind != nil && name != nil {
-		fault.Object = fmt.Sprintf("%s %q", kind[1], name[1])
+func (p Part) parserError(err error) *Error {
+	match := parserMessage.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(match[1])
+	return p.syntaxError(p.linesBefore+max(1, line), match[2])
+}
+
+// syntaxError prefers a cause that the text shows, since the parser often complains of a later effect.
+func (p Part) syntaxError(line int, cause string) *Error {
+	cause = "neither YAML nor JSON: " + cause
+	if !utf8.Valid(p.Text) || bytes.IndexByte(p.Text, 0) >= 0 {
+		return &Error{Line: line, Cause: cause + "; save the file as UTF-8 text"}
 	}
-	switch {
-	case !strings.HasPrefix(fault.Cause, "neither"):
-		return fault
-	case strings.Contains(fault.Cause, "UTF-8") || strings.Contains(fault.Cause, "control characters"):
-		fault.Cause += "; save the file as UTF-8 text"
-		return fault
+	if at := templateLine.FindSubmatchIndex(p.Text); at != nil {
+		return &Error{Line: p.lineAt(at[2]), Cause: "this is an unrendered template", Placeholder: string(p.Text[at[2]:at[3]])}
 	}
 	for _, hint := range hints {
-		if at := hint.line.FindIndex(p.text); at != nil {
-			fault.Line, fault.Cause = p.linesBefore+1+bytes.Count(p.text[:at[0]], []byte("\n")), hint.cause
-			break
+		if at := hint.pattern.FindIndex(p.Text); at != nil {
+			return &Error{Line: p.lineAt(at[0]), Cause: hint.cause}
 		}
 	}
-	return fault
+	return &Error{Line: line, Cause: cause}
+}
+
+func (p Part) lineAt(offset int) int {
+	return p.linesBefore + 1 + bytes.Count(p.Text[:offset], []byte("\n"))
+}
+
+// objectName names the object in a document that did not parse, if its text tells.
+func (p Part) objectName() string {
+	if kind, name := kindLine.FindSubmatch(p.Text), nameLine.FindSubmatch(p.Text); kind != nil && name != nil {
+		return fmt.Sprintf("%s %q", kind[1], name[1])
+	}
+	return ""
 }

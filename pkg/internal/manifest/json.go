@@ -6,16 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
+	"slices"
 	"strings"
 
 	"github.com/samber/lo"
 	"go.yaml.in/yaml/v3"
 )
 
-// parseJSON reads a run of JSON objects, as jq prints them. The YAML parser would refuse all but the
+// ParseJSON reads a stream of JSON objects, as jq prints them. The YAML parser would refuse all but the
 // first, and the surrogate pairs that Python writes.
-func parseJSON(text []byte) (roots []*yaml.Node, isJSON bool) {
+func ParseJSON(text []byte) (roots []*yaml.Node, isJSON bool) {
 	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		return nil, false
 	}
@@ -23,7 +23,7 @@ func parseJSON(text []byte) (roots []*yaml.Node, isJSON bool) {
 	decoder.UseNumber()
 	open := []*yaml.Node{{}}
 	line, counted := 1, int64(0)
-	// What is nested too deep is left unread, since the gauge refuses it anyway.
+	// What is nested too deep is left unread, since the limiter refuses it anyway.
 	for len(open) <= MaxDepth+1 {
 		token, err := decoder.Token()
 		if err != nil {
@@ -60,33 +60,24 @@ func nodeOf(token json.Token) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(token)}
 }
 
-// ToJSON encodes a value as the API server would store it: with aliases followed, and without null fields.
+// ToJSON encodes a value, with its aliases followed.
 func ToJSON(node *yaml.Node) json.RawMessage {
-	switch node.Kind {
-	case yaml.MappingNode:
-		fields := map[string]json.RawMessage{}
-		for _, field := range Fields(node) {
-			if field.Value.ShortTag() != "!!null" {
-				fields[field.Key.Value] = ToJSON(field.Value)
-			}
-		}
-		return lo.Must(json.Marshal(fields))
-	case yaml.SequenceNode:
-		return lo.Must(json.Marshal(lo.Map(Items(node), func(item *yaml.Node, _ int) json.RawMessage { return ToJSON(item) })))
-	default:
-		return scalarToJSON(node)
-	}
-}
-
-func scalarToJSON(node *yaml.Node) json.RawMessage {
-	var number float64
+	var entries [][]byte
 	switch tag := node.ShortTag(); {
+	case node.Kind == yaml.MappingNode:
+		for _, field := range Fields(node) {
+			entries = append(entries, fmt.Appendf(nil, "%s:%s", lo.Must(json.Marshal(field.Key.Value)), ToJSON(field.Value)))
+		}
+		return slices.Concat([]byte("{"), bytes.Join(entries, []byte(",")), []byte("}"))
+	case node.Kind == yaml.SequenceNode:
+		for _, item := range Items(node) {
+			entries = append(entries, ToJSON(item))
+		}
+		return slices.Concat([]byte("["), bytes.Join(entries, []byte(",")), []byte("]"))
 	case tag == "!!null":
 		return json.RawMessage("null")
-	case tag == "!!bool":
-		return lo.Must(json.Marshal(strings.EqualFold(node.Value, "true")))
-	case (tag == "!!int" || tag == "!!float") && node.Decode(&number) == nil && !math.IsInf(number, 0) && !math.IsNaN(number):
-		return lo.Must(json.Marshal(number))
+	case (tag == "!!bool" || tag == "!!int" || tag == "!!float") && json.Valid([]byte(strings.ToLower(node.Value))):
+		return json.RawMessage(strings.ToLower(node.Value))
 	}
 	return lo.Must(json.Marshal(node.Value))
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // FuzzExtend checks that a second run changes nothing, and that Kubernetes' own decoder finds in the
-// output the CRD that it finds in the input, with the addition.
+// output the CRD that it finds in the input, with the CRD extension.
 func FuzzExtend(f *testing.F) {
 	const crd = `apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -1,10 +1,8 @@
-// Package rewrite makes the addition to the NodePool CRD in a file of manifests, and changes as little
-// else as it can. It imports addition, manifest and patch.
+// Package rewrite adds the CRD extension to the NodePool CRD in a file of manifests, and changes as little else as it can.
 package rewrite
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 
 	"go.yaml.in/yaml/v3"
@@ -13,40 +11,56 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
 )
 
-// Result is a file with the addition made.
+// Result is a file with the CRD extension.
 type Result struct {
 	Text []byte
 	// Warnings name the CRDs that were left as they are, and why.
 	Warnings []string
 }
 
-// Extend returns the file with the addition made. A document that needs no change keeps every byte.
+// Extend returns the file with the CRD extension. A document that needs no change keeps every byte.
 func Extend(file manifest.File) (Result, error) {
-	warnings, err := survey(file)
+	warnings, err := validate(file)
 	if err != nil {
 		return Result{}, err
 	}
 	result := Result{Warnings: warnings}
-	for _, piece := range split(file.Text) {
-		text := piece.text
-		if bytes.Contains(text, []byte(extension.CRDName)) {
-			if text, err = piece.rewrite(text); err != nil {
-				return Result{}, fmt.Errorf("%s: %w", file.Name, err)
-			}
+	for part := range file.Parts() {
+		text, err := rewrite(part.Text)
+		if err != nil {
+			return Result{}, fmt.Errorf("%s: %w", file.Name, err)
 		}
-		result.Text = append(result.Text, text...)
+		result.Text = append(append(result.Text, part.Separator...), text...)
 	}
 	return result, nil
 }
 
-// survey finds what is wrong with the file as a whole, where lines can be named.
-func survey(file manifest.File) (warnings []string, err error) {
+func rewrite(text []byte) ([]byte, error) {
+	if !bytes.Contains(text, []byte(extension.CRDName)) {
+		return text, nil
+	}
+	if roots, isJSON := manifest.ParseJSON(text); isJSON {
+		return rewriteJSON(text, roots)
+	}
+	return rewriteYAML(text)
+}
+
+// withLineEndsOf gives text, whose lines end in LF, the line ends of the original.
+func withLineEndsOf(original, text []byte) []byte {
+	if bytes.Contains(original, []byte("\r\n")) {
+		return bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
+	}
+	return text
+}
+
+// validate checks the file as a whole, so that its errors can name lines.
+func validate(file manifest.File) (warnings []string, err error) {
 	found := false
 	for root, err := range file.Documents() {
-		if fault, ok := errors.AsType[*manifest.Error](err); ok && fault.Cause == manifest.Unrendered {
-			fault.Cause = "this is an unrendered template; render it first, as in `helm template CHART --include-crds | disruption-status extend-crd -f -`"
-		}
 		if err != nil {
+			if err.Placeholder != "" {
+				err.Cause += "; render it first, as in `helm template CHART --include-crds | disruption-status extend-crd -f -`"
+			}
 			return nil, err
 		}
 		for _, object := range nodePoolCRDs(root) {
@@ -68,7 +82,8 @@ func survey(file manifest.File) (warnings []string, err error) {
 		}
 	}
 	if !found {
-		return nil, fmt.Errorf("%s has no CustomResourceDefinition named %s. Pass Karpenter's CRDs; `helm template` prints them with --include-crds", file.Name, extension.CRDName)
+		return nil, fmt.Errorf("%s has no CustomResourceDefinition named %s. Pass Karpenter's CRDs; `helm template` prints them with --include-crds",
+			file.Name, extension.CRDName)
 	}
 	return warnings, nil
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/samber/lo"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
 )
 
 // splicer copies the lines of a document, and puts each added entry above the entry that follows it.
@@ -26,7 +28,11 @@ func splice(text []byte, document *yaml.Node, style listStyle) []byte {
 }
 
 func (s *splicer) visit(node *yaml.Node) {
-	for entry := range slices.Chunk(node.Content, lo.Ternary(node.Kind == yaml.MappingNode, 2, 1)) {
+	nodesPerEntry := 1
+	if node.Kind == yaml.MappingNode {
+		nodesPerEntry = 2
+	}
+	for entry := range slices.Chunk(node.Content, nodesPerEntry) {
 		if entry[0].Line != added {
 			s.insertAbove(entry[0].Line - 1)
 			s.visit(entry[len(entry)-1])
@@ -47,14 +53,9 @@ func (s *splicer) insertAbove(line int) {
 		return
 	}
 	line = lo.Clamp(line, s.copied, len(s.lines))
-	for line > s.copied && isBlankOrComment(s.lines[line-1]) {
+	for line > s.copied && manifest.IsBlankOrComment(s.lines[line-1]) {
 		line--
 	}
 	s.out = append(append(s.out, slices.Concat(s.lines[s.copied:line]...)...), s.pending...)
 	s.copied, s.pending = line, nil
-}
-
-func isBlankOrComment(line []byte) bool {
-	line = bytes.TrimSpace(line)
-	return len(line) == 0 || line[0] == '#'
 }

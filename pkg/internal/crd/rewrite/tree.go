@@ -18,7 +18,7 @@ import (
 // added is the line of a node that the file does not have.
 const added = 0
 
-// extended returns a copy of a document with the addition made, or nil if it needs no change.
+// extended returns a copy of a document with the CRD extension, or nil if it needs no change.
 func extended(root *yaml.Node) (*yaml.Node, error) {
 	if len(nodePoolCRDs(root)) == 0 {
 		return nil, nil
@@ -34,7 +34,10 @@ func extended(root *yaml.Node) (*yaml.Node, error) {
 			changed = true
 		}
 	}
-	return lo.Ternary(changed, root, nil), nil
+	if !changed {
+		return nil, nil
+	}
+	return root, nil
 }
 
 func nodePoolCRDs(root *yaml.Node) []*yaml.Node {
@@ -76,7 +79,7 @@ func expanded(node *yaml.Node) *yaml.Node {
 	return &clone
 }
 
-// apply takes one of the addition's steps, whose path is known to lead somewhere.
+// apply applies one JSON patch operation, whose path is known to exist.
 func apply(node *yaml.Node, op patch.Op) {
 	path := strings.Split(op.Path, "/")[1:]
 	for _, step := range path[:len(path)-1] {

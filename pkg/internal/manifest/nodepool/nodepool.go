@@ -21,6 +21,9 @@ const (
 	apiVersion = "karpenter.sh/v1"
 	kind       = "NodePool"
 	maxFaults  = 20
+
+	unrendered   = "this is an unrendered template"
+	renderAdvice = "; render it first, as in `helm template CHART | kubectl karpenter-budgets lint -f -`"
 )
 
 // Read returns the NodePools of a file and passes over other kinds. The error lists the faults.
@@ -29,6 +32,9 @@ func Read(file manifest.File) ([]*snapshot.Pool, error) {
 	var pools []*snapshot.Pool
 	for root, err := range file.Documents() {
 		if err != nil {
+			if err.Placeholder != "" {
+				err.Cause += renderAdvice
+			}
 			r.faults = append(r.faults, err)
 		} else {
 			for _, object := range manifest.Objects(root) {
@@ -93,7 +99,7 @@ func (r *reader) nodePool(object *yaml.Node) *snapshot.Pool {
 	case pool.Name == "":
 		r.refuse(object, "metadata.name is missing")
 	case isTemplate(pool.Name):
-		r.refuse(object, "metadata.name: %s", manifest.Unrendered)
+		r.refuse(object, "metadata.name: %s", unrendered+renderAdvice)
 	case spec == nil:
 		r.refuse(object, "spec is missing")
 	}

@@ -59,7 +59,7 @@ func (r *reader) is(node *yaml.Node, path string, kind yaml.Kind, name string) b
 	switch {
 	case node == nil:
 	case isTemplate(node.Value):
-		r.refuse(node, "%s: %s", path, manifest.Unrendered)
+		r.refuse(node, "%s: %s", path, unrendered+renderAdvice)
 	case node.Kind != kind || node.ShortTag() == "!!null":
 		r.refuse(node, "%s must be %s", path, name)
 	default:

@@ -3,7 +3,9 @@ package nodepool
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/samber/lo"
 	"go.yaml.in/yaml/v3"
 
@@ -24,20 +26,22 @@ func (r *reader) template(node *yaml.Node) snapshot.Template {
 		},
 	}
 	if node != nil {
-		template.Raw = withExpireAfter(manifest.ToJSON(node), template.ExpireAfter)
+		template.Raw = withDefaults(manifest.ToJSON(node), template.ExpireAfter)
 	}
 	return template
 }
 
-// withExpireAfter applies the only default that the CRD has inside the template.
-func withExpireAfter(raw json.RawMessage, expireAfter string) json.RawMessage {
-	var template, spec map[string]json.RawMessage
-	if json.Unmarshal(raw, &template) != nil || json.Unmarshal(template["spec"], &spec) != nil {
+// withDefaults drops null fields, as the API server does, and sets the only default that the CRD has in the template.
+func withDefaults(raw json.RawMessage, expireAfter string) json.RawMessage {
+	pruned, err := jsonpatch.MergePatch([]byte("{}"), raw)
+	if err != nil {
 		return raw
 	}
-	spec["expireAfter"] = lo.Must(json.Marshal(expireAfter))
-	template["spec"] = lo.Must(json.Marshal(spec))
-	return lo.Must(json.Marshal(template))
+	defaulted, err := jsonpatch.MergePatch(pruned, fmt.Appendf(nil, `{"spec":{"expireAfter":%s}}`, lo.Must(json.Marshal(expireAfter))))
+	if err != nil {
+		return raw
+	}
+	return defaulted
 }
 
 func (r *reader) limits(node *yaml.Node) (limits snapshot.Resources) {

@@ -17,26 +17,26 @@ const (
 
 var tooDeep = fmt.Sprintf("nested deeper than the limit of %d levels", MaxDepth)
 
-// gauge holds the documents of one file to the limits.
-type gauge struct {
+// limiter enforces the limits on the documents of one file.
+type limiter struct {
 	aliased int
 }
 
-func (g *gauge) isSpent() bool { return g.aliased > maxAliased }
+func (l *limiter) isExceeded() bool { return l.aliased > maxAliased }
 
 // check also moves the document's lines to where it stands in its file.
-func (g *gauge) check(root *yaml.Node, linesBefore int) *Error {
+func (l *limiter) check(root *yaml.Node, part Part) *Error {
 	var visit func(node *yaml.Node, depth int, aliased bool) *Error
 	visit = func(node *yaml.Node, depth int, aliased bool) *Error {
 		if aliased {
-			g.aliased++
+			l.aliased++
 		} else {
-			node.Line += linesBefore
+			node.Line += part.linesBefore
 		}
 		switch {
 		case depth > MaxDepth:
 			return &Error{Line: node.Line, Cause: tooDeep}
-		case g.isSpent():
+		case l.isExceeded():
 			return &Error{Line: node.Line, Cause: fmt.Sprintf("aliases expand to more than the limit of %d values", maxAliased)}
 		case node.Kind == yaml.AliasNode:
 			return visit(node.Alias, depth, true)
@@ -44,10 +44,10 @@ func (g *gauge) check(root *yaml.Node, linesBefore int) *Error {
 		for i, child := range node.Content {
 			// This is how "{{ .Values.x }}" parses.
 			if node.Kind == yaml.MappingNode && i%2 == 0 && child.Kind == yaml.MappingNode {
-				return &Error{Line: node.Line, Cause: "neither YAML nor JSON: a key is itself a map"}
+				return part.syntaxError(node.Line, "a key is itself a map")
 			}
-			if fault := visit(child, depth+1, aliased); fault != nil {
-				return fault
+			if err := visit(child, depth+1, aliased); err != nil {
+				return err
 			}
 		}
 		return nil

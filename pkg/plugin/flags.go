@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/spelling"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words/spelling"
 )
 
 var reasons = []v1.Reason{v1.ReasonDrifted, v1.ReasonEmpty, v1.ReasonUnderutilized, v1.ReasonUnhealthy}

@@ -1,10 +1,10 @@
 package plugin
 
 import (
-	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/lint"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/lint"
+	printlint "github.com/disruptionstatus/disruption-status/pkg/internal/print/lint"
 )
 
 func (a *app) lint() *cobra.Command {
@@ -35,8 +35,11 @@ Exits 0 when clean, 1 for findings, and 2 when it could not check.`,
 		for _, warning := range report.Warnings {
 			a.warn(warning)
 		}
-		s.output.print(a.out, report)
-		return lo.Ternary(len(report.Findings) == 0, nil, errFindings)
+		render(a.out, s.output, report, printlint.Report)
+		if report.Fails(false) {
+			return errFindings
+		}
+		return nil
 	}
 	return cmd
 }

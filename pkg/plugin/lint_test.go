@@ -43,7 +43,7 @@ var _ = Describe("lint", func() {
 
 	DescribeTable("finds nothing in", func(manifest string) {
 		o := run(manifest, "lint", "-f", "-", "-o", "json")
-		Expect(o.out).To(MatchJSON(`{"findings": []}`))
+		Expect(o.out).To(ContainSubstring(`"findings": []`))
 		Expect(o.code).To(BeZero())
 	},
 		Entry("the default", poolWith("{}")),

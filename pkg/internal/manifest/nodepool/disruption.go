@@ -12,8 +12,8 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/spelling"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words/spelling"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/spelling"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words/spelling"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/spelling"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words/spelling"
 )
 
 // homes says where the fields belong that users put in the wrong place.

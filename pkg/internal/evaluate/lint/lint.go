@@ -1,9 +1,9 @@
-// Package lint finds budgets that will not do what their author most likely meant. It imports the
-// budget model and the shared packages of print.
+// Package lint finds budgets that will not do what their author most likely meant.
 package lint
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -13,9 +13,7 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/spelling"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words/spelling"
 )
 
 // IgnoreAnnotation lists, on a NodePool, the codes not to report for it.
@@ -37,20 +35,35 @@ const (
 	ShadowedBudget         Code = "ShadowedBudget"
 )
 
-// Nobody can mean the first, and somebody may mean the second.
-var (
-	errorCodes   = []Code{InvalidBudget, ScheduleNeverFires, CountWraps, ZeroDuration, EmptyReasons}
-	warningCodes = []Code{UnlimitedOutsideWindow, NoBudget, AlwaysBlocked, ShadowedBudget}
-	codes        = slices.Concat(errorCodes, warningCodes)
+// Severity says how sure a finding is. Errors are never intentional; warnings may be; notes often are.
+type Severity string
+
+// The severities.
+const (
+	SeverityError   Severity = "error"
+	SeverityWarning Severity = "warning"
+	SeverityNote    Severity = "note"
 )
+
+var severities = map[Code]Severity{
+	InvalidBudget:          SeverityError,
+	ScheduleNeverFires:     SeverityError,
+	CountWraps:             SeverityError,
+	ZeroDuration:           SeverityError,
+	EmptyReasons:           SeverityError,
+	UnlimitedOutsideWindow: SeverityWarning,
+	NoBudget:               SeverityWarning,
+	AlwaysBlocked:          SeverityWarning,
+	ShadowedBudget:         SeverityWarning,
+}
 
 // Finding is one thing wrong with one pool.
 type Finding struct {
-	NodePool string `json:"nodePool"`
-	Code     Code   `json:"code"`
-	Severity string `json:"severity"`
-	Message  string `json:"message"`
-	Fix      string `json:"fix"`
+	NodePool string   `json:"nodePool"`
+	Code     Code     `json:"code"`
+	Severity Severity `json:"severity"`
+	Message  string   `json:"message"`
+	Fix      string   `json:"fix"`
 	// BudgetIndex is null when no one budget is at fault.
 	BudgetIndex *int32      `json:"budgetIndex"`
 	Reasons     []v1.Reason `json:"reasons,omitempty"`
@@ -60,24 +73,30 @@ type Finding struct {
 // Report is the outcome for all pools.
 type Report struct {
 	Findings []Finding `json:"findings"`
+	// NodePools counts the pools that were checked, and Ignored the findings that annotations accept.
+	NodePools int `json:"nodePools"`
+	Ignored   int `json:"ignored"`
 	// Warnings are about the annotation, and fail nothing.
-	Warnings []string `json:"-"`
+	Warnings []string `json:"warnings,omitempty"`
+}
 
-	pools, ignored int
+// Fails tells whether the findings should fail a pipeline. Notes do so only in strict mode.
+func (r *Report) Fails(strict bool) bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return strict || f.Severity != SeverityNote })
 }
 
 // Check looks at each pool's budgets from the given time on.
 func Check(pools []sizing.Sized, now time.Time, zone *time.Location) *Report {
-	report := &Report{Findings: []Finding{}, pools: len(pools)}
+	report := &Report{Findings: []Finding{}, NodePools: len(pools)}
 	for _, pool := range pools {
 		ignored := report.ignoredCodes(pool)
 		for _, finding := range findAll(pool, now, zone) {
 			if slices.Contains(ignored, finding.Code) {
-				report.ignored++
+				report.Ignored++
 				continue
 			}
 			finding.NodePool, finding.Origin = pool.Pool.Name, pool.Pool.Origin
-			finding.Severity = lo.Ternary(slices.Contains(errorCodes, finding.Code), "error", "warning")
+			finding.Severity = severities[finding.Code]
 			report.Findings = append(report.Findings, finding)
 		}
 	}
@@ -96,6 +115,7 @@ func findAll(pool sizing.Sized, now time.Time, zone *time.Location) []Finding {
 
 func (r *Report) ignoredCodes(pool sizing.Sized) []Code {
 	var ignored []Code
+	codes := slices.Sorted(maps.Keys(severities))
 	for _, word := range strings.FieldsFunc(pool.Pool.Annotations[IgnoreAnnotation], func(c rune) bool { return c == ',' || unicode.IsSpace(c) }) {
 		if code, known := lo.Find(codes, func(c Code) bool { return strings.EqualFold(string(c), word) }); known {
 			ignored = append(ignored, code)
@@ -104,19 +124,4 @@ func (r *Report) ignoredCodes(pool sizing.Sized) []Code {
 		}
 	}
 	return ignored
-}
-
-// Print writes the findings for people.
-func (r *Report) Print(page *terminal.Page) {
-	for _, f := range r.Findings {
-		page.Spans(
-			terminal.Span{Color: terminal.Bold, Text: lo.Ternary(f.Origin == "", "", f.Origin+": ") + f.NodePool + ": "},
-			terminal.Span{Color: lo.Ternary(f.Severity == "error", terminal.Red, terminal.Yellow), Text: f.Severity + ": " + string(f.Code)},
-		)
-		page.Prose("  ", f.Message)
-		page.Prose("  Fix: ", f.Fix)
-		page.Blank()
-	}
-	found := lo.Ternary(len(r.Findings) == 0, "No findings", words.Count(len(r.Findings), "finding"))
-	page.Line(terminal.Plain, found+" in "+words.Count(r.pools, "NodePool")+lo.Ternary(r.ignored == 0, ".", fmt.Sprintf("; %d ignored by annotation.", r.ignored)))
 }

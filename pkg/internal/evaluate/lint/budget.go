@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
@@ -63,9 +64,9 @@ var sunday = strings.NewReplacer("sat-sun", "sat,sun", "6-7", "6,0", "6-0", "6,0
 // mend knows the usual ways in which a schedule that other crons accept fails in Karpenter's.
 func mend(b *budget.Budget) string {
 	switch {
-	case strings.HasPrefix(b.Err.Error(), "nodes"):
+	case budget.NewBudget(snapshot.Budget{Nodes: b.Nodes}).Err != nil:
 		return `Use a smaller count; for no limit, write nodes: "100%".`
-	case !strings.HasPrefix(b.Err.Error(), "schedule"):
+	case b.Schedule == nil || isValidSchedule(*b.Schedule):
 		return "Use a shorter duration, or remove schedule and duration if the budget should always apply."
 	case strings.Contains(*b.Schedule, "TZ="):
 		return "Schedules are always UTC. Remove the time zone and convert the hours, which the window command can do."
@@ -73,11 +74,13 @@ func mend(b *budget.Budget) string {
 	const weekdays = "Weekdays run from sun (0) to sat (6), and a range cannot wrap around"
 	if fields := strings.Fields(*b.Schedule); len(fields) == 5 {
 		fields[4] = sunday.Replace(strings.ToLower(fields[4]))
-		mended := b.Budget
-		mended.Schedule = new(strings.Join(fields, " "))
-		if budget.NewBudget(mended).Err == nil {
-			return fmt.Sprintf("%s. Write %.100q.", weekdays, *mended.Schedule)
+		if mended := strings.Join(fields, " "); isValidSchedule(mended) {
+			return fmt.Sprintf("%s. Write %.100q.", weekdays, mended)
 		}
 	}
 	return "Use five fields: minute (0-59), hour (0-23), day (1-31), month (1-12) and weekday. " + weekdays + "."
+}
+
+func isValidSchedule(schedule string) bool {
+	return budget.NewBudget(snapshot.Budget{Nodes: "0", Schedule: &schedule, Duration: new("1h")}).Err == nil
 }

@@ -1,5 +1,5 @@
 // Package controller registers the disruption-status controller in a controller-runtime manager, be
-// it the add-on's own or that of an existing Karpenter operator. It imports reconcile.
+// it the add-on's own or that of an existing Karpenter operator. It imports controllers/status.
 package controller
 
 import (
@@ -11,7 +11,6 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	ctrlcontroller "sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -22,11 +21,12 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/controllers/status"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/version"
 )
 
-// Controller reports disruption budgets on every NodePool. It is an operatorpkg controller, so
-// Karpenter's operator.WithControllers takes it as it is.
+// Controller reports disruption budgets and rollouts on every NodePool. It is an operatorpkg controller,
+// so Karpenter's operator.WithControllers takes it as it is.
 type Controller struct {
 	options    status.Options
 	reconciler *status.Reconciler
@@ -34,7 +34,9 @@ type Controller struct {
 
 // New returns a controller that is ready to be registered, once.
 func New(options ...Option) *Controller {
-	c := &Controller{options: status.Options{Interval: DefaultInterval, ProgressDeadline: DefaultProgressDeadline, ExtendCRD: true, Clock: clock.RealClock{}}}
+	c := &Controller{options: status.Options{
+		Interval: DefaultInterval, ProgressDeadline: DefaultProgressDeadline, ExtendCRD: true, Clock: clock.RealClock{},
+	}}
 	for _, option := range options {
 		option(c)
 	}
@@ -66,7 +68,9 @@ func (c *Controller) Register(_ context.Context, m manager.Manager) error {
 	c.reconciler = reconciler
 
 	if err := m.Add(manager.RunnableFunc(func(ctx context.Context) error {
-		reconciler.Run(logr.NewContext(ctx, m.GetLogger().WithValues("controller", c.Name())))
+		ctx = logr.NewContext(ctx, m.GetLogger().WithValues("controller", c.Name()))
+		// An error would stop the host's manager. Recover has logged it.
+		_ = kube.Recover(ctx, func() error { reconciler.Run(ctx); return nil })
 		return nil
 	})); err != nil {
 		return err
@@ -76,7 +80,7 @@ func (c *Controller) Register(_ context.Context, m manager.Manager) error {
 	})
 	return builder.ControllerManagedBy(m).
 		Named(c.Name()).
-		WithOptions(ctrlcontroller.Options{SkipNameValidation: ptr.To(true)}).
+		WithOptions(ctrlcontroller.Options{SkipNameValidation: new(true), RecoverPanic: new(true)}).
 		WatchesRawSource(singleton.Source()).
 		WatchesRawSource(source.Channel(wakeUps, toSingleton)).
 		Complete(singleton.AsReconciler(reconciler))

@@ -42,9 +42,10 @@ func newRootCommand() *cobra.Command {
 	var kubeconfig kubeconfigFlag
 	root := &cobra.Command{
 		Use:   "disruption-status",
-		Short: "Report on every Karpenter NodePool what its disruption budgets allow right now",
-		Long: "Reports on every Karpenter NodePool what its disruption budgets allow right now: as status.disruption,\n" +
-			"a DisruptionBlocked condition, events, and columns in `kubectl get nodepools`.",
+		Short: "Report on every Karpenter NodePool what its disruption budgets allow, and how its rollout is going",
+		Long: "Reports on every Karpenter NodePool what its disruption budgets allow right now, and whether its\n" +
+			"rollout is done, moving or stuck: as status.disruption, the DisruptionBlocked and RolledOut conditions,\n" +
+			"events, and columns in `kubectl get nodepools`.",
 		Version:           version.String(),
 		Args:              noArguments,
 		SilenceErrors:     true,
@@ -66,7 +67,7 @@ func noArguments(_ *cobra.Command, args []string) error {
 	case len(args) == 0:
 		return nil
 	case args[0] == "true" || args[0] == "false":
-		return usageError{fmt.Errorf("a switch takes its value after an equals sign, as in --extend-crd=%s", args[0])}
+		return usageError{fmt.Errorf("a boolean flag takes its value after an equals sign, as in --extend-crd=%s", args[0])}
 	default:
 		return usageError{fmt.Errorf("unknown command or argument %q", args[0])}
 	}

@@ -35,12 +35,14 @@ func (f *controllerFlags) bind(flags *pflag.FlagSet) {
 	flags.DurationVar(&f.progressDeadline, "progress-deadline", controller.DefaultProgressDeadline,
 		"how long a rollout may go without replacing a node before it is Stalled, or 0 for no deadline")
 	flags.BoolVar(&f.extendCRD, "extend-crd", true, "add status.disruption and the columns to the NodePool CRD")
-	flags.BoolVar(&f.budgetedRepair, "budgeted-repair", false, "report Unhealthy too: Karpenter is 1.15 or later, with the NodeRepair gate and without --legacy-node-repair")
+	flags.BoolVar(&f.budgetedRepair, "budgeted-repair", false,
+		"report Unhealthy too: Karpenter is 1.15 or later, with the NodeRepair gate and without --legacy-node-repair")
 	flags.BoolVar(&f.leaderElect, "leader-elect", false, "run only while holding the Lease disruption-status")
 	flags.StringVar(&f.leaseNamespace, "leader-election-namespace", "", "the `namespace` of that Lease (default: the pod's own)")
 	flags.StringVar(&f.metricsAddress, "metrics-bind-address", addressOff, "the `address` that serves /metrics, or 0 for none")
-	flags.StringVar(&f.probeAddress, "health-probe-bind-address", addressOff, "the `address` that serves /healthz and /readyz, or 0 for none")
-	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "the least `level` to log: debug, info or error")
+	flags.StringVar(&f.probeAddress, "health-probe-bind-address", addressOff,
+		"the `address` that serves /healthz and /readyz, or 0 for none")
+	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "the minimum log `level`: debug, info or error")
 }
 
 // complete checks the flags, and fills in the pod's namespace.

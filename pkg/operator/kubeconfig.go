@@ -13,7 +13,8 @@ import (
 type kubeconfigFlag struct{ path string }
 
 func (k *kubeconfigFlag) bind(flags *pflag.FlagSet) {
-	flags.StringVar(&k.path, "kubeconfig", "", "the cluster's kubeconfig `file` (default: KUBECONFIG, then the pod's service account, then ~/.kube/config)")
+	flags.StringVar(&k.path, "kubeconfig", "",
+		"the cluster's kubeconfig `file` (default: KUBECONFIG, then the pod's service account, then ~/.kube/config)")
 }
 
 func (k *kubeconfigFlag) load() (*rest.Config, error) {

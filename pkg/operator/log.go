@@ -10,8 +10,8 @@ import (
 )
 
 // startLog sends our log, and that of the libraries, to one stream of JSON lines.
-func startLog(out io.Writer, least slog.Level) logr.Logger {
-	log := logr.FromSlogHandler(slog.NewJSONHandler(out, &slog.HandlerOptions{Level: least, ReplaceAttr: plainLevel}))
+func startLog(out io.Writer, minLevel slog.Level) logr.Logger {
+	log := logr.FromSlogHandler(slog.NewJSONHandler(out, &slog.HandlerOptions{Level: minLevel, ReplaceAttr: plainLevel}))
 	ctrllog.SetLogger(log)
 	klog.SetLogger(log)
 	return log

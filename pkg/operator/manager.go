@@ -88,7 +88,7 @@ func newManager(config *rest.Config, flags controllerFlags, log logr.Logger) (ma
 	return manager.New(config, options)
 }
 
-// newLeaseLock makes a lock that records no events, which would need one more right.
+// newLeaseLock makes a lock that records no events, which would need one more RBAC permission.
 func newLeaseLock(config *rest.Config, namespace string) (resourcelock.Interface, error) {
 	config = rest.CopyConfig(config)
 	config.Timeout = renewDeadline / 3

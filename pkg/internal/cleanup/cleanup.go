@@ -1,5 +1,5 @@
 // Package cleanup takes out of a cluster all that the controller has put there. It imports the API
-// types, observe, patch and the CRD's addition and keeper.
+// types, observe, publish, kube, crd/extension and the CRD controller's client.
 package cleanup
 
 import (
@@ -18,6 +18,7 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/controllers/crd"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/publish"
 )
 
 const (
@@ -31,8 +32,10 @@ var onConflict = wait.Backoff{Steps: 8, Duration: 20 * time.Millisecond, Factor:
 
 // Options say what to clean.
 type Options struct {
-	// KeepCRD leaves the addition to whoever put it on the CRD.
+	// KeepCRD leaves the extension to whoever put it on the CRD.
 	KeepCRD bool
+	// RolloutOnly removes only what the first release does not know of, and would leave stale. It implies KeepCRD.
+	RolloutOnly bool
 	// LeaseNamespace, if set, is where the controller's Lease is deleted.
 	LeaseNamespace string
 	// Report is told of each thing done, in a sentence.
@@ -43,6 +46,7 @@ type cleaner struct {
 	Options
 	crds    crd.Client
 	cluster *observe.Cluster
+	pools   publish.Client
 	leases  coordinationclient.LeasesGetter
 	removed bool
 }
@@ -53,11 +57,13 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	config.QPS, config.Timeout, config.WarningHandler = -1, requestTimeout, rest.NoWarnings{}
 	crds, crdErr := crd.NewClient(config)
 	cluster, clusterErr := observe.NewCluster(config)
+	pools, poolErr := publish.NewClient(config)
 	leases, leaseErr := coordinationclient.NewForConfig(config)
-	if err := errors.Join(crdErr, clusterErr, leaseErr); err != nil {
+	if err := errors.Join(crdErr, clusterErr, poolErr, leaseErr); err != nil {
 		return fmt.Errorf("cannot use the kubeconfig: %w", err)
 	}
-	c := &cleaner{Options: options, crds: crds, cluster: cluster, leases: leases}
+	options.KeepCRD = options.KeepCRD || options.RolloutOnly
+	c := &cleaner{Options: options, crds: crds, cluster: cluster, pools: pools, leases: leases}
 	if err := c.cleanKarpenter(ctx); err != nil {
 		return err
 	}
@@ -77,8 +83,8 @@ func (c *cleaner) cleanKarpenter(ctx context.Context) error {
 		return err
 	}
 	// The pools go first. Without its schema a stored field is only hidden, and could not be removed.
-	presence := extension.Inspect(crd)
-	if err := c.cleanPools(ctx, presence); err != nil {
+	served := extension.ServedBy(crd)
+	if err := c.cleanPools(ctx, served); err != nil {
 		return err
 	}
 	if err := c.cleanCRD(ctx); err != nil {
@@ -88,23 +94,25 @@ func (c *cleaner) cleanKarpenter(ctx context.Context) error {
 		c.Report("There was nothing to remove from the NodePools or their CRD.")
 		return nil
 	}
-	return c.checkNothingReturns(ctx, presence)
+	return c.checkNothingReturns(ctx, served)
 }
 
-func (c *cleaner) checkNothingReturns(ctx context.Context, presence extension.Presence) error {
+func (c *cleaner) checkNothingReturns(ctx context.Context, served extension.Served) error {
 	select {
 	case <-ctx.Done():
 	case <-time.After(comebackTime):
 	}
 	crd, crdErr := c.crds.Get(ctx)
-	pools, poolErr := c.markedPools(ctx, presence)
+	pools, poolErr := c.markedPools(ctx, served)
 	switch err := errors.Join(crdErr, poolErr); {
 	case err != nil:
 		return fmt.Errorf("cannot check the outcome: %w", err)
+	case len(pools) > 0 && c.RolloutOnly:
+		return errors.New("RolledOut has come back, so this release's controller is still running. Roll it back first, and run cleanup again")
 	case len(pools) > 0:
 		return errors.New("the condition has come back, so a disruption-status controller is still running. Stop it, and run cleanup again")
-	case len(c.crdSteps(crd)) > 0:
-		return errors.New("the addition has come back to the CRD. Stop the controller or GitOps tool that puts it there, and run cleanup again")
+	case len(c.crdOps(crd)) > 0:
+		return errors.New("the extension has come back to the CRD. Stop the controller or GitOps tool that puts it there, and run cleanup again")
 	default:
 		return nil
 	}

@@ -17,11 +17,11 @@ import (
 // policyPatience lets the API server unload a policy that Helm has only just deleted.
 var policyPatience = wait.Backoff{Steps: 11, Duration: 500 * time.Millisecond}
 
-var errPolicy = errors.New("an admission policy would put the addition back on the NodePool CRD, so nothing was changed. " +
+var errPolicy = errors.New("an admission policy would put the extension back on the NodePool CRD, so nothing was changed. " +
 	"Uninstall the chart, or run `kubectl delete mutatingadmissionpolicybinding,mutatingadmissionpolicy disruption-status`, and run cleanup again")
 
 // checkAdmission tries the removal as a dry run. That finds the policy under any name and API version,
-// with no right to read policies.
+// with no RBAC permission to read policies.
 func (c *cleaner) checkAdmission(ctx context.Context) error {
 	if c.KeepCRD {
 		return nil
@@ -31,11 +31,11 @@ func (c *cleaner) checkAdmission(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("cannot read the CRD %s: %w", extension.CRDName, err)
 		}
-		steps := extension.Remove(crd)
-		switch outcome, err := c.crds.Rehearse(ctx, crd, steps); {
+		ops := extension.Remove(crd)
+		switch outcome, err := c.crds.DryRunPatch(ctx, crd, ops); {
 		case err == nil && len(extension.Remove(outcome)) > 0:
 			return errPolicy
-		case err != nil && (len(steps) > 0 || apierrors.IsConflict(err)):
+		case err != nil && (len(ops) > 0 || apierrors.IsConflict(err)):
 			return fmt.Errorf("cannot patch the CRD %s, so nothing was changed: %w. Pass --keep-crd to clean the NodePools alone", extension.CRDName, err)
 		default:
 			// A CRD that has nothing of ours need not be ours to patch, as where a cloud owns it.
@@ -44,8 +44,8 @@ func (c *cleaner) checkAdmission(ctx context.Context) error {
 	})
 }
 
-// crdSteps returns the steps that are still to take on the CRD.
-func (c *cleaner) crdSteps(crd *extension.CRD) []patch.Op {
+// crdOps returns the operations that are still to apply to the CRD.
+func (c *cleaner) crdOps(crd *extension.CRD) []patch.Op {
 	if c.KeepCRD {
 		return nil
 	}
@@ -73,11 +73,11 @@ func (c *cleaner) cleanCRD(ctx context.Context) error {
 	return nil
 }
 
-func (c *cleaner) patchCRD(ctx context.Context, stepsFor func(*extension.CRD) []patch.Op) (patched bool, err error) {
+func (c *cleaner) patchCRD(ctx context.Context, opsFor func(*extension.CRD) []patch.Op) (patched bool, err error) {
 	err = retry.RetryOnConflict(onConflict, func() error {
 		crd, err := c.crds.Get(ctx)
-		if steps := stepsFor(crd); err == nil && len(steps) > 0 {
-			_, err = c.crds.Patch(ctx, crd, steps)
+		if ops := opsFor(crd); err == nil && len(ops) > 0 {
+			_, err = c.crds.Patch(ctx, crd, ops)
 			patched = err == nil
 		}
 		return err

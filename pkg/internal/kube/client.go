@@ -1,15 +1,23 @@
-// Package kube keeps trimmed records of one kind of object in step with the API server. Unlike an
-// informer it never holds the whole objects, not even during a list. It imports client-go and nothing
-// of this module.
+// Package kube is how the product talks to the API server: clients, list-and-watch, and what to make
+// of a failure. Unlike an informer it keeps only trimmed records, and never holds the whole objects, not
+// even during a list. It imports client-go and nothing of this module.
 package kube
 
 import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/rest"
 )
+
+// KarpenterV1 is the API of NodePools and NodeClaims.
+var KarpenterV1 = schema.GroupVersion{Group: "karpenter.sh", Version: "v1"}
 
 // Kinds maps the name of a kind to the Go type that it decodes into.
 type Kinds map[string]runtime.Object
@@ -28,6 +36,50 @@ func NewClient(config *rest.Config, version schema.GroupVersion, contentType str
 		config.APIPath = "/api"
 	}
 	config.ContentType, config.AcceptContentTypes = contentType, contentType+","+runtime.ContentTypeJSON
-	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.NegotiatedSerializer = recoveringCodecs{serializer.NewCodecFactory(scheme).WithoutConversion()}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return strictWatches{next} })
 	return rest.RESTClientFor(config)
+}
+
+// recoveringCodecs guard our own UnmarshalJSON methods, which a watch runs in a goroutine of client-go's.
+type recoveringCodecs struct{ runtime.NegotiatedSerializer }
+
+func (c recoveringCodecs) DecoderToVersion(decoder runtime.Decoder, version runtime.GroupVersioner) runtime.Decoder {
+	return recoveringDecoder{c.NegotiatedSerializer.DecoderToVersion(decoder, version)}
+}
+
+type recoveringDecoder struct{ next runtime.Decoder }
+
+func (d recoveringDecoder) Decode(
+	data []byte, defaults *schema.GroupVersionKind, into runtime.Object,
+) (object runtime.Object, kind *schema.GroupVersionKind, err error) {
+	err = Recover(context.Background(), func() (err error) {
+		object, kind, err = d.next.Decode(data, defaults, into)
+		return err
+	})
+	return object, kind, err
+}
+
+// strictWatches makes a broken connection end a watch with an error. client-go would pass it off as a
+// clean end, but the server that answers next may have been restored to an older state.
+type strictWatches struct{ next http.RoundTripper }
+
+func (t strictWatches) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.next.RoundTrip(request)
+	if err == nil && request.URL.Query().Has("watch") {
+		response.Body = strictBody{response.Body}
+	}
+	return response, err
+}
+
+func (t strictWatches) WrappedRoundTripper() http.RoundTripper { return t.next }
+
+type strictBody struct{ io.ReadCloser }
+
+func (b strictBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = errors.New("the connection to the API server broke")
+	}
+	return n, err
 }

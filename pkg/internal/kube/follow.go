@@ -4,119 +4,200 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/tools/cache"
+	clientfeatures "k8s.io/client-go/features"
 )
 
 // ErrGap means that one watch has ended and the next has not caught up yet, which is routine.
-var ErrGap = errors.New("between two watches")
+var ErrGap = errors.New("the watch is being opened again")
 
-var errNoAnswer = errors.New("the API server does not answer")
+var (
+	errNoAnswer   = errors.New("the API server does not answer")
+	errShortWatch = errors.New("the watch was closed as soon as it opened")
+	errNoBookmark = errors.New("the streaming list has no closing bookmark")
+)
 
-// steadyAfter is how long a watch must last for the back-off to start afresh.
-const steadyAfter = 3 * time.Second
+const (
+	// watchTimeout is when the server is asked to end a watch. One that is still open at watchDeadline
+	// is on a dead connection, which nothing else would notice over HTTP/1.1.
+	watchTimeout  = 50 * time.Second
+	watchDeadline = watchTimeout + 15*time.Second
+	// bookmarkTimeout is how long a streaming list may be silent. Some proxies drop its closing bookmark.
+	bookmarkTimeout = 10 * time.Second
+	// probation is how long a resumed watch must stay open to be trusted. The server opens even one
+	// that it cannot resume, and says so only in the first event.
+	probation = 500 * time.Millisecond
+	// steadyAfter is how long a watch must stay open to end an outage.
+	steadyAfter = 3 * time.Second
+)
 
 // Follow feeds the sink until the context ends. It reports nil when the sink has the whole collection
-// and a watch is open, and ErrGap or a failure when that stops being so.
+// and a watch is open, and ErrGap when that stops being so. It reports a failure only once that has
+// lasted, so a 403 means a missing RBAC permission. It keeps trying, whatever the failure.
+//
+// client-go's reflector is not used, since it hides failures, waits for ever on a silent stream, and
+// resumes after a restore of etcd from a version that the server has yet to reach.
 func (s Source[O, R]) Follow(ctx context.Context, sink Sink[R], report func(error)) {
-	// The reflector would log each failed attempt; the caller says it once.
-	ctx = logr.NewContext(ctx, logr.Discard())
-	backoff := wait.Backoff{Duration: 500 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 10, Cap: 20 * time.Second}
-	for delay := backoff.DelayFunc(); ; {
-		a := &attempt[O, R]{Sink: sink, source: s, report: report}
-		err := a.run(ctx)
-		if ctx.Err() != nil {
-			return
+	f := &follower[O, R]{source: s, sink: sink, report: report}
+	for ctx.Err() == nil {
+		err := Recover(ctx, func() error { return f.listAndWatch(ctx) })
+		if err == nil || ctx.Err() != nil {
+			continue
 		}
-		report(cmp.Or(err, ErrGap))
-		if !a.caughtUp.IsZero() && time.Since(a.caughtUp) > steadyAfter {
-			delay = backoff.DelayFunc()
+		// A server that sheds load is spared a list. After any other failure it may have been restored.
+		if !apierrors.IsTooManyRequests(err) {
+			f.resourceVersion = ""
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(delay()):
+		isLasting, delay := f.outage.record(err, f.permission.IsDenied(err))
+		if isLasting {
+			report(err)
+		} else {
+			// Not wrapped, so that nobody takes a passing 403 for a missing permission.
+			report(fmt.Errorf("%w after: %s", ErrGap, err.Error()))
 		}
+		sleep(ctx, delay)
 	}
 }
 
-// attempt is one list and the watches that follow on from it. Each starts from a consistent read, so a
-// lagging API server cannot take us back in time.
-type attempt[O runtime.Object, R any] struct {
-	Sink[R]
+type follower[O runtime.Object, R any] struct {
 	source Source[O, R]
+	sink   Sink[R]
 	report func(error)
-	abort  context.CancelCauseFunc
 
-	listed, watching bool
-	caughtUp         time.Time
+	// resourceVersion is where the next watch resumes. It is empty when a list is due.
+	resourceVersion string
+	outage          outage
+	permission      Permission
 }
 
-func (a *attempt[O, R]) run(ctx context.Context) error {
-	ctx, a.abort = context.WithCancelCause(ctx)
-	defer a.abort(nil)
-	var example O
-	err := cache.NewReflectorWithOptions(
-		&cache.ListWatch{ListWithContextFunc: a.list, WatchFuncWithContext: a.watch}, example, store[O, R]{sink: a, trim: a.source.Trim},
-		cache.ReflectorOptions{Name: a.source.Resource, TypeDescription: a.source.Resource},
-	).ListAndWatchWithContext(ctx)
-	return cmp.Or(context.Cause(ctx), err)
-}
-
-// list serves where streaming lists do not. The reflector's own paging would keep every page whole.
-func (a *attempt[O, R]) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
-	records, version, err := a.source.List(ctx)
-	return boxAll(records, version), err
-}
-
-func (a *attempt[O, R]) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	options.Watch = true
-	watcher, err := a.source.request(options).Watch(ctx)
-	// client-go passes off a request that timed out or was cut as an empty watch.
-	if _, isReal := watcher.(*watch.StreamWatcher); err == nil && !isReal {
-		err = errNoAnswer
+// listAndWatch lists if that is due, and runs one watch to its end. Each list is a consistent read, so
+// a lagging API server cannot take us back in time.
+func (f *follower[O, R]) listAndWatch(ctx context.Context) error {
+	if f.resourceVersion == "" && clientfeatures.FeatureGates().Enabled(clientfeatures.WatchListClient) {
+		err := f.watch(ctx, metav1.ListOptions{SendInitialEvents: new(true), ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan})
+		// Any other failure may be that of a server or proxy that cannot stream a list.
+		if f.resourceVersion != "" || apierrors.IsTooManyRequests(err) || apierrors.IsForbidden(err) || errors.Is(err, errNoAnswer) {
+			return err
+		}
 	}
-	// The reflector would retry some of these unseen, in waits of up to a minute that no shutdown ends.
-	if errors.Is(err, errNoAnswer) || utilnet.IsConnectionRefused(err) || apierrors.IsTooManyRequests(err) {
-		a.abort(err)
+	if f.resourceVersion == "" {
+		records, resourceVersion, err := f.source.List(ctx)
+		if err != nil {
+			return err
+		}
+		f.sink.Replace(records)
+		f.resourceVersion = resourceVersion
 	}
+	return f.watch(ctx, metav1.ListOptions{ResourceVersion: f.resourceVersion})
+}
+
+// watch returns nil if the server has ended the watch in good order.
+func (f *follower[O, R]) watch(ctx context.Context, options metav1.ListOptions) (err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, watchDeadline, errNoAnswer)
+	defer cancel()
+	defer func() { err = cmp.Or(context.Cause(ctx), err) }()
+	options.Watch, options.AllowWatchBookmarks, options.TimeoutSeconds = true, true, new(int64(watchTimeout.Seconds()))
+	started := time.Now()
+	// client-go's own retries would hide an outage, and its log would repeat ours.
+	watcher, err := f.source.request(options).MaxRetries(0).Watch(logr.NewContext(ctx, logr.Discard()))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	a.watching = true
-	a.reportIfCaughtUp()
-	return noticedWatch{Interface: watcher, onStop: func() { a.watching = false; a.report(ErrGap) }}, nil
-}
+	defer watcher.Stop()
+	f.permission.IsDenied(nil)
 
-// noticedWatch tells when the reflector is done with a watch, which can be long before it opens the next.
-type noticedWatch struct {
-	watch.Interface
-	onStop func()
-}
-
-func (w noticedWatch) Stop() {
-	w.Interface.Stop()
-	w.onStop()
-}
-
-// Replace comes after the watch has opened if the list is streamed, and else before.
-func (a *attempt[O, R]) Replace(records []R) {
-	a.Sink.Replace(records)
-	a.listed = true
-	a.reportIfCaughtUp()
-}
-
-func (a *attempt[O, R]) reportIfCaughtUp() {
-	if a.listed && a.watching {
-		a.caughtUp = cmp.Or(a.caughtUp, time.Now())
-		a.report(nil)
+	isStreamingList, trustAfter := options.SendInitialEvents != nil, probation
+	if isStreamingList {
+		if err := f.receiveList(watcher); err != nil {
+			return err
+		}
+		trustAfter = 0
 	}
+	if f.outage.reported {
+		trustAfter = steadyAfter
+	}
+	opened := time.Now()
+	switch err := f.receiveChanges(watcher, trustAfter); {
+	case err != nil:
+		return err
+	case !isStreamingList && time.Since(opened) < time.Second:
+		return errShortWatch
+	case time.Since(started) < watchTimeout-time.Second:
+		f.report(ErrGap)
+	}
+	return nil
+}
+
+// receiveList reads a streaming list up to its closing bookmark.
+func (f *follower[O, R]) receiveList(watcher watch.Interface) error {
+	var records []R
+	for silence := time.NewTimer(bookmarkTimeout); ; silence.Reset(bookmarkTimeout) {
+		select {
+		case <-silence.C:
+			return errNoBookmark
+		case event, isOpen := <-watcher.ResultChan():
+			if !isOpen {
+				return errNoBookmark
+			}
+			object, metadata, err := unpack[O](event)
+			switch {
+			case err != nil:
+				return err
+			case event.Type == watch.Added:
+				records = append(records, f.source.Trim(object))
+			case event.Type == watch.Bookmark && metadata.GetAnnotations()[metav1.InitialEventsAnnotationKey] == "true":
+				f.sink.Replace(records)
+				f.resourceVersion = metadata.GetResourceVersion()
+				return nil
+			case event.Type != watch.Bookmark:
+				return errNoBookmark
+			}
+		}
+	}
+}
+
+func (f *follower[O, R]) receiveChanges(watcher watch.Interface, trustAfter time.Duration) error {
+	for trusted, steady := time.After(trustAfter), time.After(steadyAfter); ; {
+		select {
+		case <-trusted:
+			f.report(nil)
+		case <-steady:
+			f.outage = outage{}
+		case event, isOpen := <-watcher.ResultChan():
+			if !isOpen {
+				return nil
+			}
+			object, metadata, err := unpack[O](event)
+			if err != nil {
+				return err
+			}
+			f.resourceVersion = metadata.GetResourceVersion()
+			switch event.Type {
+			case watch.Added, watch.Modified:
+				f.sink.Put(f.source.Trim(object))
+			case watch.Deleted:
+				f.sink.Delete(f.source.Trim(object))
+			}
+		}
+	}
+}
+
+func unpack[O runtime.Object](event watch.Event) (object O, metadata metav1.Object, err error) {
+	if event.Type == watch.Error {
+		return object, nil, apierrors.FromObject(event.Object)
+	}
+	object, isExpected := event.Object.(O)
+	if !isExpected {
+		return object, nil, fmt.Errorf("the watch delivered an unexpected %T", event.Object)
+	}
+	metadata, err = meta.Accessor(object)
+	return object, metadata, err
 }

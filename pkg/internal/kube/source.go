@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,7 +11,11 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-const pageSize = 500
+const (
+	pageSize = 500
+	// pageDeadline is longer than the minute after which the server itself gives up on a request.
+	pageDeadline = 70 * time.Second
+)
 
 // Source is a resource whose objects, of type O, are trimmed to records of type R.
 type Source[O runtime.Object, R any] struct {
@@ -27,7 +32,7 @@ type Source[O runtime.Object, R any] struct {
 type Sink[R any] interface {
 	Put(R)
 	Delete(R)
-	// Replace delivers the whole collection, first and after every gap.
+	// Replace delivers the whole collection, first and after a failure. It can be older than what came before, if etcd was restored.
 	Replace([]R)
 }
 
@@ -35,7 +40,9 @@ type Sink[R any] interface {
 func (s Source[O, R]) List(ctx context.Context) ([]R, string, error) {
 	var records []R
 	for options := (metav1.ListOptions{Limit: pageSize}); ; {
-		page, err := s.request(options).Do(ctx).Get()
+		pageCtx, cancel := context.WithTimeoutCause(ctx, pageDeadline, errNoAnswer)
+		page, err := s.request(options).Do(pageCtx).Get()
+		cancel()
 		if err != nil {
 			return nil, "", fmt.Errorf("listing %s: %w", s.Resource, err)
 		}
@@ -57,5 +64,6 @@ func (s Source[O, R]) List(ctx context.Context) ([]R, string, error) {
 
 func (s Source[O, R]) request(options metav1.ListOptions) *rest.Request {
 	options.LabelSelector, options.FieldSelector = s.LabelSelector, s.FieldSelector
-	return s.Client.Get().NamespaceIfScoped(s.Namespace, s.Namespace != "").Resource(s.Resource).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+	return s.Client.Get().NamespaceIfScoped(s.Namespace, s.Namespace != "").Resource(s.Resource).
+		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }

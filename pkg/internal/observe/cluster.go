@@ -1,6 +1,5 @@
-// Package observe turns the cluster's NodePools, Nodes and NodeClaims into the inputs of the budget
-// model: a spec and a tally for each pool. It only reads. It imports the API types, the model's input
-// types and mirror.
+// Package observe turns the cluster's NodePools, Nodes and NodeClaims into snapshots. It only reads.
+// It imports the API types, snapshot and kube.
 package observe
 
 import (
@@ -12,16 +11,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/rest"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
-
-// KarpenterV1 is the API of NodePools and NodeClaims.
-var KarpenterV1 = schema.GroupVersion{Group: "karpenter.sh", Version: "v1"}
 
 // Cluster is the view of one cluster. It has caches of its own, so it trims none that others share.
 type Cluster struct {
@@ -36,7 +32,7 @@ type Cluster struct {
 
 // NewCluster returns an empty view, which Load or Follow fills.
 func NewCluster(config *rest.Config) (*Cluster, error) {
-	karpenter, karpenterErr := kube.NewClient(config, KarpenterV1, runtime.ContentTypeJSON, kube.Kinds{
+	karpenter, karpenterErr := kube.NewClient(config, kube.KarpenterV1, runtime.ContentTypeJSON, kube.Kinds{
 		"NodePool": &nodePoolObject{}, "NodePoolList": &list[nodePoolObject]{},
 		"NodeClaim": &nodeClaimObject{}, "NodeClaimList": &list[nodeClaimObject]{},
 	})
@@ -51,7 +47,9 @@ func NewCluster(config *rest.Config) (*Cluster, error) {
 		Inventory: newInventory(),
 		pools:     kube.Source[*nodePoolObject, *snapshot.Pool]{Client: karpenter, Resource: "nodepools", Trim: trimPool},
 		claims:    kube.Source[*nodeClaimObject, *snapshot.NodeClaim]{Client: karpenter, Resource: "nodeclaims", Trim: trimNodeClaim},
-		nodes:     kube.Source[*corev1.Node, *snapshot.Node]{Client: core, Resource: "nodes", LabelSelector: karpv1.NodePoolLabelKey, Trim: trimNode},
+		nodes: kube.Source[*corev1.Node, *snapshot.Node]{
+			Client: core, Resource: "nodes", LabelSelector: karpv1.NodePoolLabelKey, Trim: trimNode,
+		},
 	}
 	c.health = newHealth(c.pools.Resource, c.claims.Resource, c.nodes.Resource)
 	return c, nil
@@ -81,10 +79,14 @@ func load[O runtime.Object, R any](ctx context.Context, source kube.Source[O, R]
 // Follow keeps the view current until the context ends.
 func (c *Cluster) Follow(ctx context.Context) {
 	var group sync.WaitGroup
-	group.Go(func() { c.pools.Follow(ctx, c.Pools, c.health.reporter(ctx, c.pools.Resource)) })
-	group.Go(func() { c.claims.Follow(ctx, c.Inventory.claims, c.health.reporter(ctx, c.claims.Resource)) })
-	group.Go(func() { c.nodes.Follow(ctx, c.Inventory.nodes, c.health.reporter(ctx, c.nodes.Resource)) })
+	kube.Go(ctx, &group, follow(c.pools, c.Pools, c.health))
+	kube.Go(ctx, &group, follow(c.claims, c.Inventory.claims, c.health))
+	kube.Go(ctx, &group, follow(c.nodes, c.Inventory.nodes, c.health))
 	group.Wait()
+}
+
+func follow[O runtime.Object, R any](source kube.Source[O, R], sink kube.Sink[R], h *health) func(context.Context) {
+	return func(ctx context.Context) { source.Follow(ctx, sink, h.reporter(ctx, source.Resource)) }
 }
 
 // Synced is closed once Follow has read all three kinds in full.
@@ -93,32 +95,45 @@ func (c *Cluster) Synced() <-chan struct{} { return c.health.synced }
 // IsCurrent reports whether all three kinds have been read in full and are being watched without a gap.
 func (c *Cluster) IsCurrent() bool { return c.health.isCurrent() }
 
-// Err says why the view is not current, unless that is a routine gap between two watches.
+// Err says why the view is not current, once that has lasted. If it is a 403, an RBAC permission is missing.
 func (c *Cluster) Err() error { return c.health.err() }
 
-// PoolClient is a client for NodePools, whose replies Absorb can take.
-func (c *Cluster) PoolClient() rest.Interface { return c.pools.Client }
+// Trouble names each watch that keeps the view from being current, however briefly, and says why.
+func (c *Cluster) Trouble() error { return c.health.trouble() }
 
-// Absorb decodes a reply that carries a NodePool, and brings the view up to it.
-func (c *Cluster) Absorb(reply rest.Result) (*snapshot.Pool, error) {
+// WatchesUp tells, by resource, whether each running watch has listed it and is not failing.
+func (c *Cluster) WatchesUp() map[string]bool { return c.health.up() }
+
+// TrackWatch returns the function to which a watch of someone else's reports, to be logged and listed
+// in WatchesUp until the context ends.
+func (c *Cluster) TrackWatch(ctx context.Context, resource string) func(error) {
+	return c.health.optional(ctx, resource)
+}
+
+// UpdateFromResponse decodes a NodePool that the API server has returned, and brings the view up to it.
+func (c *Cluster) UpdateFromResponse(response rest.Result) (*snapshot.Pool, error) {
+	if err := response.Error(); err != nil {
+		return nil, err
+	}
+	body, _ := response.Raw()
 	object := &nodePoolObject{}
-	if err := reply.Into(object); err != nil {
+	if err := json.Unmarshal(body, object); err != nil {
 		return nil, err
 	}
 	pool := trimPool(object)
-	c.Pools.correct(pool)
+	c.Pools.updateFromResponse(pool)
 	return pool, nil
 }
 
 // Reread brings the view of one pool up to date without waiting for the watch.
 func (c *Cluster) Reread(ctx context.Context, name string) error {
-	held := c.Pools.Get(name)
-	if held == nil {
+	cached := c.Pools.Get(name)
+	if cached == nil {
 		return nil
 	}
-	_, err := c.Absorb(c.PoolClient().Get().Resource(c.pools.Resource).Name(name).Do(ctx))
+	_, err := c.UpdateFromResponse(c.pools.Client.Get().Resource(c.pools.Resource).Name(name).Do(ctx))
 	if apierrors.IsNotFound(err) {
-		c.Pools.Delete(held)
+		c.Pools.Delete(cached)
 		return nil
 	}
 	return err

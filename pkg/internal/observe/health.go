@@ -1,85 +1,157 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
-	"time"
 
 	"github.com/go-logr/logr"
-	"github.com/samber/lo"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 )
 
-// probation is how long a watch must stay open after a gap to be trusted. The server opens even one
-// that it cannot resume, and says so only in the first event.
-const probation = 500 * time.Millisecond
-
-// health tracks whether the watches have caught up, and logs each outage once.
+// health tracks the state of each watch, and logs each outage once.
 type health struct {
-	mu        sync.Mutex
-	behind    sets.Set[string]
-	failures  map[string]error
+	mu      sync.Mutex
+	watches map[string]*watchState
+	// denied has the optional resources whose missing permission has been logged. It outlasts their watches.
+	denied    sets.Set[string]
 	synced    chan struct{}
 	hasSynced bool
-	reopened  time.Time
 }
 
-func newHealth(resources ...string) *health {
-	return &health{behind: sets.New(resources...), failures: map[string]error{}, synced: make(chan struct{})}
+type watchState struct {
+	// required means that no status is computed while this watch is behind.
+	required bool
+	listed   bool
+	// behind is nil while the watch is current. failure is nil unless it has been failing for a while.
+	behind, failure error
 }
 
-// reporter returns the function to which the mirror of a resource reports.
+var errNotListed = errors.New("the first list has not arrived")
+
+func newHealth(required ...string) *health {
+	h := &health{watches: map[string]*watchState{}, denied: sets.New[string](), synced: make(chan struct{})}
+	for _, resource := range required {
+		h.watches[resource] = &watchState{required: true, behind: errNotListed}
+	}
+	return h
+}
+
+// reporter returns the function to which the watch of a required resource reports.
 func (h *health) reporter(ctx context.Context, resource string) func(error) {
-	log := logr.FromContextOrDiscard(ctx).WithValues("resource", resource)
-	return func(err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	state := h.watches[resource]
+	return func(err error) { h.record(ctx, resource, state, err) }
+}
+
+// optional does the same for a watch that the view is current without. It is tracked until the context ends.
+func (h *health) optional(ctx context.Context, resource string) func(error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	state := &watchState{behind: errNotListed}
+	h.watches[resource] = state
+	context.AfterFunc(ctx, func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		_, wasDown := h.failures[resource]
-		switch {
-		case err == nil:
-			delete(h.failures, resource)
-			if wasDown {
-				log.Info("watching again")
-			}
-			h.behind.Delete(resource)
-			if h.hasSynced {
-				h.reopened = time.Now()
-			} else if h.hasSynced = h.behind.Len() == 0; h.hasSynced {
-				close(h.synced)
-			}
-		case errors.Is(err, kube.ErrGap):
-			h.behind.Insert(resource)
-		default:
-			h.behind.Insert(resource)
-			h.failures[resource] = fmt.Errorf("cannot watch %s: %w", resource, err)
-			if !wasDown {
-				log.Error(err, "cannot watch, so the status may fall behind; "+cure(err))
-			}
+		if h.watches[resource] == state {
+			delete(h.watches, resource)
+		}
+	})
+	return func(err error) { h.record(ctx, resource, state, err) }
+}
+
+func (h *health) record(ctx context.Context, resource string, state *watchState, err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	log := logr.FromContextOrDiscard(ctx).WithValues("resource", resource)
+	state.behind = err
+	switch {
+	case errors.Is(err, kube.ErrGap):
+		return
+	case err == nil:
+		if state.failure != nil {
+			log.Info("watching again")
+		}
+		state.listed = true
+		h.denied.Delete(resource)
+	case !state.required && apierrors.IsForbidden(err):
+		if !h.denied.Has(resource) {
+			log.Info("going on without an optional resource; to have it read, " + cure(err))
+		}
+		h.denied.Insert(resource)
+	case state.failure == nil || cure(state.failure) != cure(err):
+		log.Error(err, "cannot watch, so the status may fall behind; "+cure(err))
+	}
+	state.failure = err
+	if !h.hasSynced && h.areRequiredCurrent() {
+		h.hasSynced = true
+		close(h.synced)
+	}
+}
+
+func (h *health) areRequiredCurrent() bool {
+	for _, state := range h.watches {
+		if state.required && state.behind != nil {
+			return false
 		}
 	}
+	return true
 }
 
 func (h *health) isCurrent() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.behind.Len() == 0 && time.Since(h.reopened) > probation
+	return h.areRequiredCurrent()
+}
+
+// up does not count a routine gap as down.
+func (h *health) up() map[string]bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	up := map[string]bool{}
+	for resource, state := range h.watches {
+		up[resource] = state.listed && state.failure == nil
+	}
+	return up
 }
 
 func (h *health) err() error {
+	return h.describe(func(state *watchState) error { return state.failure })
+}
+
+func (h *health) trouble() error {
+	return h.describe(func(state *watchState) error { return cmp.Or(state.failure, state.behind) })
+}
+
+// describe gives a missing permission alone, since apierrors looks only at the first of several errors.
+func (h *health) describe(problemOf func(*watchState) error) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return errors.Join(lo.Values(h.failures)...)
+	var failures []error
+	for _, resource := range slices.Sorted(maps.Keys(h.watches)) {
+		if state := h.watches[resource]; state.required && problemOf(state) != nil {
+			failure := fmt.Errorf("cannot watch %s: %w", resource, problemOf(state))
+			if apierrors.IsForbidden(failure) {
+				return failure
+			}
+			failures = append(failures, failure)
+		}
+	}
+	return errors.Join(failures...)
 }
 
 func cure(err error) string {
 	switch {
 	case apierrors.IsForbidden(err):
-		return "grant list and watch on the resource"
+		return "grant the RBAC permissions to list and watch the resource"
 	case apierrors.IsNotFound(err):
 		return "install Karpenter's CRDs"
 	default:

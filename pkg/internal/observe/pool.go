@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -39,10 +40,17 @@ func trimPoolStatus(stored *nodePoolStatus) snapshot.PoolStatus {
 		}
 		status.Conditions = append(status.Conditions, condition)
 	}
-	if json.Unmarshal(stored.Disruption, &status.Disruption) != nil {
-		status.Disruption = nil
-	}
+	status.Disruption = decodeIfOurs(stored.Disruption)
 	return status
+}
+
+// decodeIfOurs goes by the shape alone. Whoever writes also asks the CRD, through extension.Served.
+func decodeIfOurs(raw json.RawMessage) *v1.DisruptionStatus {
+	var field v1.DisruptionStatus
+	if json.Unmarshal(raw, &field) != nil || field.BlockedSummary == "" && len(field.Reasons) == 0 {
+		return nil
+	}
+	return &field
 }
 
 func specTime(entries []metav1.ManagedFieldsEntry) (latest time.Time) {

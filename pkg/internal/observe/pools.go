@@ -9,13 +9,13 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-// Pools holds the newest known version of each NodePool, whether the watch or a reply brought it. So
+// Pools holds the newest known version of each NodePool, whether the watch or a response brought it. So
 // a lagging watch cannot make us repeat a write.
 type Pools struct {
 	mu     sync.RWMutex
 	byName map[string]*snapshot.Pool
-	// OnNews, if set before the watch starts, is called when a pool is new, edited or has lost what we stored.
-	OnNews func()
+	// OnChange, if set before the watch starts, is called when a pool is new, edited or has lost what we stored.
+	OnChange func()
 }
 
 // Get returns a pool, or nil.
@@ -32,14 +32,14 @@ func (p *Pools) List() []*snapshot.Pool {
 	return lo.Values(p.byName)
 }
 
-// Put takes a version from the watch. At an equal version a reply stands: for some seconds after the
+// Put takes a version from the watch. At an equal version a response stands: for some seconds after the
 // CRD has gained the field, an older watch still delivers pools without it.
 func (p *Pools) Put(pool *snapshot.Pool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if held := p.byName[pool.Name]; held == nil || isOlder(held, pool) {
+	if cached := p.byName[pool.Name]; cached == nil || isOlder(cached, pool) {
 		p.byName[pool.Name] = pool
-		p.announce(held, pool)
+		p.notify(cached, pool)
 	}
 }
 
@@ -47,7 +47,7 @@ func (p *Pools) Put(pool *snapshot.Pool) {
 func (p *Pools) Delete(pool *snapshot.Pool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if held := p.byName[pool.Name]; held != nil && held.UID == pool.UID {
+	if cached := p.byName[pool.Name]; cached != nil && cached.UID == pool.UID {
 		delete(p.byName, pool.Name)
 	}
 }
@@ -56,29 +56,34 @@ func (p *Pools) Delete(pool *snapshot.Pool) {
 func (p *Pools) Replace(pools []*snapshot.Pool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	held := p.byName
+	cached := p.byName
 	p.byName = lo.KeyBy(pools, func(pool *snapshot.Pool) string { return pool.Name })
 	for _, pool := range pools {
-		p.announce(held[pool.Name], pool)
+		p.notify(cached[pool.Name], pool)
 	}
 }
 
-// correct takes a version from a reply. It adds no pool, since the watch may have seen it deleted since.
-func (p *Pools) correct(pool *snapshot.Pool) {
+// updateFromResponse takes a version from a response. It adds no pool, since the watch may have seen it deleted since.
+func (p *Pools) updateFromResponse(pool *snapshot.Pool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if held := p.byName[pool.Name]; held != nil && !isOlder(pool, held) {
+	if cached := p.byName[pool.Name]; cached != nil && !isOlder(pool, cached) {
 		p.byName[pool.Name] = pool
-		p.announce(held, pool)
+		p.notify(cached, pool)
 	}
 }
 
-func (p *Pools) announce(before, after *snapshot.Pool) {
-	isNews := before == nil || before.UID != after.UID || before.Generation != after.Generation ||
-		len(after.Status.Conditions) < len(before.Status.Conditions) || before.Status.Disruption != nil && after.Status.Disruption == nil
-	if isNews && p.OnNews != nil {
-		p.OnNews()
+func (p *Pools) notify(before, after *snapshot.Pool) {
+	if p.OnChange == nil {
+		return
 	}
+	if before == nil || before.UID != after.UID || before.Generation != after.Generation || hasLostStatus(before, after) {
+		p.OnChange()
+	}
+}
+
+func hasLostStatus(before, after *snapshot.Pool) bool {
+	return len(after.Status.Conditions) < len(before.Status.Conditions) || before.Status.Disruption != nil && after.Status.Disruption == nil
 }
 
 func isOlder(a, b *snapshot.Pool) bool {

@@ -12,14 +12,14 @@ var _ = Describe("the view of the pools", func() {
 	var pools *Pools
 	var news int
 	BeforeEach(func() {
-		pools = &Pools{byName: map[string]*snapshot.Pool{}, OnNews: func() { news++ }}
+		pools = &Pools{byName: map[string]*snapshot.Pool{}, OnChange: func() { news++ }}
 		pools.Put(&snapshot.Pool{Name: "web", UID: "first", ResourceVersion: "9", Generation: 1})
 		news = 0
 	})
 
 	It("keeps a reply until the watch has passed it", func() {
 		reply := &snapshot.Pool{Name: "web", UID: "first", ResourceVersion: "11", Generation: 1, Status: snapshot.PoolStatus{Disruption: &v1.DisruptionStatus{}}}
-		pools.correct(reply)
+		pools.updateFromResponse(reply)
 		pools.Put(&snapshot.Pool{Name: "web", UID: "first", ResourceVersion: "10", Generation: 1})
 		pools.Put(&snapshot.Pool{Name: "web", UID: "first", ResourceVersion: "11", Generation: 1})
 		Expect(pools.Get("web")).To(BeIdenticalTo(reply))
@@ -32,12 +32,12 @@ var _ = Describe("the view of the pools", func() {
 
 	It("lets no late reply bring back a deleted pool", func() {
 		pools.Delete(&snapshot.Pool{Name: "web", UID: "first"})
-		pools.correct(&snapshot.Pool{Name: "web", UID: "first", ResourceVersion: "10"})
+		pools.updateFromResponse(&snapshot.Pool{Name: "web", UID: "first", ResourceVersion: "10"})
 		Expect(pools.List()).To(BeEmpty())
 	})
 
 	It("lets no late deletion remove a successor", func() {
-		pools.correct(&snapshot.Pool{Name: "web", UID: "second", ResourceVersion: "20", Generation: 1})
+		pools.updateFromResponse(&snapshot.Pool{Name: "web", UID: "second", ResourceVersion: "20", Generation: 1})
 		pools.Delete(&snapshot.Pool{Name: "web", UID: "first", ResourceVersion: "15"})
 		Expect(pools.Get("web")).To(HaveField("UID", BeEquivalentTo("second")))
 	})

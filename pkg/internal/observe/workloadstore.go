@@ -14,8 +14,6 @@ import (
 // firstListTimeout is how long an assessment waits for a source before it goes on without it.
 const firstListTimeout = 3 * time.Minute
 
-var errNoFirstList = errors.New("the first list has not arrived")
-
 // workloadStore holds what one run of the workload watches has delivered.
 type workloadStore struct {
 	started time.Time
@@ -62,7 +60,7 @@ func (s *workloadStore) of(members []snapshot.Member) *snapshot.Workloads {
 			if time.Since(s.started) < firstListTimeout {
 				return nil
 			}
-			failures[source] = errNoFirstList
+			failures[source] = errNotListed
 		}
 	}
 	if s.pdbIndex == nil {

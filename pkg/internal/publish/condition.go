@@ -22,8 +22,8 @@ func (h *holder) StatusConditions(options ...status.ForOption) status.ConditionS
 	return status.NewReadyConditions().For(h, options...)
 }
 
-// dated gives the wanted condition its lastTransitionTime, which moves only with its status.
-func dated(wanted metav1.Condition, pool *snapshot.Pool, c clock.Clock) metav1.Condition {
+// withTransitionTime gives the wanted condition its lastTransitionTime, which moves only with its status.
+func withTransitionTime(wanted metav1.Condition, pool *snapshot.Pool, c clock.Clock) metav1.Condition {
 	h := &holder{}
 	h.Generation = wanted.ObservedGeneration
 	if stored := pool.Status.Condition(wanted.Type); stored != nil {

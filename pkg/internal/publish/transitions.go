@@ -9,46 +9,70 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-// transition is an event that has yet to be addressed and dated.
-type transition struct {
-	reason, eventType, note string
+// Transition is an event that has yet to be addressed and dated.
+type Transition struct {
+	Type, Reason, Message string
 }
 
-// transitions compares with what was stored, not with memory, so that a restart repeats no event.
-func transitions(update Update) []transition {
-	var found []transition
-	const invalid = string(v1.StateInvalidBudget)
-	if after := update.Assessment.Budgets.Condition; after.Reason == invalid && lo.FromPtr(update.Pool.Status.Condition(v1.ConditionTypeDisruptionBlocked)).Reason != invalid {
-		broken := lo.Filter(update.Assessment.Budgets.Verdicts, func(v budget.Verdict, _ int) bool { return v.Blocked })
-		found = append(found, transition{v1.EventInvalidBudget, corev1.EventTypeWarning, budget.Sentences(broken)})
+// Transitions are those that the write made, given the version that it stored. They go by what was stored
+// before, not by memory, so that a restart repeats no event.
+func (u Update) Transitions(written *snapshot.Pool) (found []Transition) {
+	// A write that changed nothing moved nothing, whatever our view of the pool suggested.
+	if written.ResourceVersion == u.Pool.ResourceVersion {
+		return nil
 	}
-	blocked, unblocked := lo.FilterReject(moved(update), func(v budget.Verdict, _ int) bool { return v.Blocked })
-	if len(blocked) > 0 {
-		isFault := slices.ContainsFunc(blocked, func(v budget.Verdict) bool {
-			return v.State == v1.StateInvalidBudget || v.State == v1.StateNodesNotReady
-		})
-		eventType := lo.Ternary(isFault, corev1.EventTypeWarning, corev1.EventTypeNormal)
-		found = append(found, transition{v1.EventZeroDisruptionsAllowed, eventType, budget.Sentences(blocked)})
+	if shows(written, u.Assessment.Budgets.Condition) {
+		found = u.budgetTransitions()
 	}
-	if len(unblocked) > 0 {
-		found = append(found, transition{v1.EventDisruptionUnblocked, corev1.EventTypeNormal, budget.Sentences(unblocked)})
-	}
-	for _, event := range update.Assessment.RolloutEvents {
-		found = append(found, transition{event.Reason, event.Type, event.Message})
+	if shows(written, u.Assessment.RolledOut()) {
+		for _, event := range u.Assessment.RolloutEvents {
+			found = append(found, Transition(event))
+		}
 	}
 	return found
 }
 
-// moved returns the verdicts of the reasons that became blocked or stopped being so.
-func moved(update Update) []budget.Verdict {
-	before, field := update.Pool.Status.Condition(v1.ConditionTypeDisruptionBlocked), update.storedField()
-	wasBlocked := before != nil && before.Status == metav1.ConditionTrue
-	isBlocked := update.Assessment.Budgets.Condition.Status == metav1.ConditionTrue
-	return lo.Filter(update.Assessment.Budgets.Verdicts, func(v budget.Verdict, _ int) bool {
+// shows is false if an admission webhook has dropped the condition, or changed its meaning.
+func shows(pool *snapshot.Pool, wanted metav1.Condition) bool {
+	stored := pool.Status.Condition(wanted.Type)
+	return stored != nil && stored.Status == wanted.Status && stored.Reason == wanted.Reason
+}
+
+func (u Update) budgetTransitions() (found []Transition) {
+	const invalid = string(v1.StateInvalidBudget)
+	isBlocked := func(v budget.Verdict, _ int) bool { return v.Blocked }
+	before, budgets := lo.FromPtr(u.Pool.Status.Condition(v1.ConditionTypeDisruptionBlocked)), u.Assessment.Budgets
+	if budgets.Condition.Reason == invalid && before.Reason != invalid {
+		found = append(found, Transition{corev1.EventTypeWarning, v1.EventInvalidBudget, budget.Sentences(lo.Filter(budgets.Verdicts, isBlocked))})
+	}
+	blocked, unblocked := lo.FilterReject(u.flipped(before), isBlocked)
+	if len(blocked) > 0 {
+		eventType := corev1.EventTypeNormal
+		if slices.ContainsFunc(blocked, isFault) {
+			eventType = corev1.EventTypeWarning
+		}
+		found = append(found, Transition{eventType, v1.EventZeroDisruptionsAllowed, budget.Sentences(blocked)})
+	}
+	if len(unblocked) > 0 {
+		found = append(found, Transition{corev1.EventTypeNormal, v1.EventDisruptionUnblocked, budget.Sentences(unblocked)})
+	}
+	return found
+}
+
+func isFault(v budget.Verdict) bool {
+	return v.State == v1.StateInvalidBudget || v.State == v1.StateNodesNotReady
+}
+
+// flipped returns the verdicts of the reasons that became blocked or stopped being so.
+func (u Update) flipped(before metav1.Condition) []budget.Verdict {
+	field := u.Served.Owned(u.Pool.Status.Disruption)
+	isBlocked := u.Assessment.Budgets.Condition.Status == metav1.ConditionTrue
+	return lo.Filter(u.Assessment.Budgets.Verdicts, func(v budget.Verdict, _ int) bool {
 		switch {
-		case !wasBlocked:
+		case before.Status != metav1.ConditionTrue:
 			return v.Blocked
 		case field == nil:
 			// The condition does not tell which reasons were blocked, only when none is any more.

@@ -36,7 +36,7 @@ type PoolStatus struct {
 	Conditions    []metav1.Condition
 	// Resources is what the pool's nodes count against its limits.
 	Resources Resources
-	// Disruption is nil if there is none of our shape. Only the CRD can tell whether it is ours.
+	// Disruption is nil unless the stored status.disruption is ours.
 	Disruption *v1.DisruptionStatus
 }
 

@@ -84,7 +84,7 @@ var _ = DescribeTableSubtree("Karpenter's CRDs", func(upgrade func(deploy.Site, 
 func refusalSpecs(site *deploy.Site) {
 	It("have cleanup refuse, and change nothing, while the policy is there", func() {
 		before, pool := site.CRD(), site.Pool("web")
-		Expect(cleanup(*site)).Error().To(MatchError(And(ContainSubstring("exit status 1"), ContainSubstring("an admission policy would put the addition back"))))
+		Expect(cleanup(*site)).Error().To(MatchError(And(ContainSubstring("exit status 1"), ContainSubstring("an admission policy would put"))))
 		Expect(site.CRD()).To(Equal(before))
 		Expect(site.Pool("web")).To(Equal(pool))
 	})

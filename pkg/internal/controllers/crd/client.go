@@ -7,6 +7,7 @@ import (
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -39,11 +40,21 @@ func (c Client) Get(ctx context.Context) (*extension.CRD, error) {
 	return crd, c.rest.Get().Resource(resource).Name(extension.CRDName).Timeout(requestTimeout).Do(ctx).Into(crd)
 }
 
-// Patch applies the steps if the CRD is still as given, and returns the outcome.
+// Patch applies the operations if the CRD is still as given, and returns the outcome.
 func (c Client) Patch(ctx context.Context, crd *extension.CRD, ops []patch.Op) (*extension.CRD, error) {
 	patched := &extension.CRD{}
-	return patched, c.rest.Patch(types.JSONPatchType).Resource(resource).Name(extension.CRDName).Timeout(requestTimeout).
-		Param("fieldManager", v1.Reporter).Body(patch.Locked(crd.ResourceVersion, ops...)).Do(ctx).Into(patched)
+	return patched, c.patchRequest(crd, ops).Do(ctx).Into(patched)
+}
+
+// DryRunPatch returns what Patch would, after admission, and stores nothing.
+func (c Client) DryRunPatch(ctx context.Context, crd *extension.CRD, ops []patch.Op) (*extension.CRD, error) {
+	patched := &extension.CRD{}
+	return patched, c.patchRequest(crd, ops).Param("dryRun", metav1.DryRunAll).Do(ctx).Into(patched)
+}
+
+func (c Client) patchRequest(crd *extension.CRD, ops []patch.Op) *rest.Request {
+	return c.rest.Patch(types.JSONPatchType).Resource(resource).Name(extension.CRDName).Timeout(requestTimeout).
+		Param("fieldManager", v1.Reporter).Body(patch.Locked(crd.ResourceVersion, ops...))
 }
 
 // source selects by name, which is what lets a role that names this one CRD list and watch it.
@@ -56,11 +67,11 @@ func (c Client) source() kube.Source[*extension.CRD, *extension.CRD] {
 	}
 }
 
-// publishedPresence asks the server's OpenAPI document, which needs no right to the CRD.
-func (c Client) publishedPresence(ctx context.Context) (extension.Presence, error) {
+// getPublishedSchema reads the server's OpenAPI document, which needs no RBAC permission on the CRD.
+func (c Client) getPublishedSchema(ctx context.Context) (extension.Served, error) {
 	body, err := c.rest.Get().AbsPath("/openapi/v3/apis/karpenter.sh/v1").Timeout(requestTimeout).DoRaw(ctx)
 	if err != nil {
-		return extension.Absent, fmt.Errorf("reading the published NodePool schema: %w", err)
+		return extension.Served{}, fmt.Errorf("reading the published NodePool schema: %w", err)
 	}
 	var document struct {
 		Components struct {
@@ -70,7 +81,7 @@ func (c Client) publishedPresence(ctx context.Context) (extension.Presence, erro
 		} `json:"components"`
 	}
 	if err := json.Unmarshal(body, &document); err != nil {
-		return extension.Absent, fmt.Errorf("decoding the published NodePool schema: %w", err)
+		return extension.Served{}, fmt.Errorf("decoding the published NodePool schema: %w", err)
 	}
-	return extension.PresenceIn(document.Components.Schemas.NodePool.Properties["status"]), nil
+	return extension.ServedByStatus(document.Components.Schemas.NodePool.Properties["status"]), nil
 }

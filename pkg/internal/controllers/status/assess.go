@@ -5,22 +5,22 @@ import (
 	"time"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/publish"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 // assess takes a snapshot of a pool and assesses it. Passes and writers both do, and each assessment builds on the
-// one before, so they take turns and use the newest version of the pool. A write to an older one meets a conflict.
-func (r *Reconciler) assess(pool *snapshot.Pool, now time.Time) *evaluate.Assessment {
+// one before, so they take turns and use the newest version of the pool.
+func (r *Reconciler) assess(pool *snapshot.Pool, served extension.Served, now time.Time) publish.Update {
 	r.assessing.Lock()
 	defer r.assessing.Unlock()
 	s := r.cluster.Inventory.Snapshot(cmp.Or(r.cluster.Pools.Get(pool.Name), pool))
 	s.Workloads = r.workloads.Workloads(pool.Name, s.Members)
-	s.PartialSchema = r.keeper.Presence() != extension.Ours
+	s.PartialSchema = !served.IsWhole() || r.writers.isAltered(pool.Name)
 	assessment := r.assessments.Assess(s, now)
 	r.workloads.SetNeeded(pool.Name, assessment.NeedsWorkloads)
 	r.metrics.Totals.Observe(s, assessment, now)
-	return assessment
+	return publish.Update{Pool: s.Pool, Assessment: assessment, Served: served}
 }
 
 func (r *Reconciler) forgetDeletedPools() {
@@ -30,5 +30,6 @@ func (r *Reconciler) forgetDeletedPools() {
 		r.cluster.Inventory.Forget(name)
 		r.workloads.SetNeeded(name, false)
 		r.metrics.Totals.Forget(name)
+		r.writers.forget(name)
 	}
 }

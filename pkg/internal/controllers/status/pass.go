@@ -4,18 +4,14 @@ import (
 	"context"
 	"time"
 
-	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-
 	"github.com/awslabs/operatorpkg/reconciler"
-	"github.com/samber/lo"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/publish"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/publish/metrics"
 )
-
-// earlySpacing is the least time between two early passes.
-const earlySpacing = time.Second
 
 // Reconcile runs one pass, regular or early, and says when the next is due. It never returns an error,
 // since operatorpkg would then drop the delay and back off for up to 1,000 seconds.
@@ -23,69 +19,63 @@ const earlySpacing = time.Second
 // Passes are paced by the machine's monotonic time. The injected clock only says what time it is.
 func (r *Reconciler) Reconcile(ctx context.Context) (reconciler.Result, error) {
 	select {
-	case <-r.keeper.Known():
+	case <-r.crd.Known():
 	case <-ctx.Done():
 		return reconciler.Result{}, nil
 	}
-	r.pulse.beat(r.options.Interval)
+	r.heartbeat.expectNextWithin(r.options.Interval)
 	// A status from data that is known to be stale would only look fresh.
 	if !r.cluster.IsCurrent() {
 		return after(earlySpacing), nil
 	}
-
 	started := time.Now()
-	regular := !started.Before(r.nextRegular)
-	switch {
-	case regular:
-		r.nextRegular = started.Add(r.options.Interval)
-	case started.Before(r.nextEarly):
-		return after(min(time.Until(r.nextEarly), time.Until(r.nextRegular))), nil
-	default:
-		r.nextEarly = started.Add(earlySpacing)
+	isRegular, wait := r.pacer.start(started)
+	if wait > 0 {
+		return after(wait), nil
 	}
-	nextEdge := r.pass(regular, r.keeper.Presence())
+	nextEdge := r.pass(ctx, isRegular, r.crd.Served())
 	r.metrics.PassDuration.Observe(time.Since(started).Seconds())
 
-	delay := time.Until(r.nextRegular)
+	delay := time.Until(r.pacer.nextRegular)
 	if !nextEdge.IsZero() {
 		delay = min(delay, nextEdge.Sub(r.options.Clock.Now()))
 	}
 	return after(delay), nil
 }
 
-// pass evaluates all pools, hands those that are due to the writers, and returns the next schedule edge.
-func (r *Reconciler) pass(regular bool, presence extension.Presence) (nextEdge time.Time) {
-	now := r.options.Clock.Now()
+// pass assesses all pools, hands those that are due to the writers, and returns the next schedule edge.
+func (r *Reconciler) pass(ctx context.Context, isRegular bool, served extension.Served) (nextEdge time.Time) {
+	now, isComplete := r.options.Clock.Now(), true
 	for _, pool := range r.cluster.Pools.List() {
-		assessment := r.assess(pool, now)
-		update := publish.Update{Pool: pool, Assessment: assessment, Presence: presence}
-		promised := nextChange(assessment.Previous)
-		edgeHasCome := !promised.IsZero() && !now.Before(promised)
-		switch {
-		case !update.IsNeeded():
-			r.assessments.MarkWritten(pool, assessment)
-			r.writers.succeeded(pool.Name)
-		case regular || edgeHasCome || update.IsUrgent():
-			r.writers.enqueue(pool.Name)
-		case !promised.IsZero():
-			nextEdge = budget.Earliest(nextEdge, promised)
-		}
-		nextEdge = budget.Earliest(nextEdge, nextChange(&assessment.Status))
+		// A panic over one pool must not keep the status from the others.
+		err := kube.Recover(ctx, func() error {
+			nextEdge = budget.Earliest(nextEdge, r.schedule(r.assess(pool, served, now), isRegular, now))
+			return nil
+		})
+		isComplete = isComplete && err == nil
 	}
 	r.forgetDeletedPools()
 
-	r.metrics.FieldAvailable.Set(lo.Ternary(presence == extension.Ours, 1.0, 0.0))
-	if !r.writers.anyFailing() {
+	r.metrics.FieldAvailable.Set(metrics.Bool(served.Presence == extension.Ours))
+	if isComplete && !r.writers.anyFailing() {
 		r.metrics.LastSuccessfulPass.Set(float64(now.Unix()))
 	}
 	return nextEdge
 }
 
-func nextChange(status *v1.DisruptionStatus) time.Time {
-	if status == nil || status.NextChangeTime == nil {
-		return time.Time{}
+// schedule queues the update if it is due, and returns the pool's next schedule edge.
+func (r *Reconciler) schedule(update publish.Update, isRegular bool, now time.Time) time.Time {
+	nextEdge := nextChange(&update.Assessment.Status)
+	switch {
+	case !update.IsNeeded():
+		r.assessments.MarkWritten(update.Pool, update.Assessment)
+		r.writers.forget(update.Pool.Name)
+	case isRegular || isDueEarly(update, now):
+		r.writers.enqueue(update.Pool.Name, gistOf(update))
+	default:
+		nextEdge = budget.Earliest(nextEdge, nextChange(update.Assessment.Previous))
 	}
-	return status.NextChangeTime.Time
+	return nextEdge
 }
 
 // after never asks for a delay of zero, which would mean no further pass.

@@ -77,7 +77,7 @@ func measurePasses(b *testing.B, pools, nodes int, budgets string) (figures pass
 	lo.Must0(r.cluster.LoadInventory(b.Context()))
 	figures.bytesPerNode = (liveHeap() - before) / float64(nodes)
 	lo.Must0(r.cluster.LoadPools(b.Context()))
-	figures.first = lo.Duration(func() { r.pass(true, extension.Ours) })
+	figures.first = lo.Duration(func() { r.pass(b.Context(), true, extension.Served{Presence: extension.Ours}) })
 
 	// The pools come back with what that pass would have stored.
 	lo.Must0(r.cluster.LoadPools(b.Context()))
@@ -85,7 +85,9 @@ func measurePasses(b *testing.B, pools, nodes int, budgets string) (figures pass
 		name, _ := r.writers.queue.Get()
 		r.writers.queue.Done(name)
 	}
-	times := lo.Times(101, func(int) time.Duration { return lo.Duration(func() { r.pass(true, extension.Ours) }) })
+	times := lo.Times(101, func(int) time.Duration {
+		return lo.Duration(func() { r.pass(b.Context(), true, extension.Served{Presence: extension.Ours}) })
+	})
 	slices.Sort(times)
 	figures.steady = times[len(times)/2]
 	if last := r.assessments.Latest()["pool-0"]; int(last.Status.Nodes) != nodes/pools || r.writers.queue.Len() > 0 {

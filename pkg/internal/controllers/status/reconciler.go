@@ -1,5 +1,5 @@
 // Package status drives the flow: each pass takes what observe has seen through evaluate, and hands
-// the differences to publish. It imports those three and the CRD's keeper.
+// the differences to publish. It imports those three, kube and the CRD controller.
 package status
 
 import (
@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
@@ -38,54 +37,58 @@ type Options struct {
 type Reconciler struct {
 	options     Options
 	cluster     *observe.Cluster
-	keeper      *crd.Keeper
 	workloads   *observe.WorkloadWatcher
+	crd         *crd.Controller
 	assessing   sync.Mutex
 	assessments *evaluate.Cache
 	writers     *writers
-	writer      publish.Writer
+	client      publish.Client
+	events      *publish.Events
 	metrics     *metrics.Metrics
-	pulse       pulse
-
-	nextRegular, nextEarly time.Time
+	heartbeat   heartbeat
+	pacer       pacer
 }
 
 // New returns a reconciler that calls wake, which must not block, when it wants an early pass.
 func New(config *rest.Config, options Options, wake func()) (*Reconciler, error) {
 	cluster, clusterErr := observe.NewCluster(config)
-	crdClient, crdErr := crd.NewClient(config)
 	workloads, workloadsErr := observe.NewWorkloadWatcher(config)
-	if err := errors.Join(clusterErr, crdErr, workloadsErr); err != nil {
+	crdClient, crdErr := crd.NewClient(config)
+	client, clientErr := publish.NewClient(config)
+	if err := errors.Join(clusterErr, workloadsErr, crdErr, clientErr); err != nil {
 		return nil, err
 	}
-	cluster.Pools.OnNews = wake
+	cluster.Pools.OnChange = wake
 	cluster.Inventory.Clock = options.Clock
+	workloads.Report = cluster.TrackWatch
 
-	r := &Reconciler{options: options, cluster: cluster, workloads: workloads, pulse: pulse{clock: options.Clock}}
-	r.assessments = evaluate.NewCache(evaluate.Options{BudgetedRepair: options.BudgetedRepair, ProgressDeadline: options.ProgressDeadline})
-	r.metrics = metrics.New(r.assessments.Latest)
-	r.keeper = crd.New(crdClient, crd.Options{
-		Extend: options.ExtendCRD, Clock: options.Clock, OnChange: wake, OnWrite: r.metrics.Counter(metrics.TargetCRD),
+	r := &Reconciler{
+		options:     options,
+		cluster:     cluster,
+		workloads:   workloads,
+		client:      client,
+		assessments: evaluate.NewCache(evaluate.Options{BudgetedRepair: options.BudgetedRepair, ProgressDeadline: options.ProgressDeadline}),
+		heartbeat:   heartbeat{clock: options.Clock},
+		pacer:       pacer{interval: options.Interval},
+	}
+	r.metrics = metrics.New(r.assessments.Latest, cluster.WatchesUp)
+	r.writers = newWriters(options.Interval, r.write)
+	r.crd = crd.New(crdClient, crd.Options{
+		Extend:     options.ExtendCRD,
+		Clock:      options.Clock,
+		OnChange:   func() { r.writers.retryAltered(); wake() },
+		OnWrite:    r.metrics.Counter(metrics.TargetCRD),
+		TrackWatch: cluster.TrackWatch,
 	})
-	events, err := publish.NewEvents(config, options.Clock, r.metrics.Counter(metrics.TargetEvent))
-	if err != nil {
-		return nil, err
-	}
-	r.writer = publish.Writer{Cluster: cluster, Events: events, Clock: options.Clock}
-	r.writers = &writers{
-		queue:         workqueue.NewTypedDelayingQueue[string](),
-		pools:         cluster.Pools,
-		write:         r.write,
-		maxRetryDelay: options.Interval,
-		setbacks:      map[string]setback{},
-	}
-	return r, nil
+	var err error
+	r.events, err = publish.NewEvents(config, options.Clock, r.metrics.Counter(metrics.TargetEvent))
+	return r, err
 }
 
 // Run does all that goes on beside the passes, until the context ends. Only the leader runs it, so a
 // standby holds no cache and exports no metric of ours.
 func (r *Reconciler) Run(ctx context.Context) {
-	r.pulse.beat(syncAllowance)
+	r.heartbeat.expectNextWithin(syncAllowance)
 	if err := ctrlmetrics.Registry.Register(r.metrics); err != nil {
 		logr.FromContextOrDiscard(ctx).Error(err, "exporting no metrics, since this process already does")
 	} else {
@@ -96,18 +99,18 @@ func (r *Reconciler) Run(ctx context.Context) {
 	context.AfterFunc(ctx, func() { time.AfterFunc(shutdownGrace, endGrace) })
 
 	var group sync.WaitGroup
-	group.Go(func() { r.cluster.Follow(ctx) })
+	kube.Go(ctx, &group, r.cluster.Follow)
 	kube.Go(ctx, &group, r.workloads.Run)
-	group.Go(func() {
-		// Passes wait for the keeper, so nothing at all is written before the caches have synced.
+	kube.Go(ctx, &group, func(ctx context.Context) {
+		// Passes wait for the CRD controller, so nothing at all is written before the caches have synced.
 		select {
 		case <-r.cluster.Synced():
-			r.keeper.Run(ctx)
+			r.crd.Run(ctx)
 		case <-ctx.Done():
 		}
 	})
-	group.Go(func() { r.writer.Events.Run(grace) })
+	kube.Go(grace, &group, r.events.Run)
 	r.writers.run(ctx, grace)
-	r.writer.Events.Close()
+	r.events.Close()
 	group.Wait()
 }

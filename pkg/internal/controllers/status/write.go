@@ -4,10 +4,9 @@ import (
 	"context"
 	"errors"
 
-	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-
 	"github.com/go-logr/logr"
 
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/publish"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/publish/metrics"
@@ -16,13 +15,13 @@ import (
 // errBehind puts off a write until the watches have caught up.
 var errBehind = errors.New("the view of the cluster is not current")
 
-// write evaluates the pool again, since it may have waited in the queue, and stores any difference.
-func (r *Reconciler) write(ctx context.Context, name string, reread bool) error {
+// write assesses the pool again, since it may have waited in the queue, and stores any difference by one locked patch.
+func (r *Reconciler) write(ctx context.Context, name string, isRetry bool) error {
 	count := r.metrics.Counter(metrics.TargetStatus)
 	if !r.cluster.IsCurrent() {
 		return errBehind
 	}
-	if reread || r.mayHideField(name) {
+	if isRetry || r.mayHideField(name) {
 		if err := r.cluster.Reread(ctx, name); err != nil {
 			count(err)
 			return err
@@ -32,27 +31,35 @@ func (r *Reconciler) write(ctx context.Context, name string, reread bool) error 
 	if pool == nil {
 		return nil
 	}
-	assessment := r.assess(pool, r.options.Clock.Now())
-	if update := (publish.Update{Pool: pool, Assessment: assessment, Presence: r.keeper.Presence()}); update.IsNeeded() {
-		err := r.writer.Write(ctx, update)
-		if errors.Is(err, publish.ErrPruned) {
-			count(nil)
-			r.keeper.Doubt()
-			return err
-		}
-		if count(err); err != nil {
-			return err
-		}
-		logr.FromContextOrDiscard(ctx).V(1).Info("wrote the status", "nodePool", name, "message", assessment.Budgets.Condition.Message)
+	update := r.assess(pool, r.crd.Served(), r.options.Clock.Now())
+	if !update.IsNeeded() {
+		r.assessments.MarkWritten(update.Pool, update.Assessment)
+		return nil
 	}
-	r.assessments.MarkWritten(pool, assessment)
-	return nil
+	written, err := r.cluster.UpdateFromResponse(r.client.PatchStatus(ctx, update.Pool, update.Ops(r.options.Clock)))
+	if count(err); err != nil {
+		return err
+	}
+	r.assessments.MarkWritten(update.Pool, update.Assessment)
+	r.events.Send(ctx, written, update.Transitions(written))
+	logr.FromContextOrDiscard(ctx).V(1).Info("wrote the status", "nodePool", name, "message", update.Assessment.Budgets.Condition.Message)
+
+	if err = update.Verify(written); err == nil {
+		return nil
+	}
+	if errors.Is(err, publish.ErrFieldAltered) {
+		r.crd.RequestSchemaRefresh()
+	}
+	return &alteredError{error: err, sent: gistOf(update)}
 }
 
 // mayHideField reports whether the view lacks a field that may well be stored. For some seconds after
 // the CRD has gained it, an older watch still prunes it, and a write from that view could change
 // nothing or miss a transition.
 func (r *Reconciler) mayHideField(name string) bool {
-	pool := r.cluster.Pools.Get(name)
-	return pool != nil && pool.Status.Condition(v1.ConditionTypeDisruptionBlocked) != nil && pool.Status.Disruption == nil && r.keeper.Presence() == extension.Ours
+	pool, served := r.cluster.Pools.Get(name), r.crd.Served()
+	if pool == nil || pool.Status.Condition(v1.ConditionTypeDisruptionBlocked) == nil || served.Presence != extension.Ours {
+		return false
+	}
+	return pool.Status.Disruption == nil || served.IsWhole() && pool.Status.Disruption.Rollout == nil
 }

@@ -7,10 +7,13 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"github.com/samber/lo"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/publish"
 )
 
@@ -18,40 +21,74 @@ const (
 	concurrentWrites = 8
 	writeTimeout     = 10 * time.Second
 	firstRetryDelay  = 100 * time.Millisecond
-	// quietTries is how many conflicts or pruned writes in a row still count as normal.
-	quietTries = 6
+	// maxRetryDelay matters only to altered writes. After any other failure, each regular pass is a try too.
+	maxRetryDelay = 5 * time.Minute
+	// routineRetries is how many conflicts or pruned writes in a row are not yet a failure.
+	routineRetries = 6
 )
 
 // writers work off the pools that passes find due, beside the passes, so that a write that hangs
 // delays no other pool. Each pool has at most one write under way.
 type writers struct {
-	queue workqueue.TypedDelayingInterface[string]
-	pools *observe.Pools
-	// write brings one pool up to date, after reading it again if told to.
-	write func(ctx context.Context, name string, reread bool) error
-	// maxRetryDelay ends the back-off: from there on, each regular pass is the next try.
-	maxRetryDelay time.Duration
+	write          func(ctx context.Context, name string, isRetry bool) error
+	queue          workqueue.TypedRateLimitingInterface[string]
+	alteredBackoff workqueue.TypedRateLimiter[string]
+	permission     kube.Permission
 
-	mu       sync.Mutex
-	setbacks map[string]setback
+	mu      sync.Mutex
+	retries map[string]retryState
 }
 
-type setback struct {
-	tries   int
-	failing bool
+type retryState struct {
+	// isFailing says that the failure is not routine, and has been logged.
+	isFailing bool
+	// altered is set if the last write was accepted, but not stored as it was sent.
+	altered *alteredError
 }
 
-func (w *writers) enqueue(name string) { w.queue.Add(name) }
+type alteredError struct {
+	error
+	sent gist
+}
+
+// gist is what an update says. Until that changes, a write that was altered would only be altered again.
+type gist struct {
+	budgets metav1.Condition
+	rollout string
+}
+
+func gistOf(update publish.Update) gist {
+	return gist{budgets: update.Assessment.Budgets.Condition, rollout: update.Assessment.Status.Rollout.Summary}
+}
+
+func newWriters(interval time.Duration, write func(ctx context.Context, name string, isRetry bool) error) *writers {
+	return &writers{
+		write: write,
+		queue: workqueue.NewTypedRateLimitingQueueWithConfig(
+			workqueue.NewTypedItemExponentialFailureRateLimiter[string](firstRetryDelay, maxRetryDelay),
+			workqueue.TypedRateLimitingQueueConfig[string]{Name: v1.Reporter + "-writes"},
+		),
+		alteredBackoff: workqueue.NewTypedItemExponentialFailureRateLimiter[string](2*interval, max(interval, maxRetryDelay)),
+		permission:     kube.Permission{Required: true},
+		retries:        map[string]retryState{},
+	}
+}
+
+// enqueue asks for a write now, unless the pool is backing off from an altered one that said the same.
+func (w *writers) enqueue(name string, wanted gist) {
+	if altered := w.stateOf(name).altered; altered == nil || altered.sent != wanted {
+		w.queue.Add(name)
+	}
+}
 
 // run works until ctx ends. The writes then under way may go on until grace does.
 func (w *writers) run(ctx, grace context.Context) {
 	context.AfterFunc(ctx, w.queue.ShutDown)
 	var group sync.WaitGroup
 	for range concurrentWrites {
-		group.Go(func() {
-			for name, closed := w.queue.Get(); !closed && ctx.Err() == nil; name, closed = w.queue.Get() {
+		kube.Go(ctx, &group, func(ctx context.Context) {
+			for name, shutDown := w.queue.Get(); !shutDown && ctx.Err() == nil; name, shutDown = w.queue.Get() {
 				w.attempt(grace, name)
-				w.queue.Done(name)
 			}
 		})
 	}
@@ -59,49 +96,76 @@ func (w *writers) run(ctx, grace context.Context) {
 }
 
 func (w *writers) attempt(ctx context.Context, name string) {
+	defer w.queue.Done(name)
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	w.mu.Lock()
-	past := w.setbacks[name]
-	w.mu.Unlock()
-
-	err := w.write(ctx, name, past.tries > 0)
-	if err == nil {
-		w.succeeded(name)
-		return
-	}
-	if errors.Is(err, errBehind) {
+	err := kube.Recover(ctx, func() error { return w.write(ctx, name, w.queue.NumRequeues(name) > 0) })
+	switch isDenied := w.permission.IsDenied(err); {
+	case err == nil:
+		w.forget(name)
+	case errors.Is(err, errBehind):
 		w.queue.AddAfter(name, earlySpacing)
-		return
-	}
-	isRoutine := past.tries < quietTries && (apierrors.IsConflict(err) || apierrors.IsNotFound(err) || errors.Is(err, publish.ErrPruned))
-	if !isRoutine && !past.failing {
-		logr.FromContextOrDiscard(ctx).Error(err, "cannot write the status; trying again with back-off", "nodePool", name)
-	}
-	w.mu.Lock()
-	w.setbacks[name] = setback{tries: past.tries + 1, failing: past.failing || !isRoutine}
-	w.mu.Unlock()
-	if delay := firstRetryDelay << min(past.tries, 20); delay < w.maxRetryDelay {
-		w.queue.AddAfter(name, delay)
+	default:
+		w.retry(logr.FromContextOrDiscard(ctx).WithValues("nodePool", name), name, err, isDenied)
 	}
 }
 
-func (w *writers) succeeded(name string) {
+func (w *writers) retry(log logr.Logger, name string, err error, isDenied bool) {
+	altered, isAltered := errors.AsType[*alteredError](err)
+	mayPass := apierrors.IsConflict(err) || apierrors.IsNotFound(err) || isAltered && errors.Is(altered.error, publish.ErrFieldAltered)
+	isRoutine := mayPass && w.queue.NumRequeues(name) < routineRetries || apierrors.IsForbidden(err) && !isDenied
+
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	delete(w.setbacks, name)
+	wasFailing := w.retries[name].isFailing
+	w.retries[name] = retryState{isFailing: wasFailing || !isRoutine, altered: altered}
+	switch {
+	case isRoutine || wasFailing:
+	case isAltered:
+		log.Error(err, "writing the status less often; exempt nodepools/status from the mutating webhook or policy that alters it")
+	default:
+		log.Error(err, "cannot write the status; trying again with back-off")
+	}
+	if isAltered && !isRoutine {
+		w.queue.AddAfter(name, w.alteredBackoff.When(name))
+	} else {
+		w.queue.AddRateLimited(name)
+	}
 }
 
-// anyFailing also forgets the setbacks of pools that are gone.
-func (w *writers) anyFailing() (failing bool) {
+// forget ends the retries of a pool that is up to date or gone.
+func (w *writers) forget(name string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for name, past := range w.setbacks {
-		if w.pools.Get(name) == nil {
-			delete(w.setbacks, name)
-		} else if past.failing {
-			failing = true
+	if _, isRetrying := w.retries[name]; isRetrying {
+		delete(w.retries, name)
+		w.queue.Forget(name)
+		w.alteredBackoff.Forget(name)
+	}
+}
+
+// retryAltered starts afresh with the pools whose writes were altered, since a new schema may be the cure.
+func (w *writers) retryAltered() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for name, state := range w.retries {
+		if state.altered != nil {
+			w.queue.Forget(name)
+			w.queue.Add(name)
 		}
 	}
-	return failing
+}
+
+func (w *writers) stateOf(name string) retryState {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.retries[name]
+}
+
+func (w *writers) isAltered(name string) bool { return w.stateOf(name).altered != nil }
+
+func (w *writers) anyFailing() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return lo.SomeBy(lo.Values(w.retries), func(state retryState) bool { return state.isFailing })
 }

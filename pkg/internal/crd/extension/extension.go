@@ -18,7 +18,7 @@ import (
 //go:generate go tool -modfile=../../../../test/tools/controller-gen/go.mod controller-gen crd paths=./source output:crd:dir=.
 
 const (
-	// CRDName names the CRD that gets the addition.
+	// CRDName names the CRD that gets the extension.
 	CRDName = "nodepools.karpenter.sh"
 	// Version is the version of that CRD that gets it.
 	Version = "v1"

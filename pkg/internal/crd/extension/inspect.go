@@ -48,7 +48,7 @@ func PresenceIn(status apiextensionsv1.JSONSchemaProps) Presence {
 	}
 }
 
-// site is the version of a CRD that gets the addition.
+// site is the version of a CRD that gets the extension.
 type site struct {
 	columns     []Column
 	status      apiextensionsv1.JSONSchemaProps

@@ -11,7 +11,7 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/kube/patch"
 )
 
-// Add returns the steps that give the CRD the addition. There are none if it has this revision or a
+// Add returns the operations that give the CRD the extension. There are none if it has this revision or a
 // newer one in full, or has no room for the field.
 func Add(crd *CRD) []patch.Op {
 	site, _ := locate(crd)
@@ -49,7 +49,7 @@ func (s site) addColumns(columns []Column) []patch.Op {
 	})
 }
 
-// Remove returns the steps that take every revision of the addition out of the CRD, and nothing else.
+// Remove returns the operations that take every revision of the extension out of the CRD, and nothing else.
 func Remove(crd *CRD) []patch.Op {
 	site, _ := locate(crd)
 	ops, _ := site.removeColumns()
@@ -73,7 +73,7 @@ func (s site) removeColumns() (ops []patch.Op, left []Column) {
 	return ops, left
 }
 
-// Release returns the steps that give up our managedFields entries. A patch makes us the owner of all
+// Release returns the operations that give up our managedFields entries. A patch makes us the owner of all
 // of spec.versions, and the next server-side apply of the CRD would fail with a conflict.
 func Release(crd *CRD) []patch.Op {
 	var ops []patch.Op

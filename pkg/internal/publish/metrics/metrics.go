@@ -1,12 +1,15 @@
-// Package metrics publishes the model's results and the controller's own work to Prometheus. It
-// imports evaluate.
+// Package metrics publishes the assessments and the controller's own work to Prometheus. It imports
+// evaluate and kube.
 package metrics
 
 import (
+	"context"
+
 	"github.com/prometheus/client_golang/prometheus"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 )
 
 const namespace = "disruption_status"
@@ -26,11 +29,16 @@ type Metrics struct {
 	Totals             *Totals
 
 	writes, conflicts, errors *prometheus.CounterVec
-	results                   func() map[string]*evaluate.Assessment
+	assessments               func() map[string]*evaluate.Assessment
+	watchesUp                 func() map[string]bool
 }
 
-// New returns a collector that takes the pools' results, by name, from the given function.
-func New(results func() map[string]*evaluate.Assessment) *Metrics {
+var watchUp = prometheus.NewDesc(namespace+"_watch_up",
+	"1 if the resource has been listed and its watch is not failing, else 0. Absent while the resource is not needed.",
+	[]string{"resource"}, nil)
+
+// New returns a collector that asks for the assessments by pool, and for the state of the watches by resource.
+func New(assessments func() map[string]*evaluate.Assessment, watchesUp func() map[string]bool) *Metrics {
 	counter := func(name, help string) *prometheus.CounterVec {
 		vec := prometheus.NewCounterVec(prometheus.CounterOpts{Namespace: namespace, Name: name, Help: help}, []string{"target"})
 		for _, target := range []string{TargetStatus, TargetEvent, TargetCRD} {
@@ -47,13 +55,16 @@ func New(results func() map[string]*evaluate.Assessment) *Metrics {
 			Namespace: namespace, Name: "pass_duration_seconds", Help: "The time that passes took to evaluate all pools.",
 		}),
 		FieldAvailable: prometheus.NewGauge(prometheus.GaugeOpts{
-			Namespace: namespace, Name: "field_available", Help: "1 if the NodePool CRD has our status.disruption, 0 if only the condition can be stored.",
+			Namespace: namespace, Name: "field_available",
+			Help: "1 if the NodePool CRD has our status.disruption, 0 if only the conditions can be stored.",
 		}),
 		Totals:    newTotals(),
 		writes:    counter("writes_total", "Writes that the API server accepted."),
 		conflicts: counter("conflicts_total", "Writes that lost a race with another writer, and are made again."),
 		errors:    counter("errors_total", "Writes that failed for any other reason."),
-		results:   results,
+
+		assessments: assessments,
+		watchesUp:   watchesUp,
 	}
 }
 
@@ -72,7 +83,9 @@ func (m *Metrics) Counter(target string) func(error) {
 }
 
 func (m *Metrics) own() []prometheus.Collector {
-	return []prometheus.Collector{m.LastSuccessfulPass, m.PassDuration, m.FieldAvailable, m.writes, m.conflicts, m.errors, m.Totals.durations, m.Totals.waiting}
+	return []prometheus.Collector{
+		m.LastSuccessfulPass, m.PassDuration, m.FieldAvailable, m.writes, m.conflicts, m.errors, m.Totals.durations, m.Totals.waiting,
+	}
 }
 
 // Describe implements prometheus.Collector.
@@ -83,6 +96,7 @@ func (m *Metrics) Describe(out chan<- *prometheus.Desc) {
 	for _, description := range poolDescriptions {
 		out <- description
 	}
+	out <- watchUp
 }
 
 // Collect implements prometheus.Collector.
@@ -90,7 +104,19 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 	for _, collector := range m.own() {
 		collector.Collect(out)
 	}
-	for pool, result := range m.results() {
-		collectPool(out, pool, result)
+	for resource, isUp := range m.watchesUp() {
+		out <- prometheus.MustNewConstMetric(watchUp, prometheus.GaugeValue, Bool(isUp), resource)
 	}
+	for pool, assessment := range m.assessments() {
+		// The registry collects in goroutines of its own, where a panic would end the process.
+		_ = kube.Recover(context.Background(), func() error { collectPool(out, pool, assessment); return nil })
+	}
+}
+
+// Bool is the value of a gauge that says yes or no.
+func Bool(value bool) float64 {
+	if value {
+		return 1
+	}
+	return 0
 }

@@ -28,11 +28,11 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc(namespace+"_"+name, help, append([]string{"nodepool"}, labels...), nil)
 }
 
-func collectPool(out chan<- prometheus.Metric, pool string, result *evaluate.Assessment) {
+func collectPool(out chan<- prometheus.Metric, pool string, assessment *evaluate.Assessment) {
 	gauge := func(description *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value, append([]string{pool}, labels...)...)
 	}
-	status := result.Status
+	status := assessment.Status
 	gauge(nodes, float64(status.Nodes))
 	gauge(disrupting, float64(status.Disrupting))
 	gauge(notReady, float64(status.NotReady))
@@ -44,11 +44,7 @@ func collectPool(out chan<- prometheus.Metric, pool string, result *evaluate.Ass
 	for _, r := range status.Reasons {
 		reason := string(r.Reason)
 		gauge(allowed, float64(r.Allowed), reason)
-		if r.Blocked {
-			gauge(blocked, 1, reason)
-		} else {
-			gauge(blocked, 0, reason)
-		}
+		gauge(blocked, Bool(r.Blocked), reason)
 		gauge(state, 1, reason, string(r.State))
 		if r.Limit != nil {
 			gauge(limit, float64(*r.Limit), reason)

@@ -128,7 +128,7 @@ func (c *Cluster) startControlPlane() error {
 
 	c.environment = &envtest.Environment{
 		UseExistingCluster:       ptr.To(false),
-		ControlPlane:             envtest.ControlPlane{APIServer: apiServer, Etcd: &envtest.Etcd{Path: etcdPath}},
+		ControlPlane:             envtest.ControlPlane{APIServer: apiServer, Etcd: &envtest.Etcd{Path: etcdPath, DataDir: c.etcdDir()}},
 		ControlPlaneStartTimeout: 2 * time.Minute,
 		ControlPlaneStopTimeout:  time.Minute,
 		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: time.Minute},
@@ -148,12 +148,6 @@ func (c *Cluster) connect() (err error) {
 	c.Client, err = client.NewWithWatch(c.Config, client.Options{})
 	return errors.Join(err, os.WriteFile(c.Kubeconfig, c.environment.KubeConfig, 0o600))
 }
-
-// StopAPIServer stops the API server and leaves etcd running.
-func (c *Cluster) StopAPIServer() error { return c.environment.ControlPlane.APIServer.Stop() }
-
-// StartAPIServer starts it again, at the same address.
-func (c *Cluster) StartAPIServer() error { return c.environment.ControlPlane.APIServer.Start() }
 
 func init() {
 	if err := apiextensionsv1.AddToScheme(scheme.Scheme); err != nil {

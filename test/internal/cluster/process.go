@@ -16,6 +16,7 @@ func (c *Cluster) Command(path string, args ...string) *exec.Cmd {
 	command := exec.Command(path, args...)
 	command.Env = []string{
 		"HOME=" + c.Dir,
+		"GORACE=atexit_sleep_ms=0",
 		"KUBECONFIG=" + c.Kubeconfig,
 		"PATH=" + c.programs.kubernetesDir + string(os.PathListSeparator) + os.Getenv("PATH"),
 	}
@@ -68,7 +69,13 @@ func (c *Cluster) Run(command *exec.Cmd) (*Process, error) {
 		untie()
 		close(p.exited)
 	}()
-	c.onStop(func() error { p.Kill(); return nil })
+	c.onStop(func() error {
+		p.Kill()
+		if _, race, found := strings.Cut(p.Log(), "WARNING: DATA RACE"); found {
+			return fmt.Errorf("%s has a data race:%s", command.Path, race)
+		}
+		return nil
+	})
 	return p, err
 }
 

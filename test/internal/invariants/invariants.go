@@ -3,7 +3,6 @@
 package invariants
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/util/diff"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 
@@ -29,6 +29,9 @@ const (
 	schemaDelay = 7 * time.Second
 )
 
+// AlteredLabel exempts a pool whose status a test has an admission webhook alter.
+const AlteredLabel = "test.invalid/altered"
+
 // Checker follows the NodePools of one cluster.
 type Checker struct {
 	cluster *cluster.Cluster
@@ -38,6 +41,9 @@ type Checker struct {
 	crdGeneration int64
 	newest        map[string]*version
 	findings      []finding
+	exempt        sets.Set[string]
+	// since is when the checker started. It knows nothing of earlier writes.
+	since time.Time
 	// seenUpTo is when the server stored the last version seen. On a busy machine that is long before it arrived.
 	seenUpTo time.Time
 	// effects are the times, by pool, when a version arrived that may be ours.
@@ -65,7 +71,7 @@ func (s spans) cover(t time.Time) bool {
 
 // Watch starts to check the cluster, until stop is called.
 func Watch(target *cluster.Cluster) (c *Checker, stop func()) {
-	c = &Checker{cluster: target, effects: map[string][]time.Time{}}
+	c = &Checker{cluster: target, effects: map[string][]time.Time{}, exempt: sets.New[string](), since: time.Now()}
 	client := dynamic.NewForConfigOrDie(target.Config)
 	ctx, cancel := context.WithCancel(context.Background())
 	var group sync.WaitGroup
@@ -84,7 +90,8 @@ func (c *Checker) Violations() ([]string, error) {
 	defer c.mu.Unlock()
 	var found []string
 	for _, f := range c.findings {
-		if isOfField := f.rule == countsAddUp || f.rule == conditionFollows; !isOfField || !c.foreign.cover(f.at) {
+		isOfField := slices.Contains([]string{countsAddUp, conditionFollows, rolloutAddsUp, rolledOutFollows, rolloutMovesOn}, f.rule)
+		if !isOfField || !c.foreign.cover(f.at) {
 			found = append(found, f.String())
 		}
 	}
@@ -92,11 +99,13 @@ func (c *Checker) Violations() ([]string, error) {
 	for pool, writes := range lo.GroupBy(writes, func(r cluster.Request) string { return r.ObjectRef.Name }) {
 		effects := c.effects[pool]
 		for _, write := range writes {
-			if !strings.Contains(write.RequestURI, "fieldManager="+v1.Reporter) || c.blind.cover(write.Received) {
+			isOurs := strings.Contains(write.RequestURI, "fieldManager="+v1.Reporter)
+			if !isOurs || c.exempt.Has(pool) || write.Received.Before(c.since) || c.blind.cover(write.Received) {
 				continue
 			}
 			if effects = lo.DropWhile(effects, write.Received.After); len(effects) == 0 {
-				found = append(found, fmt.Sprintf("%s breaks %q: it has fewer new versions than writes, up to that of %s", pool, writesHaveAnEffect, write.Received))
+				found = append(found, fmt.Sprintf("%s breaks %q: it has fewer new versions than writes, up to that of %s",
+					pool, writesHaveAnEffect, write.Received))
 				break
 			}
 			effects = effects[1:]
@@ -114,5 +123,5 @@ func (f finding) String() string {
 }
 
 func (v *version) ours() []byte {
-	return bytes.Join([][]byte{lo.Must(json.Marshal(v.condition)), lo.Must(json.Marshal(v.field))}, []byte(" "))
+	return lo.Must(json.Marshal([]any{v.condition, v.rolledOut, v.field}))
 }

@@ -15,6 +15,9 @@ import (
 const (
 	countsAddUp        = "the counts add up"
 	conditionFollows   = "the condition follows from the fields"
+	rolloutAddsUp      = "the rollout and the holds add up"
+	rolledOutFollows   = "RolledOut follows from the rollout"
+	rolloutMovesOn     = "a rollout keeps its start, and what it has replaced"
 	generationRises    = "observedGeneration never goes back"
 	generationIsOwn    = "a write of ours is computed from the generation that it lands on"
 	transitionIsReal   = "lastTransitionTime moves only with the status"
@@ -35,19 +38,30 @@ func broken(before, after *version) []string {
 			holds[countsAddUp] = addsUp(after.field)
 			holds[conditionFollows] = follows(condition, after.field)
 		}
+		if after.rollout() != nil {
+			holds[rolloutAddsUp] = rolloutIsSound(after.field)
+			holds[rolledOutFollows] = followsRollout(after.rolledOut, after.field)
+			holds[rolloutMovesOn] = before == nil || movesOn(before.rollout(), after.rollout())
+		}
 		if before != nil && before.condition != nil {
-			old := before.condition
-			holds[generationRises] = condition.ObservedGeneration >= min(old.ObservedGeneration, before.Generation)
-			holds[transitionIsReal] = condition.Status != old.Status || condition.LastTransitionTime.Equal(&old.LastTransitionTime)
+			holds[generationRises] = condition.ObservedGeneration >= min(before.condition.ObservedGeneration, before.Generation)
+			holds[transitionIsReal] = keepsTime(before.condition, condition) && keepsTime(before.rolledOut, after.rolledOut)
 		}
 	}
 	return lo.Keys(lo.OmitByValues(holds, []bool{true}))
 }
 
+func keepsTime(before, after *metav1.Condition) bool {
+	return before == nil || after == nil || before.Status != after.Status || before.LastTransitionTime.Equal(&after.LastTransitionTime)
+}
+
 func addsUp(s *v1.DisruptionStatus) bool {
 	enabled := lo.Reject(s.Reasons, func(r v1.ReasonStatus, _ int) bool { return r.State == v1.StateDisabled })
 	blocked := lo.FilterMap(s.Reasons, func(r v1.ReasonStatus, _ int) (string, bool) { return string(r.Reason), r.Blocked })
-	summary := lo.Ternary(len(blocked) == len(enabled), "All", cmp.Or(strings.Join(blocked, ","), "None"))
+	summary := cmp.Or(strings.Join(blocked, ","), "None")
+	if len(blocked) == len(enabled) {
+		summary = "All"
+	}
 	changes := lo.FilterMap(s.Reasons, func(r v1.ReasonStatus, _ int) (int64, bool) {
 		return lo.FromPtr(r.NextChangeTime).Unix(), r.NextChangeTime != nil
 	})
@@ -68,7 +82,10 @@ func reasonAddsUp(r v1.ReasonStatus, s *v1.DisruptionStatus) bool {
 		return !r.Blocked && r.BudgetIndex == nil &&
 			(r.State == v1.StateDisabled && r.Allowed == 0 || r.State == v1.StateUnlimited && r.Allowed == s.Nodes-s.Disrupting)
 	}
-	limit, notReady := *r.Limit, lo.Ternary(r.Reason == v1.ReasonUnhealthy, 0, s.NotReady)
+	limit, notReady := *r.Limit, s.NotReady
+	if r.Reason == v1.ReasonUnhealthy {
+		notReady = 0
+	}
 	stateFits := map[v1.State]bool{
 		v1.StateInvalidBudget:   r.Blocked && limit == 0,
 		v1.StateZeroBudget:      r.Blocked && limit == 0,
@@ -92,6 +109,6 @@ func follows(condition *metav1.Condition, s *v1.DisruptionStatus) bool {
 		reason = v1.ConditionReasonPartlyUnlimited
 	}
 	isBlocked := slices.ContainsFunc(s.Reasons, func(r v1.ReasonStatus) bool { return r.Blocked })
-	return condition.Status == lo.Ternary(isBlocked, metav1.ConditionTrue, metav1.ConditionFalse) &&
+	return condition.Status != metav1.ConditionUnknown && isBlocked == (condition.Status == metav1.ConditionTrue) &&
 		condition.Reason == reason && condition.ObservedGeneration == s.ObservedGeneration
 }

@@ -29,9 +29,12 @@ status:
   conditions:
   - {type: DisruptionBlocked, status: "False", reason: BudgetAvailable, observedGeneration: 2, lastTransitionTime: "2026-03-02T10:00:00Z"}
   - {type: Ready, status: "True"}
+  - {type: RolledOut, status: "False", reason: Progressing, observedGeneration: 2, lastTransitionTime: "2026-03-02T10:00:00Z"}
   disruption:
     {observedGeneration: 2, nodes: 10, disrupting: 1, allowed: 1, blockedSummary: None, nodeClaims: [{name: a, cause: Drifted}],
-     reasons: [{reason: Drifted, state: BudgetAvailable, allowed: 1, limit: 2, budgetIndex: 0}]}
+     reasons: [{reason: Drifted, state: BudgetAvailable, allowed: 1, limit: 2, budgetIndex: 0}],
+     rollout: {state: Progressing, summary: 2/5 Progressing, outdated: 3, replaced: 2, startTime: "2026-03-02T09:00:00Z",
+       driftReasons: [{reason: NodePoolDrifted, nodes: 3}]}}
 `
 
 func edited(values map[string]string) *version {
@@ -48,6 +51,7 @@ func edited(values map[string]string) *version {
 const (
 	ourTime       = "/metadata/managedFields/0/time"
 	karpenterTime = "/metadata/managedFields/1/time"
+	rollout       = "/status/disruption/rollout/"
 	later         = `"2026-03-02T10:00:01Z"`
 )
 
@@ -63,7 +67,16 @@ var _ = DescribeTable("the rules", func(next edits, rules ...string) {
 	Entry("find a remainder that is wrong", edits{"/status/disruption/reasons/0/limit": "3"}, countsAddUp),
 	Entry("find a user of budget that is not listed", edits{"/status/disruption/nodeClaims": "[]"}, countsAddUp),
 	Entry("find a True condition with nothing blocked", edits{"/status/conditions/0/status": `"True"`}, conditionFollows),
-	Entry("find an older generation", edits{"/status/conditions/0/observedGeneration": "1", "/status/disruption/observedGeneration": "1"}, generationRises, generationIsOwn),
+	Entry("find an older generation", edits{"/status/conditions/0/observedGeneration": "1", "/status/disruption/observedGeneration": "1"},
+		generationRises, generationIsOwn, rolledOutFollows),
+	Entry("find drift reasons that miss a node", edits{rollout + "driftReasons/0/nodes": "2"}, rolloutAddsUp),
+	Entry("find a summary of other figures", edits{rollout + "summary": `"1/5 Progressing"`}, rolloutAddsUp),
+	Entry("find an end before the last node has gone", edits{rollout + "endTime": later}, rolloutAddsUp),
+	Entry("find a lasting hold behind a passing one", edits{"/status/disruption/holds": `[{"kind": "A"}, {"kind": "B", "lasting": true}]`}, rolloutAddsUp),
+	Entry("find a gate that opens early", edits{"/status/conditions/2/status": `"True"`}, rolledOutFollows),
+	Entry("find a start that moves", edits{rollout + "startTime": later}, rolloutMovesOn),
+	Entry("find progress that is forgotten", edits{rollout + "replaced": "1", rollout + "summary": `"1/4 Progressing"`}, rolloutMovesOn),
+	Entry("find RolledOut's transition time moving alone", edits{"/status/conditions/2/lastTransitionTime": later}, transitionIsReal),
 	Entry("find a transition time that moves alone", edits{"/status/conditions/0/lastTransitionTime": later}, transitionIsReal),
 	Entry("find our change to Ready", edits{ourTime: later, "/status/conditions/1/status": `"False"`}, othersAreLeft),
 	Entry("find it within the second of our last write", edits{"/status/disruption/drifted": "3", "/status/conditions/1/status": `"False"`}, othersAreLeft),

@@ -17,7 +17,8 @@ import (
 // version is one stored version of a NodePool, split into what is ours and what is not.
 type version struct {
 	metav1.ObjectMeta
-	condition *metav1.Condition
+	// condition is DisruptionBlocked.
+	condition, rolledOut *metav1.Condition
 	// field is nil unless we have written it.
 	field *v1.DisruptionStatus
 	rest  map[string]any
@@ -35,6 +36,7 @@ func split(pool *unstructured.Unstructured) *version {
 	v := &version{
 		ObjectMeta: typed.Metadata,
 		condition:  meta.FindStatusCondition(typed.Status.Conditions, v1.ConditionTypeDisruptionBlocked),
+		rolledOut:  meta.FindStatusCondition(typed.Status.Conditions, v1.ConditionTypeRolledOut),
 		rest:       withoutOurs(pool.DeepCopy()),
 	}
 	weOwnField := slices.ContainsFunc(v.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return isOurs(e) && owns(e, `"f:disruption"`) })
@@ -64,7 +66,8 @@ func withoutOurs(pool *unstructured.Unstructured) map[string]any {
 // plants a status has. Older CRDs have one owner for the whole list of conditions.
 func (v *version) isShared() bool {
 	return slices.ContainsFunc(v.ManagedFields, func(e metav1.ManagedFieldsEntry) bool {
-		return !isOurs(e) && (owns(e, `"f:disruption"`) || owns(e, v1.ConditionTypeDisruptionBlocked) || owns(e, `"f:conditions":{}`))
+		shared := []string{`"f:disruption"`, v1.ConditionTypeDisruptionBlocked, v1.ConditionTypeRolledOut, `"f:conditions":{}`}
+		return !isOurs(e) && slices.ContainsFunc(shared, func(field string) bool { return owns(e, field) })
 	})
 }
 
@@ -84,10 +87,14 @@ func authorOf(before, after *version) author {
 			return e.Manager == entry.Manager && e.Operation == entry.Operation && e.Subresource == entry.Subresource
 		})
 		if !found || !old.Time.Equal(entry.Time) || len(entry.FieldsV1.Raw) > len(old.FieldsV1.Raw) {
-			return lo.Ternary(isOurs(entry), us, others)
+			if isOurs(entry) {
+				return us
+			}
+			return others
 		}
 	}
-	if !after.isShared() && (differ(before.condition, after.condition) || differ(before.field, after.field)) {
+	if !after.isShared() && (differ(before.condition, after.condition) || differ(before.rolledOut, after.rolledOut) ||
+		differ(before.field, after.field)) {
 		return us
 	}
 	return unknown

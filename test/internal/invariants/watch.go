@@ -69,6 +69,10 @@ func (c *Checker) seePool(event watch.EventType, pool *unstructured.Unstructured
 		delete(c.newest, after.Name)
 		return
 	}
+	if metav1.HasLabel(after.ObjectMeta, AlteredLabel) {
+		c.exempt.Insert(after.Name)
+		return
+	}
 	c.newest[after.Name] = after
 	if before != nil && authorOf(before, after) != others {
 		c.effects[after.Name] = append(c.effects[after.Name], time.Now())

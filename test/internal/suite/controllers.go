@@ -18,7 +18,7 @@ import (
 	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
 )
 
-// NewUser adds a user with a name of its own and exactly the given rights.
+// NewUser adds a user with a name of its own and exactly the given RBAC permissions.
 func (e *Env) NewUser(rules ...[]rbacv1.PolicyRule) cluster.User {
 	GinkgoHelper()
 	user, err := e.AddUser("user-"+rand.String(8), slices.Concat(rules...)...)
@@ -26,10 +26,12 @@ func (e *Env) NewUser(rules ...[]rbacv1.PolicyRule) cluster.User {
 	return user
 }
 
-// ControllerUser adds a user with all the rights that the controller uses, and no more.
+// ControllerUser adds a user with all the RBAC permissions that the controller uses, and no more.
 func (e *Env) ControllerUser() cluster.User {
 	GinkgoHelper()
-	return e.NewUser(fixtures.ReportingRights, fixtures.CRDRights("get", "list", "watch", "patch"))
+	return e.NewUser(
+		fixtures.ReportingRights, fixtures.CRDRights("get", "list", "watch", "patch"), fixtures.HoldPermissions, fixtures.CoreEventPermissions,
+	)
 }
 
 // RunController runs the real binary until the calling node ends. Its log shows if the spec fails.

@@ -15,7 +15,6 @@ import (
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
 	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
 	"github.com/disruptionstatus/disruption-status/test/internal/invariants"
-	"github.com/disruptionstatus/disruption-status/test/internal/tools"
 )
 
 // Run runs a package's specs. Waits are generous, since no test is about speed.
@@ -36,7 +35,8 @@ type Env struct {
 	// Binary is the path of disruption-status, built from the checkout.
 	Binary string
 
-	checker *invariants.Checker
+	checker     *invariants.Checker
+	stopChecker func()
 }
 
 // Start starts a cluster that ends with the calling node: the suite for BeforeSuite, the container for
@@ -44,14 +44,14 @@ type Env struct {
 // an invariant in the meantime.
 func Start(options cluster.Options) *Env {
 	GinkgoHelper()
-	binary, err := tools.Product("disruption-status")
+	binary, err := buildController()
 	Expect(err).NotTo(HaveOccurred())
 	c, err := cluster.Start(options)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(c.Stop)
-	checker, stopChecker := invariants.Watch(c)
-	DeferCleanup(stopChecker)
-	env := &Env{Cluster: c, Fixtures: fixtures.New(c.Client), Binary: binary, checker: checker}
+	env := &Env{Cluster: c, Fixtures: fixtures.New(c.Client), Binary: binary}
+	env.checker, env.stopChecker = invariants.Watch(c)
+	DeferCleanup(func() { env.stopChecker() })
 	DeferCleanup(env.ExpectInvariants)
 	if options.RunKarpenter {
 		env.CreateNodeClass()
@@ -63,6 +63,15 @@ func Start(options cluster.Options) *Env {
 func (e *Env) ExpectInvariants() {
 	GinkgoHelper()
 	Eventually(e.checker.Violations).Should(BeEmpty(), "NodePools broke invariants")
+}
+
+// Restore takes the cluster back to a backup. The invariants are checked up to then, and afresh from there.
+func (e *Env) Restore(backup string) {
+	GinkgoHelper()
+	e.ExpectInvariants()
+	e.stopChecker()
+	Expect(e.RestoreEtcd(backup)).To(Succeed())
+	e.checker, e.stopChecker = invariants.Watch(e.Cluster)
 }
 
 // AwaitCurrent waits until a pool's condition is from its present spec, and returns the pool.

@@ -54,10 +54,16 @@ var _ = Describe("the holds of one outdated node", func() {
 		Entry("the same, for good", func(s *scene) {
 			s.Starting = []*snapshot.NodeClaim{{Name: "batch-1", Created: s.now.Add(-5 * time.Minute)}}
 		}, v1.RolloutStalled, "NodeClaimNotLaunched  true 1 [batch-1]"),
-		Entry("a pool that is not Ready, before its effect", func(s *scene) {
+		Entry("none by an event from when the pool was not Ready", func(s *scene) {
+			s.setCondition(metav1.Condition{Type: "Ready", Status: metav1.ConditionFalse, ObservedGeneration: s.Pool.Generation})
+			unschedulable()(s)
+			s.run(2 * time.Minute)
+			s.karpenterSees()
+		}, v1.RolloutProgressing),
+		Entry("a pool that is not Ready, without its effect", func(s *scene) {
 			unschedulable()(s)
 			s.setCondition(metav1.Condition{Type: "Ready", Status: metav1.ConditionFalse, ObservedGeneration: s.Pool.Generation})
-		}, v1.RolloutStalled, "NodePoolNotReady  true 1 [web]", "PodsUnschedulable Drifted true 1 [Deployment shop/checkout]"),
+		}, v1.RolloutStalled, "NodePoolNotReady  true 1 [web]"),
 		Entry("a static pool at its limit", func(s *scene) { s.edit("{replicas: 1, limits: {nodes: 1}}"); s.karpenterSees() },
 			v1.RolloutStalled, "NodePoolLimits  true 1 [web]"),
 		Entry("none below that limit", func(s *scene) { s.edit("{replicas: 1, limits: {nodes: '2'}}"); s.karpenterSees() }, v1.RolloutProgressing),

@@ -82,6 +82,7 @@ var _ = Describe("beside the real Karpenter", Ordered, ContinueOnFailure, func()
 		rebootSpecs(on)
 	}
 	restartSpecs(on)
+	editSpecs(on, random)
 
 	AfterAll(func() {
 		if on.witness != nil {

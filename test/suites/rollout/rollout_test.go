@@ -52,7 +52,7 @@ var _ = Describe("beside the real Karpenter, a pool of 10 nodes with a budget of
 		Expect(pool.Condition().Message).To(ContainSubstring("budgets[0] (20%) allows 2 at a time and 2 nodes are disrupting"))
 		Expect(meta.IsStatusConditionTrue(pool.Status.Conditions, "Ready")).To(BeTrue())
 		Expect(env.Kubectl("wait", "nodepool/web", "--for=condition=DisruptionBlocked", "--timeout=30s")).To(ContainSubstring("condition met"))
-		Eventually(env.EventReasons).WithArguments("web").Should(Equal([]string{v1.EventZeroDisruptionsAllowed}))
+		Eventually(env.EventReasons).WithArguments("web").Should(ConsistOf(v1.EventRolloutStarted, v1.EventZeroDisruptionsAllowed))
 		Expect(env.Kubectl("describe", "nodepool", "web")).To(MatchRegexp(`Normal +ZeroDisruptionsAllowed .* disruption-status`))
 	})
 
@@ -64,6 +64,11 @@ var _ = Describe("beside the real Karpenter, a pool of 10 nodes with a budget of
 			HaveField("Drifted", int32(0)), HaveField("Disrupting", int32(0)), HaveField("Nodes", int32(10)), HaveField("Allowed", int32(2)),
 		)))
 		Expect(env.Pool("web").Condition()).To(And(HaveField("Status", BeEquivalentTo("False")), HaveField("Reason", "BudgetAvailable")))
-		Eventually(func() string { return lo.LastOrEmpty(env.EventReasons("web")) }).Should(Equal(v1.EventDisruptionUnblocked))
+		Eventually(func() string {
+			return lo.LastOrEmpty(lo.Without(env.EventReasons("web"), v1.EventRolloutCompleted))
+		}).Should(Equal(v1.EventDisruptionUnblocked))
+		Eventually(env.Poll("web")).Should(HaveField("Rollout()", And(
+			HaveField("State", v1.RolloutComplete), HaveField("Replaced", int32(10)), HaveField("SecondsAtLimit", BeNumerically(">", 0)),
+		)))
 	})
 })

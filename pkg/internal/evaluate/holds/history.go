@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/awslabs/operatorpkg/status"
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
@@ -21,6 +22,8 @@ type History struct {
 	spec *snapshot.Spec
 	// editTime is when the template or the limits last changed.
 	editTime time.Time
+	// readyTime is since when the pool has been Ready, the moment after each edit aside.
+	readyTime time.Time
 	// unmarkedSince is since when Karpenter has marked none of so many NodeClaims.
 	unmarked      int
 	unmarkedSince time.Time
@@ -30,7 +33,7 @@ type History struct {
 
 // evidenceAfter is before when Karpenter's events say nothing of the present.
 func (h History) evidenceAfter() time.Time {
-	return lo.Latest(h.editTime, h.LastPickTime).Truncate(time.Second)
+	return lo.Latest(h.editTime, h.readyTime, h.LastPickTime).Truncate(time.Second)
 }
 
 // Advance takes in the next snapshot. Template is nil where only marks count, and previous is the last status.
@@ -40,6 +43,12 @@ func (h History) Advance(in Input, template *drift.Template, previous *v1.Disrup
 		h = History{editTime: in.Sync.EditTime}
 	}
 	h.spec = spec
+	// No pod fits in a pool that is not Ready, and Karpenter's events say so without naming that cause.
+	if len(in.notReady(now)) > 0 {
+		h.readyTime = now.Add(time.Second)
+	} else if ready := in.Pool.Status.Condition(status.ConditionReady); isFirst && ready != nil {
+		h.readyTime = ready.LastTransitionTime.Time
+	}
 	if isFirst && previous != nil && previous.Rollout != nil && previous.ObservedGeneration == in.Pool.Generation &&
 		slices.ContainsFunc(previous.Holds, func(hold v1.Hold) bool { return hold.Kind == v1.HoldReplacementNotReady && hold.Lasting }) {
 		h.failedInitialization = lo.FromPtr(previous.Rollout.LastUpdateTime).Time

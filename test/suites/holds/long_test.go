@@ -1,0 +1,115 @@
+package holds_test
+
+import (
+	"fmt"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
+	"github.com/disruptionstatus/disruption-status/test/internal/suite"
+)
+
+// launchInSlots gives each node a Deployment that fits on no other. Were the pods alike, Karpenter would see one fit
+// on the unfinished replacement of another, and turn to the next pool.
+func launchInSlots(pool, budgets string, nodes int) {
+	const slot = "test.invalid/slot"
+	env.CreatePool(pool, budgets, fmt.Sprintf(`{limits: {cpu: %d}, template: {spec: {requirements: [{key: %s, operator: Exists},
+		{key: node.kubernetes.io/instance-type, operator: In, values: [c-2x-amd64-linux]}]}}}`, 2*nodes, slot))
+	for i := range nodes {
+		workload := fixtures.NewWorkload(pool, 1)
+		workload.Name, workload.Spec.Template.Spec.NodeSelector[slot] = fmt.Sprint(pool, "-", i), fmt.Sprint(i)
+		Expect(env.Client.Create(ctx, workload)).To(Succeed())
+	}
+}
+
+var _ = Describe("through Karpenter's own time-outs, the status", Ordered, ContinueOnFailure, func() {
+	if !*isLong {
+		return
+	}
+	const busyNodes, pacedNodes = 110, 24
+	old := map[string][]string{}
+	var broken time.Time
+
+	BeforeAll(func() {
+		env.RunController(env.ControllerUser())
+		applyNodeClass("bad-image", "5h")
+		applyNodeClass("slow", "15s")
+		launch("bad-image", one, "", 2)
+		launch("behind", one, "", 1)
+		launch("paced", `[{nodes: "20%"}]`, "", pacedNodes)
+		nominated.launch()
+		awaitNodes("bad-image", 2)
+		nominated.awaitNode()
+		nominated.cause(nominated.pool)
+		old[nominated.pool] = claimNames(nominated.pool)
+		env.Drift(nominated.pool)
+		old["bad-image"], broken = claimNames("bad-image"), time.Now()
+		useNodeClass("bad-image", "bad-image")
+	})
+
+	It("estimates the end, a quarter of the way in, to within 25% of the real duration", func() {
+		awaitNodes("paced", pacedNodes)
+		old["paced"] = claimNames("paced")
+		useNodeClass("paced", "slow")
+		Eventually(env.Poll("paced"), 10*time.Minute).Should(HaveField("Rollout().Replaced", BeEquivalentTo(pacedNodes)))
+		expectComplete("paced", old["paced"])
+
+		early, final := firstSeen("paced", HaveField("Rollout().Replaced", BeNumerically(">=", pacedNodes/4))).Rollout(), env.Pool("paced").Rollout()
+		Expect(early.EstimatedEndTime).NotTo(BeNil())
+		estimated, took := early.EstimatedEndTime.Sub(final.StartTime.Time), final.EndTime.Sub(final.StartTime.Time)
+		AddReportEntry("estimate", fmt.Sprintf("%s after %d of %d nodes; it took %s", estimated, early.Replaced, pacedNodes, took))
+		Expect(estimated).To(BeNumerically("~", took, took/4))
+	})
+
+	It("names "+nominated.String(), func() {
+		Eventually(env.Poll(nominated.pool), 5*time.Minute).Should(nominated.isNamed())
+		expectPluginNames(nominated.pool)
+		nominated.cure(nominated.pool)
+		expectComplete(nominated.pool, old[nominated.pool])
+	})
+
+	It("names OtherNodePool, and pauses the deadline, while Karpenter is busy with older drift", func() {
+		launchInSlots("busy", `[{nodes: "100%"}]`, busyNodes)
+		awaitNodes("busy", busyNodes)
+		awaitNodes("behind", 1)
+		old["behind"] = claimNames("behind")
+		env.Drift("busy")
+		Eventually(env.NodeClaims).WithArguments("busy", karpv1.ConditionTypeDrifted).Should(HaveLen(busyNodes))
+		time.Sleep(2 * time.Second)
+		env.Drift("behind")
+
+		Eventually(env.Poll("behind"), 4*time.Minute).Should(And(isHeldFirstBy(v1.HoldOtherNodePool, HaveField("Objects", ConsistOf("busy"))),
+			HaveField("Rollout().State", v1.RolloutProgressing), HaveField("Rollout().ProgressDeadlineTime", BeNil())))
+		expectPluginNames("behind")
+		env.SetBudgets("busy", `[{nodes: "0"}]`)
+		expectComplete("behind", old["behind"])
+	})
+
+	It("names ReplacementNotReady for an image whose nodes never register, through Karpenter's retry", func() {
+		isNamed, isStalled := isHeldFirstBy(v1.HoldReplacementNotReady), isStalledOn(string(v1.HoldReplacementNotReady))
+		Eventually(env.Poll("bad-image"), 14*time.Minute).Should(And(isNamed, isStalled))
+		stalled := firstSeen("bad-image", isStalled).Seen
+		AddReportEntry("named after", firstSeen("bad-image", isNamed).Seen.Sub(broken).Round(time.Second))
+		AddReportEntry("Stalled after", stalled.Sub(broken).Round(time.Second))
+		expectPluginNames("bad-image")
+
+		By("waiting until Karpenter has deleted its first attempt, and made another")
+		first := lo.Without(claimNames("bad-image"), old["bad-image"]...)[0]
+		Eventually(claimNames, 8*time.Minute).WithArguments("bad-image").Should(And(Not(ContainElement(first)), HaveLen(3)))
+		Consistently(env.Poll("bad-image"), 45*time.Second).Should(isStalled)
+		Expect(lo.Filter(history.Of("bad-image"), func(v suite.Version, _ int) bool { return v.Seen.After(stalled) })).To(HaveEach(isStalled))
+
+		By("reverting the edit")
+		useNodeClass("bad-image", "default")
+		for _, claim := range lo.Without(claimNames("bad-image"), old["bad-image"]...) {
+			kubectl("delete", "nodeclaim", claim)
+		}
+		kubectl("wait", "nodepool/bad-image", "--for=condition=RolledOut", "--timeout=4m")
+		Eventually(rolloutEvents).WithArguments("bad-image").Should(Equal([]string{v1.EventRolloutStarted, v1.EventRolloutStalled, v1.EventRolloutCompleted}))
+	})
+})

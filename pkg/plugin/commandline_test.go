@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -43,6 +44,10 @@ var _ = Describe("The command line", func() {
 		Entry(nil, "estimate "+file, `"per-node" not set`),
 		Entry(nil, "estimate "+file+"--per-node 0s", "1s or more"),
 		Entry(nil, "estimate "+file+"--per-node 1m --try 2.5%", `"2.5%" is not a budget`),
+		Entry(nil, "estimate "+file+"--per-node 1m --try 4294967297", "32 bits"),
+		Entry(nil, "explain "+file+"--at 2h", "or +2h"),
+		Entry(nil, "plan", "name the manifests"),
+		Entry(nil, "wait --for=frozen --fail-on-stall", "needs --for=rolled-out"),
 		Entry(nil, "wait --for=frozen=Drift", `did you mean "Drifted"?`),
 		Entry(nil, "wait --for=rolled-out=Drifted", "takes no reason"),
 	)
@@ -63,6 +68,15 @@ var _ = Describe("The command line", func() {
 		Entry(nil, "estimate --per-node 1h --try 1 --at "+monday+" "+file),
 		Entry(nil, "window --start 02:00 --end 06:00 --timezone Europe/Berlin"),
 	)
+
+	It("counts a signed duration from now", func() {
+		at := decode[struct{ At time.Time }](run(pool(), "explain", "-f", "-", "--at", "+2h", "-o", "json")).At
+		Expect(at).To(BeTemporally("~", time.Now().Add(2*time.Hour), 10*time.Minute))
+	})
+
+	It("has version as a command too", func() {
+		Expect(line("version").out).To(And(ContainSubstring("version"), Equal(line("--version").out)))
+	})
 
 	It("completes pool names and flag values", func() {
 		Expect(line("__complete explain " + file + "b").out).To(Equal("batch\n:4\n"))

@@ -38,6 +38,14 @@ var _ = Describe("estimate", func() {
 		Entry("over weeks of short windows", pool(`{nodes: "5"}`, during("0", "0 10 * * mon", "167h")), 5, (3*168+1)*time.Hour),
 	)
 
+	It("goes no faster than a static pool's limit leaves room for", func() {
+		static := func(limit string) string {
+			return poolWith(`{replicas: 20, limits: {nodes: ` + limit + `}, disruption: {budgets: [{nodes: "10"}]}}`)
+		}
+		Expect(estimated(static("22"))).To(Equal([]scenario{taking("current", 2, 10*time.Hour)}))
+		Expect(estimated(static("20"))).To(Equal([]scenario{{Budget: "current", Why: "limits.nodes is not above replicas"}}))
+	})
+
 	It("tries each value in place of the standing budgets, and keeps the schedules", func() {
 		manifest := pool(`{nodes: 10%}`, `{nodes: "1"}`, during("0", "0 9 * * *", "1h"))
 		Expect(estimated(manifest, "--try", "25%, 10")).To(Equal([]scenario{taking("current", 1, 21*time.Hour), taking("25%", 5, 5*time.Hour), taking("10", 10, 3*time.Hour)}))

@@ -2,13 +2,11 @@ package plugin
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/explanation"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/explain"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
@@ -65,8 +63,7 @@ func (a *app) viewToExplain(ctx context.Context, l loaded) (fleet.View, error) {
 	if l.cluster == nil {
 		return view, nil
 	}
-	hasNodes := slices.ContainsFunc(l.pools, func(pool sizing.Sized) bool { return len(pool.Members) > 0 })
-	if err := a.addWorkloads(ctx, l.config, &view, observe.WorkloadQuery{SkipPods: !hasNodes}); err != nil {
+	if err := a.addWorkloads(ctx, l.config, &view, observe.WorkloadQuery{SkipPods: !l.hasNodes()}); err != nil {
 		return view, err
 	}
 	leases, err := observe.ListLeases(ctx, l.config)

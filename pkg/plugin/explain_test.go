@@ -48,6 +48,12 @@ var _ = Describe("explain", func() {
 		Entry("what disables a reason", poolWith("{replicas: 3}"), "because of spec.replicas."),
 	)
 
+	It("speaks of no end of a freeze that has none", func() {
+		w := newWorld()
+		w.machine(w.pool("web", `{disruption: {budgets: [{nodes: "0"}]}}`), 1)
+		Expect(w.onMonday("explain").prose()).To(And(ContainSubstring("No end is scheduled"), ContainSubstring("It will take 1 node if the freeze goes on")))
+	})
+
 	It("says nothing of expiry where nodes never expire", func() {
 		o := run(poolWith(`{template: {spec: {expireAfter: Never}}, disruption: {budgets: [{nodes: "0"}]}}`), "explain", "-f", "-")
 		Expect(o.out).To(And(ContainSubstring("frozen"), Not(ContainSubstring("Expiry"))))

@@ -44,6 +44,8 @@ var _ = Describe("The recorded output", func() {
 
 	for name, line := range map[string]string{
 		"explain-cluster":  "explain --at " + monday,
+		"explain-pod":      "explain pod/queue-on-grace-1 -n shop --at " + monday,
+		"status":           "status pdb frozen grace done --at " + monday,
 		"estimate-cluster": "estimate in-use frozen done --per-node 10m --try 2 --at " + monday,
 		"wait":             "wait done --for=rolled-out --settle=0s",
 		"wait-timeout":     "wait pdb in-use --for=rolled-out --settle=0s --timeout=0",
@@ -53,10 +55,14 @@ var _ = Describe("The recorded output", func() {
 			for suffix, flags := range map[string]string{".txt": "", "-json.txt": " -o json"} {
 				o := fleet().run("", line+flags)
 				o.err = timeOfDay.ReplaceAllString(o.err, "HH:MM:SSZ ")
+				o.out = observedTime.ReplaceAllString(o.out, `"observedTime": "NOW"`)
 				expectGolden(name+suffix, o)
 			}
 		})
 	}
 })
 
-var timeOfDay = regexp.MustCompile(`(?m)^\d\d:\d\d:\d\dZ `)
+var (
+	timeOfDay    = regexp.MustCompile(`(?m)^\d\d:\d\d:\d\dZ `)
+	observedTime = regexp.MustCompile(`"observedTime": "[^"]+"`)
+)

@@ -77,7 +77,7 @@ disruption-status controller need not be installed.`,
 		return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
 	})
 	a.connection.AddFlags(root.PersistentFlags())
-	root.AddCommand(a.status(), a.explain(), a.wait(), a.estimate(), a.version(), a.options(root.PersistentFlags()))
+	root.AddCommand(a.status(), a.explain(), a.plan(), a.wait(), a.estimate(), a.version(), a.options(root.PersistentFlags()))
 	root.AddCommand(a.timeline(), a.lint(), a.window())
 	root.SetUsageTemplate(usage)
 	return root

@@ -84,11 +84,18 @@ func (s *source) load(ctx context.Context) (l loaded, err error) {
 		l, err = s.fromCluster(ctx)
 	}
 	// "Now" is after the reading, so that nothing which was read lies in the future.
-	l.readTime = time.Now().Truncate(time.Second).In(s.zone)
-	if l.at = l.readTime; !meansNow(s.at) {
-		l.at, _ = parseTime("at", s.at, s.zone)
-	}
+	l.at, l.readTime = s.times()
 	return l, err
+}
+
+// times returns the time to look at, and the present. The flag must have been checked.
+func (s *source) times() (at, now time.Time) {
+	now = time.Now().Truncate(time.Second).In(s.zone)
+	if meansNow(s.at) {
+		return now, now
+	}
+	at, _ = parseTime("at", s.at, s.zone)
+	return at, now
 }
 
 func (s *source) fromFiles(ctx context.Context) (loaded, error) {

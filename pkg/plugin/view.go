@@ -27,6 +27,10 @@ func (l loaded) view() fleet.View {
 	return view
 }
 
+func (l loaded) hasNodes() bool {
+	return slices.ContainsFunc(l.pools, func(pool sizing.Sized) bool { return len(pool.Members) > 0 })
+}
+
 func otherPools(cluster *observe.Cluster, selected []sizing.Sized) (others []snapshot.Snapshot) {
 	isSelected := lo.Keyify(lo.Map(selected, func(sized sizing.Sized, _ int) string { return sized.Pool.Name }))
 	for _, pool := range sortedPools(cluster) {

@@ -54,6 +54,7 @@ func (w *world) pool(name, patch string) *karpv1.NodePool {
 	spec := lo.Must(jsonpatch.MergePatch(lo.Must(yaml.YAMLToJSON([]byte(baseSpec))), lo.Must(yaml.YAMLToJSON([]byte(patch)))))
 	lo.Must0(yaml.Unmarshal(spec, &pool.Spec))
 	pool.Annotations = hashOf(pool.Hash())
+	pool.ManagedFields = []metav1.ManagedFieldsEntry{{Time: new(ago(3 * time.Hour)), FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:spec": {}}`)}}}
 	for _, conditionType := range []string{karpv1.ConditionTypeValidationSucceeded, karpv1.ConditionTypeNodeClassReady, status.ConditionReady} {
 		pool.Status.Conditions = append(pool.Status.Conditions, condition(conditionType, conditionType, 100*time.Hour))
 	}

@@ -45,7 +45,7 @@ type Cause struct {
 	// NextTime is when the first of the nodes is due, or the budget opens.
 	NextTime time.Time `json:"nextTime,omitzero"`
 	Message  string    `json:"message"`
-	Fix      string    `json:"fix,omitempty"`
+	Advice
 }
 
 // obstacle is the first thing that keeps one node from being consolidated.
@@ -148,7 +148,7 @@ const settlingPods = 2 * time.Minute
 
 func (p *pool) describeObstacles(alike []obstacle) Cause {
 	first := lo.EarliestBy(alike, func(o obstacle) time.Time { return o.nextTime })
-	c := Cause{Cause: first.cause, Nodes: len(alike), NextTime: first.nextTime.UTC(), Fix: consolidationFixes[first.cause]}
+	c := Cause{Cause: first.cause, Nodes: len(alike), NextTime: first.nextTime.UTC(), Advice: Advice{Fix: consolidationFixes[first.cause]}}
 	nodes, delay := words.Count(len(alike), "node"), ptr.Deref(p.Pool.Spec.Disruption.ConsolidateAfter, "")
 	switch first.cause {
 	case causeDisabled:
@@ -172,7 +172,8 @@ func (p *pool) describeObstacles(alike []obstacle) Cause {
 		if first.detail != "" {
 			c.Message = fmt.Sprintf("Karpenter says of %s: %s", nodes, first.detail)
 		} else {
-			c.Message, c.Fix = p.describeConsolidationHold(v1.HoldKind(first.cause), lo.Map(alike, func(o obstacle, _ int) snapshot.Member { return o.member }))
+			members := lo.Map(alike, func(o obstacle, _ int) snapshot.Member { return o.member })
+			c.Message, c.Advice = p.describeConsolidationHold(v1.HoldKind(first.cause), members)
 		}
 	}
 	return c

@@ -9,6 +9,7 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
@@ -30,17 +31,18 @@ type Hold struct {
 	// LapseTime is when all the annotations, if they give a duration, have lapsed.
 	LapseTime time.Time `json:"lapseTime,omitzero"`
 	Message   string    `json:"message"`
-	Fix       string    `json:"fix,omitempty"`
-	Workloads []string  `json:"workloads,omitempty"`
-	Lasting   bool      `json:"lasting"`
+	Advice
+	Workloads []string `json:"workloads,omitempty"`
+	Lasting   bool     `json:"lasting"`
 }
 
 // OtherHold is a hold of the status that no Hold tells in more detail.
 type OtherHold struct {
 	v1.Hold
-	Fix string `json:"fix"`
+	Advice
 }
 
+// podHolds groups the findings that are about PodDisruptionBudgets and annotations, the most advanced stage first.
 func (p *pool) podHolds(members []snapshot.Member) []*Hold {
 	var findings []holds.Finding
 	for _, member := range members {
@@ -48,23 +50,18 @@ func (p *pool) podHolds(members []snapshot.Member) []*Hold {
 			findings = append(findings, p.findings[member.Claim]...)
 		}
 	}
-	return PodHolds(findings, p.now)
-}
-
-// PodHolds groups the findings that are about PodDisruptionBudgets and annotations, the most advanced stage first.
-func PodHolds(findings []holds.Finding, now time.Time) []*Hold {
 	findings = lo.Filter(findings, func(f holds.Finding, _ int) bool { return f.Stage != "" && slices.Contains(podKinds, f.Kind) })
 	groups := lo.PartitionBy(findings, func(f holds.Finding) string {
 		return fmt.Sprint(f.Kind, "/", f.Stage, pdbNames(f), gracePeriod(f), lapseTime(f).IsZero(), f.Lasting, f.Member.Claim.DrainDeadline.IsZero())
 	})
-	merged := lo.Map(groups, func(alike []holds.Finding, _ int) *Hold { return merge(alike, now) })
+	merged := lo.Map(groups, func(alike []holds.Finding, _ int) *Hold { return p.merge(alike) })
 	slices.SortStableFunc(merged, func(a, b *Hold) int {
 		return cmp.Or(slices.Index(holds.Stages, a.Stage)-slices.Index(holds.Stages, b.Stage), len(b.Nodes)-len(a.Nodes))
 	})
 	return merged
 }
 
-func merge(alike []holds.Finding, now time.Time) *Hold {
+func (p *pool) merge(alike []holds.Finding) *Hold {
 	first := alike[0]
 	hold := &Hold{Kind: first.Kind, Stage: first.Stage, PDBs: pdbNames(first), TerminationGracePeriod: gracePeriod(first), Lasting: first.Lasting}
 	for _, f := range alike {
@@ -78,7 +75,7 @@ func merge(alike []holds.Finding, now time.Time) *Hold {
 		}
 	}
 	hold.Nodes, hold.Workloads = lo.Uniq(hold.Nodes), lo.Uniq(hold.Workloads)
-	hold.Message, hold.Fix = hold.cause(first.PDBs, now)+" "+hold.effect(now), hold.fix(first.PDBs)
+	hold.Message, hold.Advice = hold.cause(first.PDBs, p.now)+" "+hold.effect(p.now), hold.advice(first.PDBs, p.Pool)
 	return hold
 }
 
@@ -104,10 +101,34 @@ func lapseTime(f holds.Finding) time.Time {
 func (p *pool) otherHolds(listed []v1.Hold) (others []OtherHold) {
 	for _, hold := range listed {
 		if p.IsStored || hold.Stage == "" || !slices.Contains(podKinds, hold.Kind) {
-			others = append(others, OtherHold{Hold: hold, Fix: Fix(hold, p.Pool)})
+			others = append(others, OtherHold{Hold: hold, Advice: adviceOn(hold, p.Pool)})
 		}
 	}
 	return others
+}
+
+// RolloutEvidence is what holds the outdated nodes of an assessed pool, and those that use up its budget.
+func RolloutEvidence(assessed fleet.Pool, view fleet.View) Evidence {
+	p := newPool(assessed, view)
+	leaving := lo.Filter(p.Members, func(m snapshot.Member, _ int) bool { return p.isOutdated(m) || m.IsDisrupting() })
+	return Evidence{Holds: p.podHolds(leaving), OtherHolds: p.otherHolds(p.Holds)}
+}
+
+// Entry is a hold of either type, in words.
+type Entry struct {
+	Kind    string
+	Message string
+	Advice
+	Lasting bool
+}
+
+// Entries lists all the holds, the lasting ones first.
+func (e Evidence) Entries() []Entry {
+	lasting, passing := lo.FilterReject(slices.Concat(
+		lo.Map(e.OtherHolds, func(h OtherHold, _ int) Entry { return Entry{string(h.Kind), h.Message, h.Advice, h.Lasting} }),
+		lo.Map(e.Holds, func(h *Hold, _ int) Entry { return Entry{string(h.Kind), h.Message, h.Advice, h.Lasting} }),
+	), func(entry Entry, _ int) bool { return entry.Lasting })
+	return append(lasting, passing...)
 }
 
 // consolidationHold names the first thing that holds a candidate.
@@ -116,16 +137,16 @@ func (p *pool) consolidationHold(member snapshot.Member) (v1.HoldKind, bool) {
 	return lo.FirstOrEmpty(found).Kind, len(found) > 0
 }
 
-func (p *pool) describeConsolidationHold(kind v1.HoldKind, members []snapshot.Member) (message, fix string) {
+func (p *pool) describeConsolidationHold(kind v1.HoldKind, members []snapshot.Member) (message string, advice Advice) {
 	if len(p.onCluster) > 0 {
 		finding := p.onCluster[0]
 		finding.Nodes = int32(len(members))
 		hold := holds.Group([]holds.Finding{finding}, p.now)[0]
-		return hold.Message, Fix(hold, p.Pool)
+		return hold.Message, adviceOn(hold, p.Pool)
 	}
 	ofKind := lo.Filter(p.podHolds(members), func(hold *Hold, _ int) bool { return hold.Kind == kind })
 	if message = ofKind[0].Message; len(ofKind) > 1 {
 		message += fmt.Sprintf(" Holds of this kind keep %d nodes in all.", len(members))
 	}
-	return message, ofKind[0].Fix
+	return message, ofKind[0].Advice
 }

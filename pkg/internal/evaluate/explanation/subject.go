@@ -39,7 +39,7 @@ func NewForNode(view fleet.View, member snapshot.Member, pod *snapshot.Pod) *Rep
 	s.Holds, s.Events = p.podHolds(alone), p.groupEvents(alone)
 	for _, hold := range holds.Group(holding, p.now) {
 		if !slices.Contains(podKinds, hold.Kind) {
-			s.OtherHolds = append(s.OtherHolds, OtherHold{Hold: hold, Fix: Fix(hold, p.Pool)})
+			s.OtherHolds = append(s.OtherHolds, OtherHold{Hold: hold, Advice: adviceOn(hold, p.Pool)})
 		}
 	}
 	s.Summary, s.When, s.Effect = p.sumUp(member, holding), p.when(member, holding), p.effectOn(member, holding)

@@ -17,10 +17,11 @@ import (
 type Verdict struct {
 	State v1.RolloutState `json:"state"`
 	// Cause is that of the status command or, for a pool that is up to date, the first cause of no consolidation.
-	Cause    string `json:"cause,omitempty"`
-	Summary  string `json:"summary"`
-	Message  string `json:"message,omitempty"`
-	NextStep string `json:"nextStep,omitempty"`
+	Cause   string `json:"cause,omitempty"`
+	Summary string `json:"summary"`
+	Message string `json:"message,omitempty"`
+	// Advice is the next step.
+	Advice
 	// FromStoredStatus says that it is the controller's, which can read more than this user.
 	FromStoredStatus bool `json:"fromStoredStatus,omitempty"`
 }
@@ -31,22 +32,22 @@ func (p *pool) verdict(item *Item) *Verdict {
 	isHeld := len(p.Holds) > 0 && line.Cause == string(p.Holds[0].Kind)
 	switch {
 	case line.State == v1.ConditionReasonAwaitingKarpenter:
-		v.Message, v.NextStep = p.Assessment.RolledOut().Message, "Look again in a minute."
+		v.Message, v.Fix = p.Assessment.RolledOut().Message, "Look again in a minute."
 	case isHeld:
-		v.Message, v.NextStep = p.Holds[0].Message, p.fixOf(p.Holds[0], item.Holds)
+		v.Message, v.Advice = p.Holds[0].Message, p.bestAdvice(p.Holds[0], item.Holds)
 		if line.State == v1.RolloutWaiting {
 			frozen, _ := p.budgetCause(v1.ReasonDrifted)
 			v.Message += " Besides, " + frozen
 		}
 	case line.State == v1.RolloutWaiting || holds.BudgetIsAtFault(line.DriftState):
-		v.Message, v.NextStep = p.budgetCause(v1.ReasonDrifted)
+		v.Message, v.Fix = p.budgetCause(v1.ReasonDrifted)
 	case line.State != v1.RolloutComplete:
-		v.Message, v.NextStep = p.whileProgressing(item, line)
+		v.Message, v.Advice = p.whileProgressing(item, line)
 	case p.Tally.Disrupting > 0:
 		v.Message = underWay(item.Consumers)
 	case item.Consolidation != nil:
 		first := item.Consolidation.Causes[0]
-		v.Cause, v.Message, v.NextStep = first.Cause, first.Message, first.Fix
+		v.Cause, v.Message, v.Advice = first.Cause, first.Message, first.Advice
 	}
 	v.Summary = summary(line, withFirstObject(v.Cause, line), isHeld)
 	return v
@@ -88,14 +89,14 @@ func summary(line fleet.Line, cause string, isHeld bool) string {
 	return fmt.Sprintf("%s, %d of %s replaced", text, *line.Replaced, words.Count(*line.Replaced+line.Outdated, "node"))
 }
 
-// fixOf prefers the advice that comes from the pods behind a hold.
-func (p *pool) fixOf(hold v1.Hold, details []*Hold) string {
+// bestAdvice prefers the advice that comes from the pods behind a hold.
+func (p *pool) bestAdvice(hold v1.Hold, details []*Hold) Advice {
 	for _, detail := range details {
 		if detail.Kind == hold.Kind && detail.Stage == hold.Stage && detail.Lasting == hold.Lasting {
-			return detail.Fix
+			return detail.Advice
 		}
 	}
-	return Fix(hold, p.Pool)
+	return adviceOn(hold, p.Pool)
 }
 
 // budgetCause explains a reason that is blocked.
@@ -117,22 +118,22 @@ func (p *pool) budgetCause(reason v1.Reason) (message, fix string) {
 }
 
 // whileProgressing explains a rollout for which the status lists no hold.
-func (p *pool) whileProgressing(item *Item, line fleet.Line) (message, nextStep string) {
+func (p *pool) whileProgressing(item *Item, line fleet.Line) (message string, next Advice) {
 	young, isHeld := lo.Find(item.Holds, func(hold *Hold) bool { return hold.Stage == v1.StageDrifted && hold.TerminationGracePeriod == "" })
 	switch {
 	case p.Pool.Deleting:
-		return "The pool is being deleted, and its nodes with it.", ""
+		return "The pool is being deleted, and its nodes with it.", next
 	case p.Tally.Disrupting > 0:
-		message, nextStep = underWay(item.Consumers), "Wait."
+		message, next.Fix = underWay(item.Consumers), "Wait."
 		if line.DriftState == v1.StateBudgetExhausted && line.Outdated > p.Tally.Disrupting {
-			_, nextStep = p.budgetCause(v1.ReasonDrifted)
+			_, next.Fix = p.budgetCause(v1.ReasonDrifted)
 		}
 	case isHeld:
-		return young.Message, young.Fix
+		return young.Message, young.Advice
 	case !p.seesAllPods && !p.IsStored:
-		message, nextStep = "No node is being replaced. A hold may be hidden, since not all pods could be read.", "Ask somebody who may list all pods."
+		message, next.Fix = "No node is being replaced. A hold may be hidden, since not all pods could be read.", "Ask somebody who may list all pods."
 	default:
-		message, nextStep = "No node is being replaced at this moment, and no hold is known.", "Look again in two minutes, when Karpenter has recorded its reasons."
+		message, next.Fix = "No node is being replaced at this moment, and no hold is known.", "Look again in two minutes, when Karpenter has recorded its reasons."
 		if len(item.Events) > 0 {
 			message += " Karpenter says: " + item.Events[0].Excerpt
 		}
@@ -140,7 +141,7 @@ func (p *pool) whileProgressing(item *Item, line fleet.Line) (message, nextStep 
 	if !line.EndTime.IsZero() {
 		message += " At this pace the rollout ends " + words.Relative(line.EndTime, p.now) + "."
 	}
-	return message, nextStep
+	return message, next
 }
 
 // underWay gives "2 nodes are disrupting: web-a drains and web-b waits for its replacement."

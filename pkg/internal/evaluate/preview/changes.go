@@ -1,16 +1,21 @@
-// Package preview says how a rollout would go: after an edit, or under other budgets.
 package preview
 
 import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/samber/lo"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-// Change is a field of the template that the manifest changes. A missing value stands for "not set".
+// Change is a field that the manifest changes. A missing value stands for "not set".
 type Change struct {
 	Field  string          `json:"field"`
 	Before json.RawMessage `json:"before,omitempty"`
@@ -19,88 +24,11 @@ type Change struct {
 	Outdates int `json:"outdates"`
 }
 
-type object = map[string]json.RawMessage
-
-// fields is a template, cut into the parts that can be changed one at a time. A field that this release
-// does not know is a part like any other.
-type fields map[field]json.RawMessage
-
-type field struct{ section, key string }
-
-const (
-	sectionLabels       = "metadata.labels"
-	sectionAnnotations  = "metadata.annotations"
-	sectionRequirements = "spec.requirements"
-	sectionSpec         = "spec"
-)
-
-func (f field) String() string {
-	if f.section == sectionSpec {
-		return "spec.template.spec." + f.key
-	}
-	return "spec.template." + f.section + "[" + f.key + "]"
-}
-
-type templateParts struct {
-	Metadata struct {
-		Labels      object `json:"labels,omitempty"`
-		Annotations object `json:"annotations,omitempty"`
-	} `json:"metadata"`
-	Spec object `json:"spec"`
-}
-
-// split leaves out what is not of the shape that the CRD requires.
-func split(template json.RawMessage) fields {
-	var parts templateParts
-	var requirements []object
-	_ = json.Unmarshal(template, &parts)
-	_ = json.Unmarshal(parts.Spec["requirements"], &requirements)
-	delete(parts.Spec, "requirements")
-	byKey := object{}
-	for key, alike := range lo.GroupBy(requirements, func(r object) string { return string(bytes.Trim(r["key"], `"`)) }) {
-		byKey[key] = encode(alike)
-	}
-	all := fields{}
-	sections := map[string]object{
-		sectionLabels: parts.Metadata.Labels, sectionAnnotations: parts.Metadata.Annotations, sectionRequirements: byKey, sectionSpec: parts.Spec,
-	}
-	for section, values := range sections {
-		for key, value := range values {
-			if value = canonical(value); string(value) != "null" {
-				all[field{section, key}] = value
-			}
-		}
-	}
-	return all
-}
-
-func (f fields) join() json.RawMessage {
-	parts := templateParts{Spec: object{}}
-	parts.Metadata.Labels, parts.Metadata.Annotations = object{}, object{}
-	requirements := []object{}
-	for name, value := range f {
-		switch name.section {
-		case sectionLabels:
-			parts.Metadata.Labels[name.key] = value
-		case sectionAnnotations:
-			parts.Metadata.Annotations[name.key] = value
-		case sectionSpec:
-			parts.Spec[name.key] = value
-		case sectionRequirements:
-			var alike []object
-			lo.Must0(json.Unmarshal(value, &alike))
-			requirements = append(requirements, alike...)
-		}
-	}
-	parts.Spec["requirements"] = encode(requirements)
-	return encode(parts)
-}
-
-// changes compares two templates, and asks of each difference how many nodes it would outdate alone.
-func changes(live, proposed json.RawMessage, outdatedBy func(template json.RawMessage) int) []Change {
+// templateChanges compares two templates, and asks of each difference how many nodes it would outdate alone.
+func templateChanges(live, proposed json.RawMessage, outdatedBy func(template json.RawMessage) int) []Change {
 	before, after := split(live), split(proposed)
 	names := lo.Union(lo.Keys(before), lo.Keys(after))
-	slices.SortFunc(names, func(a, b field) int { return bytes.Compare([]byte(a.String()), []byte(b.String())) })
+	slices.SortFunc(names, func(a, b field) int { return strings.Compare(a.String(), b.String()) })
 	found := []Change{}
 	for _, name := range names {
 		if bytes.Equal(before[name], after[name]) {
@@ -115,11 +43,41 @@ func changes(live, proposed json.RawMessage, outdatedBy func(template json.RawMe
 	return found
 }
 
-// canonical sorts the keys of a value, and drops its white space.
-func canonical(value json.RawMessage) json.RawMessage {
-	var decoded any
-	lo.Must0(json.Unmarshal(value, &decoded))
-	return encode(decoded)
+// settingChanges compares the fields outside the template and the budgets, none of which causes drift.
+func settingChanges(live, proposed snapshot.Spec) (found []Change) {
+	compare := func(name string, before, after json.RawMessage) {
+		if !bytes.Equal(before, after) {
+			found = append(found, Change{Field: "spec." + name, Before: unlessNull(before), After: unlessNull(after)})
+		}
+	}
+	was, is := live.Disruption, proposed.Disruption
+	compare("disruption.consolidateAfter", encode(was.ConsolidateAfter), encode(is.ConsolidateAfter))
+	compare("disruption.consolidationPolicy", encode(was.ConsolidationPolicy), encode(is.ConsolidationPolicy))
+	compare("replicas", encode(live.Replicas), encode(proposed.Replicas))
+	for _, name := range slices.Sorted(maps.Keys(lo.Assign(live.Limits, proposed.Limits))) {
+		compare("limits["+name+"]", limit(live, name), limit(proposed, name))
+	}
+	return found
 }
 
-func encode[T any](value T) json.RawMessage { return lo.Must(json.Marshal(value)) }
+func limit(spec snapshot.Spec, name string) json.RawMessage {
+	if value, isSet := spec.Limits[name]; isSet {
+		return encode(quantity(value))
+	}
+	return nil
+}
+
+// quantity writes a large value as users do, such as 64Gi.
+func quantity(value float64) string {
+	if math.Mod(value, 1<<20) == 0 && math.Abs(value) < math.MaxInt64 {
+		return resource.NewQuantity(int64(value), resource.BinarySI).String()
+	}
+	return strconv.FormatFloat(value, 'f', -1, 64)
+}
+
+func unlessNull(value json.RawMessage) json.RawMessage {
+	if string(value) == "null" {
+		return nil
+	}
+	return value
+}

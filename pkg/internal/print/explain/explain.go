@@ -19,8 +19,10 @@ import (
 
 // These bound the text. JSON has the lists whole.
 const (
-	maxRows  = 10
-	maxPools = 10
+	maxRows    = 10
+	maxPools   = 10
+	maxEntries = 15
+	maxOfKind  = 3
 )
 
 var colors = map[v1.RolloutState]terminal.Color{v1.RolloutStalled: terminal.Red, v1.RolloutWaiting: terminal.Yellow, v1.RolloutProgressing: terminal.Green}
@@ -100,7 +102,7 @@ func (p printer) verdict(name string) {
 	v := p.Verdict
 	p.page.Spans(terminal.Span{Color: terminal.Bold, Text: name}, terminal.Span{Text: ": "}, terminal.Span{Color: colors[v.State], Text: v.Summary})
 	p.labeled("  ", v.Message)
-	p.labeled("  Next: ", v.NextStep)
+	p.advice("  Next: ", v.Advice)
 	if v.FromStoredStatus {
 		p.page.Prose("  ", "This verdict is from the stored status, since the controller can read more.")
 	}
@@ -114,7 +116,7 @@ func (p printer) subject(s *explanation.Subject) {
 	p.page.Spans(terminal.Span{Color: terminal.Bold, Text: name}, terminal.Span{Text: ": " + s.Summary})
 	p.page.Prose("  ", s.When+" "+s.Effect)
 	p.page.Prose("  ", place+".")
-	if lines := holdLines(s.Evidence); len(lines) > 0 {
+	if lines := s.Entries(); len(lines) > 0 {
 		p.heading("What holds the node")
 		p.list(lines)
 	}
@@ -146,8 +148,8 @@ func (p printer) labeled(label, text string) {
 	}
 }
 
-func (p printer) more(total int) {
-	if total > maxRows {
-		p.page.Line(terminal.Plain, fmt.Sprintf("    and %d more; -o json lists all", total-maxRows))
+func (p printer) more(omitted int) {
+	if omitted > 0 {
+		p.page.Line(terminal.Plain, fmt.Sprintf("    and %d more; -o json lists all", omitted))
 	}
 }

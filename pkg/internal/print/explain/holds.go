@@ -3,52 +3,58 @@ package explain
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/explanation"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
-// line is an entry of a list.
-type line struct {
-	message, fix string
-	lasting      bool
-}
-
-// holdLines puts the lasting holds first.
-func holdLines(evidence explanation.Evidence) []line {
-	lines := slices.Concat(
-		lo.Map(evidence.OtherHolds, func(h explanation.OtherHold, _ int) line { return line{h.Message, h.Fix, h.Lasting} }),
-		lo.Map(evidence.Holds, func(h *explanation.Hold, _ int) line { return line{h.Message, h.Fix, h.Lasting} }),
-	)
-	lasting, passing := lo.FilterReject(lines, func(l line, _ int) bool { return l.lasting })
-	return append(lasting, passing...)
-}
-
-// list gives each fix once.
-func (p printer) list(lines []line, saidAlready ...string) {
-	for _, l := range lo.Slice(lines, 0, maxRows) {
-		p.page.Prose("    - ", l.message)
-		if !slices.Contains(saidAlready, l.fix) {
-			p.labeled("      Fix: ", l.fix)
-			saidAlready = append(saidAlready, l.fix)
+// Few bounds a list so that many entries of one kind hide no other kind.
+func Few(entries []explanation.Entry) (few []explanation.Entry) {
+	seen := map[string]int{}
+	for _, entry := range entries {
+		if seen[entry.Kind]++; seen[entry.Kind] <= maxOfKind && len(few) < maxEntries {
+			few = append(few, entry)
 		}
 	}
-	p.more(len(lines))
+	return few
+}
+
+// list gives each piece of advice once.
+func (p printer) list(entries []explanation.Entry, saidAlready ...explanation.Advice) {
+	few := Few(entries)
+	for _, entry := range few {
+		p.page.Prose("    - ", entry.Message)
+		if !slices.Contains(saidAlready, entry.Advice) {
+			p.advice("      Fix: ", entry.Advice)
+			saidAlready = append(saidAlready, entry.Advice)
+		}
+	}
+	p.more(len(entries) - len(few))
+}
+
+// advice keeps the command on one line, so that it can be copied.
+func (p printer) advice(label string, advice explanation.Advice) {
+	p.labeled(label, advice.Fix)
+	if advice.Command != "" {
+		p.page.Line(terminal.Plain, strings.Repeat(" ", len(label))+advice.Command)
+	}
 }
 
 func (p printer) holds() {
 	verdict := lo.FromPtr(p.Verdict)
-	all := holdLines(p.Evidence)
-	lines := slices.DeleteFunc(slices.Clone(all), func(l line) bool { return l.message == verdict.Message })
+	all := p.Entries()
+	lines := slices.DeleteFunc(slices.Clone(all), func(e explanation.Entry) bool { return e.Message == verdict.Message })
 	isRollingOut := len(p.Drift) > 0 || slices.ContainsFunc(p.Consumers, func(c explanation.NodeClaim) bool { return c.Step != "" })
 	if len(lines) == 0 && (!isRollingOut || len(all) > 0 && p.seesAllPods) {
 		return
 	}
 	p.heading("Held by more than the budget")
-	p.list(lines, verdict.NextStep)
+	p.list(lines, verdict.Advice)
 	if !p.seesAllPods {
 		p.page.Prose("    ", `Not fully known; see "Not shown" below.`)
 	} else if len(lines) == 0 {
@@ -61,12 +67,13 @@ func (p printer) events(groups []*explanation.EventGroup) {
 		return
 	}
 	p.heading("Karpenter's events")
-	p.list(lo.Map(groups, func(g *explanation.EventGroup, _ int) line {
+	p.list(lo.Map(groups, func(g *explanation.EventGroup, _ int) explanation.Entry {
 		on := words.Count(len(g.NodeClaims), "NodeClaim")
 		if len(g.NodeClaims) == 1 {
 			on = g.NodeClaims[0]
 		}
-		return line{message: fmt.Sprintf("%s on %s, %s ago: %s", g.Reason, on, words.Span(p.now.Sub(g.LastTime)), g.Excerpt)}
+		message := fmt.Sprintf("%s on %s, %s ago: %s", g.Reason, on, words.Span(p.now.Sub(g.LastTime)), g.Excerpt)
+		return explanation.Entry{Kind: g.Reason, Message: message}
 	}))
 }
 
@@ -83,10 +90,10 @@ func (p printer) consolidation() {
 	p.heading("Consolidation: " + counts + words.Count(c.Candidates, "candidate"))
 	// The verdict and the holds have given some causes already.
 	said := append(lo.Map(p.Holds, func(h *explanation.Hold, _ int) string { return h.Message }), p.Verdict.Message)
-	p.list(lo.Map(c.Causes, func(cause explanation.Cause, _ int) line {
+	p.list(lo.Map(c.Causes, func(cause explanation.Cause, _ int) explanation.Entry {
 		if slices.Contains(said, cause.Message) {
-			return line{message: fmt.Sprintf("%s: %s, as above.", cause.Cause, words.Count(cause.Nodes, "node"))}
+			return explanation.Entry{Kind: cause.Cause, Message: fmt.Sprintf("%s: %s, as above.", cause.Cause, words.Count(cause.Nodes, "node"))}
 		}
-		return line{message: cause.Cause + ": " + cause.Message, fix: cause.Fix}
-	}), p.Verdict.NextStep)
+		return explanation.Entry{Kind: cause.Cause, Message: cause.Cause + ": " + cause.Message, Advice: cause.Advice}
+	}), p.Verdict.Advice)
 }

@@ -16,7 +16,7 @@ func (p printer) drift() {
 		return
 	}
 	p.heading("Why nodes are outdated")
-	p.list(lo.Map(p.Drift, func(d explanation.Drift, _ int) line {
+	p.list(lo.Map(p.Drift, func(d explanation.Drift, _ int) explanation.Entry {
 		text := fmt.Sprintf("%s, %s: %s.", d.Reason, words.Count(d.Nodes, "node"), d.Message)
 		if !d.Since.IsZero() {
 			text += " Drifted since " + words.Relative(d.Since, p.now) + "."
@@ -24,7 +24,7 @@ func (p printer) drift() {
 		if d.Unmarked > 0 {
 			text += fmt.Sprintf(" Karpenter has not marked %d of them.", d.Unmarked)
 		}
-		return line{message: text}
+		return explanation.Entry{Kind: d.Reason, Message: text}
 	}))
 }
 
@@ -83,7 +83,7 @@ func (p printer) nodeClaims(heading string, claims []explanation.NodeClaim) {
 		rows = append(rows, []string{claim.Name, lo.CoalesceOrEmpty(string(claim.Cause), "-"), since, step, claim.NodeName})
 	}
 	p.page.Table("    ", rows)
-	p.more(len(claims))
+	p.more(len(claims) - maxRows)
 }
 
 func (p printer) expiry() {

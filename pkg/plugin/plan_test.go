@@ -1,0 +1,122 @@
+package plugin_test
+
+import (
+	"fmt"
+	"time"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/yaml"
+)
+
+// edited is a manifest whose spec is baseSpec with a merge patch.
+func edited(name, patch string) string {
+	spec := lo.Must(jsonpatch.MergePatch(lo.Must(yaml.YAMLToJSON([]byte(baseSpec))), lo.Must(yaml.YAMLToJSON([]byte(patch)))))
+	return fmt.Sprintf("---\napiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata: {name: %s}\nspec: %s\n", name, spec)
+}
+
+const relabel = `template: {metadata: {labels: {revision: "2"}}}`
+
+// fourNodes has a pool "web" with two nodes in each of two zones.
+func fourNodes(patch string) (*world, []machine) {
+	w := newWorld()
+	web := w.pool("web", patch)
+	return w, lo.Times(4, func(n int) machine { return w.machine(web, n) })
+}
+
+func (w *world) plan(manifests string) outcome { return w.run(manifests, "plan -f - --at "+monday) }
+
+var _ = Describe("plan", func() {
+	DescribeTable("tells", func(patch string, code int, want ...string) {
+		w, _ := fourNodes("{}")
+		o := w.plan(edited("web", patch))
+		Expect(o.code).To(Equal(code), o.err)
+		for _, text := range want {
+			Expect(o.prose()).To(ContainSubstring(text))
+		}
+	},
+		Entry("that a default left out changes nothing", `{template: {spec: {expireAfter: null}}}`, 0, "no node would be replaced - Budgets, unchanged"),
+		Entry("which field outdates how many nodes",
+			`{limits: {memory: 64Gi}, template: {spec: {requirements: [{key: topology.kubernetes.io/zone, operator: In, values: [zone-0]}]}}}`, 1,
+			"2 of 4 nodes would be replaced", "Outdates 2 nodes: `spec.template.spec.requirements[topology.kubernetes.io/zone]`",
+			"Outdates no more nodes: `spec.limits[memory]` - before: not set - after: `\"64Gi\"`"),
+		Entry("when the rollout would start and end", `{`+relabel+`, disruption: {budgets: [{nodes: "2"}, {nodes: "0", schedule: "0 8 * * *", duration: 3h}]}}`, 1,
+			"Budgets before (drift is now 1 at a time)", "Budgets after (drift is now frozen)",
+			"Start: Mon 2026-03-02 11:00 UTC (in 2h)", "End: Mon 2026-03-02 11:20 UTC", "(assumed; set --per-node)"),
+		Entry("that a freeze never ends", `{`+relabel+`, disruption: {budgets: [{nodes: "0"}]}}`, 1,
+			"Start: none is scheduled", "End: none in sight (Drifted is frozen)", "Lint warning AlwaysBlocked"),
+		Entry("loudly that 100% takes the whole pool", `{`+relabel+`, disruption: {budgets: [{nodes: 100%}]}}`, 1, "**WARNING: the whole pool"),
+		Entry("loudly that there is no limit outside a schedule", `{`+relabel+`, disruption: {budgets: [{nodes: "1", schedule: "0 2 * * sat", duration: 1h}]}}`, 1,
+			"**WARNING: the whole pool", "UnlimitedOutsideWindow"),
+		Entry("that a field of a later Karpenter may outdate every node", `{template: {spec: {futureField: 1}}}`, 1,
+			"up to 4 of 4 nodes", "upper bound", "futureField"),
+		Entry("a value as text", "{template: {metadata: {annotations: {note: \"`**x**`\\e\"}}}}", 1, "`\"\\u0060**x**\\u0060\\u001b\"`"),
+	)
+
+	It("exits 0 for nodes that are outdated already, and for a revert", func() {
+		w, machines := fourNodes("{" + relabel + "}")
+		original := newWorld().pool("web", "{}").Hash()
+		for _, m := range machines {
+			m.drifted().claim.Annotations = hashOf(original)
+		}
+		again := w.plan(edited("web", `{template: {metadata: {labels: {revision: "3"}}}}`))
+		Expect(again.out).To(HavePrefix("NodePool web: no more nodes would be replaced; 4 of 4 are outdated already"))
+		revert := w.plan(edited("web", "{}"))
+		Expect(revert.prose()).To(And(HavePrefix("NodePool web: no node would be replaced"), ContainSubstring("4 outdated nodes would be up to date again")))
+		Expect([]int{again.code, revert.code}).To(HaveEach(BeZero()))
+	})
+
+	It("keeps the drift that the cloud provider has reported", func() {
+		w, machines := fourNodes("{}")
+		machines[0].with(karpv1.ConditionTypeDrifted, "AMIDrift", time.Hour)
+		Expect(w.plan(edited("web", "{"+relabel+"}")).out).To(HavePrefix("NodePool web: 4 of 4 nodes would be replaced; 1 is outdated already"))
+		Expect(w.plan(edited("web", "{}")).out).To(ContainSubstring("1 of 4 is outdated already"))
+	})
+
+	It("names what would hold the rollout, and promises it no end", func() {
+		w, machines := fourNodes("{}")
+		w.pdb("checkout", "checkout", 0, 1, 1)
+		machines[0].pod("checkout")
+		// The nodes keep the terminationGracePeriod that they were launched with, which is none.
+		Expect(w.plan(edited("web", `{template: {spec: {terminationGracePeriod: 1h}}}`)).prose()).To(
+			ContainSubstring("End: none in sight (held by PodDisruptionBudget). - Hold: PodDisruptionBudget shop/checkout allows no eviction"))
+	})
+
+	It("holds a static pool against the limit in the file", func() {
+		w, _ := fourNodes(`{replicas: 4}`)
+		Expect(w.plan(edited("web", `{`+relabel+`, replicas: 4, limits: {nodes: 4}}`)).prose()).To(ContainSubstring("held by NodePoolLimits"))
+	})
+
+	It("takes a pool to be new, even in a cluster that has none", func() {
+		o := newWorld().plan(edited("web", "{}"))
+		Expect(o.code).To(BeZero(), o.err)
+		Expect(o.prose()).To(And(HavePrefix("NodePool web: is new"), ContainSubstring("cannot foresee: - drift from a change to a NodeClass")))
+	})
+
+	DescribeTable("exits 2 and names the cause", func(manifests, cause string) {
+		w, _ := fourNodes("{}")
+		o := w.plan(manifests)
+		Expect(o.code).To(Equal(2))
+		Expect(o.err).To(ContainSubstring(cause))
+	},
+		Entry("for a patch", edited("web", "{template: null}"), "needs the whole NodePool"),
+		Entry("for two versions of a pool", edited("web", "{}")+edited("web", "{"+relabel+"}"), "plan one version at a time"),
+		Entry("for a label that is no string", edited("web", `{template: {metadata: {labels: {revision: 2}}}}`), "the cluster would refuse"),
+		Entry("for a placeholder", edited("web", `{template: {metadata: {labels: {revision: "${REV}"}}}}`), "render"),
+	)
+
+	It("exits 2 where it cannot count the nodes", func() {
+		w, _ := fourNodes("{}")
+		w.forbidden = []string{"nodeclaims"}
+		Expect(w.plan(edited("web", "{}")).code).To(Equal(2))
+	})
+
+	It("prints what was recorded", func() {
+		manifests := edited("pdb", "{}") + edited("new", "{}") + edited("done", `{`+relabel+`, disruption: {budgets: [{nodes: 10%, reasons: [Drifted]}]}}`)
+		expectGolden("plan.txt", fleet().plan(manifests))
+		expectGolden("plan-json.txt", fleet().run(manifests, "plan -f - -o json --at "+monday))
+	})
+})

@@ -48,6 +48,8 @@ type waiter struct {
 	// neededSince is since when the workloads have been needed, or zero.
 	neededSince time.Time
 	cache       *evaluate.Cache
+	// obstacles are those of the last look.
+	obstacles []error
 	// logged is the last line of progress for each pool, and for the connection under "".
 	logged map[string]string
 }
@@ -60,7 +62,7 @@ func (w *waiter) wait(ctx context.Context) (*goal.Report, error) {
 	started := time.Now()
 	if w.timeout != nil {
 		cause := fmt.Errorf("%w waiting for the cluster to answer", errTimeout)
-		ctx, cancel = context.WithTimeoutCause(ctx, max(*w.timeout+workloadsTimeout, syncTimeout), cause)
+		ctx, cancel = context.WithTimeoutCause(ctx, max(*w.timeout, syncTimeout)+2*maxLookInterval, cause)
 		defer cancel()
 	}
 	// A watch would retry for ever, where a wrong name or address should fail at once.
@@ -75,65 +77,71 @@ func (w *waiter) wait(ctx context.Context) (*goal.Report, error) {
 	for pause := lookInterval; ; {
 		select {
 		case <-ctx.Done():
-			return nil, errors.Join(context.Cause(ctx), w.cluster.Err())
+			return nil, errors.Join(context.Cause(ctx), w.cluster.Trouble())
 		case <-time.After(pause):
 		}
 		lookStarted := time.Now()
-		report, pending, err := w.look()
-		// A look at thousands of held nodes takes a while, and hours of waiting should not keep a core busy.
-		pause = lo.Clamp(10*time.Since(lookStarted), lookInterval, maxLookInterval)
-		if err != nil || report != nil {
+		if report, err := w.look(); err != nil || report != nil {
 			return report, err
 		}
-		if pending != nil && w.timeout != nil && time.Since(started) >= *w.timeout {
-			return nil, fmt.Errorf("%w waiting for %s\n%w", errTimeout, w.tracker.Goal, pending)
+		// Until there is something to tell, the first reading has its own time.
+		hasAnswer := len(w.obstacles) > 0 || w.cluster.Err() != nil || time.Since(started) >= syncTimeout
+		if w.timeout != nil && time.Since(started) >= *w.timeout && hasAnswer {
+			return nil, errors.Join(fmt.Errorf("%w waiting for %s", errTimeout, w.tracker.Goal), errors.Join(w.obstacles...), w.cluster.Trouble())
 		}
+		// A look at thousands of held nodes takes a while, and hours of waiting should not keep a core busy.
+		pause = lo.Clamp(10*time.Since(lookStarted), lookInterval, maxLookInterval)
 	}
 }
 
-// look returns the report once the goal is reached, or else what is being waited for. While the caches
-// are catching up it returns neither, since an old view must not release a pipeline.
-func (w *waiter) look() (report *goal.Report, pending, err error) {
+// look returns the report once the goal is reached. It does not look while the caches are catching up,
+// since an old view must not release a pipeline.
+func (w *waiter) look() (*goal.Report, error) {
 	if err := w.cluster.Err(); apierrors.IsForbidden(err) {
-		return nil, nil, err
+		return nil, err
 	} else if err != nil {
 		if w.logged[""] == "" {
 			w.progress("", "trying again: "+err.Error())
 		}
 		w.tracker.Reset()
-		return nil, err, nil
+		return nil, nil
 	}
 	delete(w.logged, "")
 	if !w.cluster.IsCurrent() {
-		return nil, nil, nil
+		return nil, nil
 	}
 	pools, err := w.selection.chooseFrom(w.cluster)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	report, awaitsWorkloads := w.assess(pools, time.Now())
 	if awaitsWorkloads {
-		return nil, nil, nil
+		return nil, nil
 	}
-	var obstacles, stalls []error
+	if err := w.noteObstacles(report); err != nil || len(w.obstacles) > 0 {
+		return nil, err
+	}
+	return report, nil
+}
+
+// noteObstacles reports progress, and returns an error for a stall that should end the wait.
+func (w *waiter) noteObstacles(report *goal.Report) error {
+	var stalls []error
+	w.obstacles = nil
 	for _, item := range report.Items {
 		if item.Obstacle == "" {
 			continue
 		}
 		obstacle := fmt.Errorf("%s: %s", item.Name, item.Obstacle)
 		w.progress(item.Name, obstacle.Error())
-		if obstacles = append(obstacles, obstacle); item.IsStalled {
+		if w.obstacles = append(w.obstacles, obstacle); item.IsStalled {
 			stalls = append(stalls, obstacle)
 		}
 	}
-	switch {
-	case w.failOnStall && len(stalls) > 0:
-		return nil, nil, errors.Join(errStalled, errors.Join(stalls...))
-	case len(obstacles) > 0:
-		return nil, errors.Join(obstacles...), nil
-	default:
-		return report, nil, nil
+	if w.failOnStall && len(stalls) > 0 {
+		return errors.Join(errStalled, errors.Join(stalls...))
 	}
+	return nil
 }
 
 // assess has the workloads watched for as long as they can tell why a pool is short of the goal.

@@ -1,13 +1,17 @@
 package operator
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 
+	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/rewrite"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
 )
 
 func newExtendCRDCommand() *cobra.Command {
@@ -25,16 +29,12 @@ func newExtendCRDCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(command *cobra.Command, _ []string) error {
-			file, err := manifest.Read(paths[0], command.InOrStdin())
+			result, err := extendCRD(command.Context(), paths[0], command.InOrStdin())
 			if err != nil {
-				return err
-			}
-			result, err := rewrite.Extend(file)
-			if err != nil {
-				return err
+				return errors.New(terminal.Escape(err.Error()))
 			}
 			for _, warning := range result.Warnings {
-				command.PrintErrln("warning:", warning)
+				command.PrintErrln("warning:", terminal.Escape(warning))
 			}
 			if _, err := command.OutOrStdout().Write(result.Text); err != nil {
 				return fmt.Errorf("cannot write the result: %w", err)
@@ -45,4 +45,18 @@ func newExtendCRDCommand() *cobra.Command {
 	// A list, so that a second -f is refused and does not silently replace the first.
 	command.Flags().StringArrayVarP(&paths, "filename", "f", nil, "the `file` with Karpenter's CRDs, or - for standard input")
 	return command
+}
+
+// extendCRD ends with the context, though a read from a terminal or a pipe cannot be interrupted.
+func extendCRD(ctx context.Context, path string, stdin io.Reader) (rewrite.Result, error) {
+	select {
+	case <-ctx.Done():
+		return rewrite.Result{}, errors.New("interrupted")
+	case read := <-lo.Async2(func() (manifest.File, error) { return manifest.Read(path, stdin) }):
+		file, err := read.Unpack()
+		if err != nil {
+			return rewrite.Result{}, fmt.Errorf("%s: %w", file.Name, err)
+		}
+		return rewrite.Extend(file)
+	}
 }

@@ -36,7 +36,7 @@ is given no end.`,
 	var question preview.Question
 	var perNode *time.Duration
 	addPerNodeFlag(cmd, &perNode, "the pool's measured pace")
-	cmd.Flags().StringSliceVar(&question.Try, "try", nil, "`budgets` to try in place of the pool's own, such as 5%,10%,3")
+	cmd.Flags().Var(list(&question.Try), "try", "`budgets` to try in place of the pool's own, such as 5%,10%,3")
 	cmd.Flags().BoolVar(&question.All, "all-nodes", false, "replace every node, even if only some are drifted")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		question.PerNode = lo.FromPtr(perNode)

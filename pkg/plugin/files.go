@@ -3,13 +3,14 @@ package plugin
 import (
 	"context"
 	"errors"
-	"os"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/lint"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/nodepool"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
@@ -17,53 +18,82 @@ import (
 
 // fileFlags are the flags by which a command reads NodePools from files.
 type fileFlags struct {
-	app       *app
-	paths     []string
-	recursive bool
+	app   *app
+	files nodepool.Files
 }
 
 func (a *app) addFileFlags(cmd *cobra.Command) *fileFlags {
 	f, flags := &fileFlags{app: a}, cmd.Flags()
-	flags.StringSliceVarP(&f.paths, "filename", "f", nil, "read NodePools from this `path`: a file, a directory, or - for standard input")
-	flags.BoolVarP(&f.recursive, "recursive", "R", false, "read the subdirectories of a directory too")
+	flags.VarP(list(&f.files.Paths), "filename", "f", "read NodePools from this `path`: a file, a directory, or - for standard input")
+	flags.BoolVarP(&f.files.Recursive, "recursive", "R", false, "read the subdirectories of a directory too")
+	flags.VarP(list(&f.files.Kustomizations), "kustomize", "k", "read the NodePools that the kustomization in this `directory` renders")
+	flags.Func("exclude", "leave out the files and directories that match this `glob`, such as charts or '*.tf'", func(text string) error {
+		globs, err := splitLines(text)
+		for _, glob := range globs {
+			err = errors.Join(err, f.files.Exclude.Add(glob))
+		}
+		return err
+	})
 	lo.Must0(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"))
+	lo.Must0(cmd.MarkFlagDirname("kustomize"))
 	return f
 }
 
-// given tells whether the command line names any files.
-func (f *fileFlags) given() bool { return len(f.paths) > 0 }
+// given tells whether the command line asks for files, and so not for the cluster.
+func (f *fileFlags) given() bool {
+	return len(f.files.Paths)+len(f.files.Kustomizations)+len(f.files.Exclude) > 0 || f.files.Recursive
+}
 
-func (f *fileFlags) readsStdin() bool { return slices.Contains(f.paths, manifest.Stdin) }
+func (f *fileFlags) readsStdin() bool { return slices.Contains(f.files.Paths, manifest.Stdin) }
 
 // place names the files, to follow "found no NodePool in".
 func (f *fileFlags) place() string {
-	place := strings.Join(lo.ReplaceAll(f.paths, manifest.Stdin, "standard input"), ", ")
-	if !f.recursive && slices.ContainsFunc(f.paths, isDirectory) {
+	place := strings.Join(append(lo.ReplaceAll(f.files.Paths, manifest.Stdin, snapshot.StandardInput), f.files.Kustomizations...), ", ")
+	if !f.files.Recursive && slices.ContainsFunc(f.files.Paths, manifest.IsDirectory) {
 		place += " (-R reads subdirectories too)"
 	}
 	return place
 }
 
-// pools returns the NodePools of the files, in their order. An error in any file fails them all.
-func (f *fileFlags) pools(_ context.Context) ([]*snapshot.Pool, error) {
-	var pools []*snapshot.Pool
-	var errs []error
-	for _, path := range f.paths {
-		expanded, err := manifest.Expand(path, f.recursive)
-		errs = append(errs, err)
-		for _, name := range expanded {
-			file, err := manifest.Read(name, f.app.streams.In)
-			found, readErr := nodepool.Read(file)
-			pools, errs = append(pools, found...), append(errs, err, readErr)
-		}
+func (f *fileFlags) read(ctx context.Context) nodepool.Contents {
+	if len(f.files.Paths)+len(f.files.Kustomizations) == 0 {
+		return nodepool.Contents{Errors: []snapshot.Problem{{Message: "-R and --exclude apply to files; name some with -f"}}}
 	}
-	if err := errors.Join(errs...); err != nil {
+	return f.files.Read(ctx, f.app.streams.In)
+}
+
+// pools returns the NodePools of the files, in their order, and warns of what it leaves out. An error in
+// any file fails them all.
+func (f *fileFlags) pools(ctx context.Context) ([]*snapshot.Pool, error) {
+	contents := f.read(ctx)
+	if contents.Incomplete || len(contents.Pools) == 0 {
+		contents.Errors = append(contents.Errors, contents.Skipped...)
+	}
+	if err := joinProblems(contents.Errors); err != nil {
 		return nil, err
+	}
+	for _, skip := range contents.Skipped {
+		f.app.warn(skip.Error())
+	}
+	whole := lo.SliceToMap(lo.Reject(contents.Pools, isPatch), func(pool *snapshot.Pool) (string, bool) { return pool.Name, true })
+	var pools []*snapshot.Pool
+	for _, pool := range contents.Pools {
+		if pool.File.Fragment && whole[pool.Name] {
+			f.app.warn(fmt.Sprintf("%s: this patch of NodePool %q is left out; -k applies patches", pool.Origin, pool.Name))
+			continue
+		}
+		for _, field := range pool.File.UnknownFields {
+			if !lint.Ignores(pool, lint.UnknownField) {
+				f.app.warn(fmt.Sprintf("%s: %q is not a field of Karpenter v1.15, and its effect is unknown", field.Origin(), field.Path))
+			}
+		}
+		pools = append(pools, pool)
 	}
 	return pools, nil
 }
 
-func isDirectory(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+func isPatch(pool *snapshot.Pool, _ int) bool { return pool.File.Fragment }
+
+func joinProblems(problems []snapshot.Problem) error {
+	return errors.Join(lo.Map(problems, func(problem snapshot.Problem, _ int) error { return problem })...)
 }

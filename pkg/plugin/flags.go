@@ -13,6 +13,7 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words/spelling"
 )
 
@@ -94,25 +95,34 @@ func parseTime(flag, text string, zone *time.Location) (time.Time, error) {
 	if offset, err := time.ParseDuration(strings.ToLower(text)); err == nil && strings.ContainsAny(text, "+-") {
 		return now.Add(offset).Truncate(time.Second), nil
 	}
-	normal := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if at, err := time.ParseInLocation(layout, normal, zone); err == nil && at.Year() >= 1970 && at.Year() < 9000 {
-			return at.In(zone), nil
-		}
+	if at, ok := parseLayouts(text, zone, slices.Concat(offsetLayouts, wallLayouts)); ok {
+		return at.In(zone), nil
 	}
 	return time.Time{}, fmt.Errorf(`--%s %q is not a time; write it as 2026-03-02T09:00:00Z, "2026-03-02 09:00", 2026-03-02 or +2h`, flag, text)
+}
+
+var (
+	offsetLayouts = []string{time.RFC3339, "2006-01-02T15:04Z07:00"}
+	wallLayouts   = []string{"2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly}
+)
+
+func parseLayouts(text string, zone *time.Location, layouts []string) (time.Time, bool) {
+	normal := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
+	for _, layout := range layouts {
+		if at, err := time.ParseInLocation(layout, normal, zone); err == nil && at.Year() >= 1970 && at.Year() < 9000 {
+			return at, true
+		}
+	}
+	return time.Time{}, false
 }
 
 // format is the value of --output.
 type format string
 
-func (f *format) addFlag(cmd *cobra.Command) {
-	cmd.Flags().VarP(parsed[format]{f, oneOf[format]("json", "yaml"), "format", ""}, "output", "o", "print json or yaml, for scripts")
-	suggest(cmd, "output", "json", "yaml")
-}
-
-func (f *format) print(page *terminal.Page, report interface{ Print(*terminal.Page) }) {
-	render(page, *f, report, func(page *terminal.Page, report interface{ Print(*terminal.Page) }) { report.Print(page) })
+func (f *format) addFlag(cmd *cobra.Command, extra ...format) {
+	formats := append([]format{"json", "yaml"}, extra...)
+	cmd.Flags().VarP(parsed[format]{f, oneOf(formats...), "format", ""}, "output", "o", "print for scripts, in one of: "+words.Commas(formats))
+	suggest(cmd, "output", formats...)
 }
 
 // render writes a report as data, or else as text.

@@ -78,7 +78,10 @@ disruption-status controller need not be installed.`,
 	})
 	a.connection.AddFlags(root.PersistentFlags())
 	root.AddCommand(a.status(), a.explain(), a.plan(), a.wait(), a.estimate(), a.version(), a.options(root.PersistentFlags()))
-	root.AddCommand(a.timeline(), a.lint(), a.window())
+	root.AddCommand(a.timeline(), a.lint(), a.window(), a.freeze())
+	for _, cmd := range root.Commands() {
+		refuseRepeats(cmd, "selector", "for")
+	}
 	root.SetUsageTemplate(usage)
 	return root
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -68,6 +69,9 @@ func (s selection) choose(pools []*snapshot.Pool, place string) ([]*snapshot.Poo
 		name := missing[0]
 		if closest := spelling.Closest(name, known); closest != "" {
 			return nil, fmt.Errorf("found no NodePool %q in %s; did you mean %q?", name, place, closest)
+		}
+		if _, err := os.Stat(name); err == nil {
+			return nil, fmt.Errorf("found no NodePool %q in %s; if that is a path, put -f before it", name, place)
 		}
 		return nil, fmt.Errorf("found no NodePool %q in %s", name, place)
 	}

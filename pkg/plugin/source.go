@@ -42,14 +42,14 @@ func (a *app) selecting(cmd *cobra.Command) *source {
 }
 
 // reporting adds the flags of the commands that report on files or on the cluster.
-func (a *app) reporting(cmd *cobra.Command) *source {
+func (a *app) reporting(cmd *cobra.Command, extra ...format) *source {
 	s := a.selecting(cmd)
 	s.files = a.addFileFlags(cmd)
 	cmd.Flags().Var(parsed[*int32]{&s.sizing.Nodes, between(0, sizing.MaxNodes), "count", ""}, "nodes",
 		"assume that each NodePool has this many Ready nodes (default: counted; for a file, spec.replicas or 100)")
 	s.addAtFlag(cmd)
 	s.addZoneFlag(cmd)
-	s.output.addFlag(cmd)
+	s.output.addFlag(cmd, extra...)
 	return s
 }
 

@@ -3,7 +3,8 @@ package plugin
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/timeline"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/timeline"
+	printtimeline "github.com/disruptionstatus/disruption-status/pkg/internal/print/timeline"
 )
 
 func (a *app) timeline() *cobra.Command {
@@ -40,7 +41,14 @@ taken of the pool's present size.`,
 		if l.uncounted != nil {
 			a.warn("nodes could not be counted: " + l.uncounted.Error())
 		}
-		s.output.print(a.out, timeline.New(l.pools, l.at, int(*days)))
+		report := timeline.New(l.pools, l.at, int(*days))
+		switch s.output {
+		case "json":
+			return printtimeline.JSON(a.streams.Out, report)
+		case "yaml":
+			return printtimeline.YAML(a.streams.Out, report)
+		}
+		printtimeline.Text(a.out, report)
 		return nil
 	}
 	return cmd

@@ -13,34 +13,23 @@ import (
 // Error is a problem at a line of a file.
 type Error struct {
 	File string
-	// Line is 0 for a problem with the whole file.
 	Line int
 	// Object names the object concerned, if that is known.
 	Object string
 	Cause  string
-	// Placeholder is the unrendered template syntax that caused the problem, such as "{{", or empty.
-	Placeholder string
+	// Placeholder is set if unrendered template syntax caused the problem.
+	Placeholder Syntax
+	IsPastLimit bool
 	// Text is the document, if it could not be parsed.
 	Text []byte
 }
 
-// Origin gives "FILE:LINE".
-func (e *Error) Origin() string {
-	if e.Line == 0 {
-		return e.File
-	}
-	return fmt.Sprintf("%s:%d", e.File, e.Line)
-}
-
-// Message is the error without its origin.
-func (e *Error) Message() string {
+func (e *Error) Error() string {
 	if e.Object == "" {
-		return e.Cause
+		return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Cause)
 	}
-	return e.Object + ": " + e.Cause
+	return fmt.Sprintf("%s:%d: %s: %s", e.File, e.Line, e.Object, e.Cause)
 }
-
-func (e *Error) Error() string { return e.Origin() + ": " + e.Message() }
 
 // Documents yields the root of each YAML or JSON document, with lines counted from the start of the
 // file. A document that does not parse or is past the limits yields an error, and the next follows.
@@ -51,7 +40,7 @@ func (f File) Documents() iter.Seq2[*yaml.Node, *Error] {
 			roots, err := part.parse()
 			if documents += max(1, len(roots)); documents > maxDocuments {
 				cause := fmt.Sprintf("more than the limit of %d documents", maxDocuments)
-				yield(nil, &Error{File: f.Name, Line: part.linesBefore + 1, Cause: cause, Text: f.Text})
+				yield(nil, &Error{File: f.Name, Line: part.linesBefore + 1, Cause: cause, IsPastLimit: true, Text: f.Text})
 				return
 			}
 			for i := 0; err == nil && i < len(roots); i++ {
@@ -59,6 +48,10 @@ func (f File) Documents() iter.Seq2[*yaml.Node, *Error] {
 			}
 			if err != nil {
 				err.File, err.Object, err.Text = f.Name, part.objectName(), part.Text
+				if limits.isExceeded() {
+					// What follows goes unread too.
+					err.Text = f.Text
+				}
 				if !yield(nil, err) || limits.isExceeded() {
 					return
 				}

@@ -9,9 +9,11 @@ import (
 )
 
 var (
-	kindLine      = regexp.MustCompile(`(?m)^kind: *["']?(\w{1,63})`)
-	nameLine      = regexp.MustCompile(`(?m)^metadata:.*\n(?:[ {#].*\n)*? {1,4}name: *["']?([^"'\r\n#]{0,252}[^"'\s#])`)
-	templateLine  = regexp.MustCompile(`(?m)^[^#\n]*?(\{\{|\{%|%\{)`)
+	kindLine     = regexp.MustCompile(`(?m)^kind: *["']?(\w{1,63})`)
+	nameLine     = regexp.MustCompile(`(?m)^metadata:.*\n(?:[ {#].*\n)*? {1,4}name: *["']?([^"'\r\n#]{0,252}[^"'\s#])`)
+	templateLine = regexp.MustCompile(`(?m)^[^#\n]*?(\{\{|\{%|%\{)`)
+	// YAML takes a variable for text, except on a line of its own or in flow style.
+	variableLine  = regexp.MustCompile(`(?m)^(?:[ \t]*|[^#\n]*[^$][{\[](?:[^#\n]*[^"'\n])?)(\$\{)`)
 	parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 )
 
@@ -26,30 +28,29 @@ var hints = []struct {
 	{regexp.MustCompile(fmt.Sprintf(`\[{%d}`, MaxDepth+1)), tooDeep},
 }
 
+// parserError prefers a cause that the text shows, since the parser often complains of a later effect.
 func (p Part) parserError(err error) *Error {
 	match := parserMessage.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(match[1])
-	return p.syntaxError(p.linesBefore+max(1, line), match[2])
-}
-
-// syntaxError prefers a cause that the text shows, since the parser often complains of a later effect.
-func (p Part) syntaxError(line int, cause string) *Error {
-	cause = "neither YAML nor JSON: " + cause
+	line, cause := p.linesBefore+max(1, line), "neither YAML nor JSON: "+match[2]
 	if !utf8.Valid(p.Text) || bytes.IndexByte(p.Text, 0) >= 0 {
 		return &Error{Line: line, Cause: cause + "; save the file as UTF-8 text"}
 	}
-	if at := templateLine.FindSubmatchIndex(p.Text); at != nil {
-		return &Error{Line: p.lineAt(at[2]), Cause: "this is an unrendered template", Placeholder: string(p.Text[at[2]:at[3]])}
+	for _, pattern := range []*regexp.Regexp{templateLine, variableLine} {
+		if at := pattern.FindSubmatchIndex(p.Text); at != nil {
+			return &Error{Line: p.LineAt(at[2]), Cause: Unrendered, Placeholder: Syntax(p.Text[at[2]:at[3]])}
+		}
 	}
 	for _, hint := range hints {
 		if at := hint.pattern.FindIndex(p.Text); at != nil {
-			return &Error{Line: p.lineAt(at[0]), Cause: hint.cause}
+			return &Error{Line: p.LineAt(at[0]), Cause: hint.cause}
 		}
 	}
 	return &Error{Line: line, Cause: cause}
 }
 
-func (p Part) lineAt(offset int) int {
+// LineAt gives the line of the file at an offset in the part.
+func (p Part) LineAt(offset int) int {
 	return p.linesBefore + 1 + bytes.Count(p.Text[:offset], []byte("\n"))
 }
 

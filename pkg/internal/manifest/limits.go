@@ -15,7 +15,10 @@ const (
 	maxAliased = 1_000_000
 )
 
-var tooDeep = fmt.Sprintf("nested deeper than the limit of %d levels", MaxDepth)
+var (
+	tooDeep    = fmt.Sprintf("nested deeper than the limit of %d levels", MaxDepth)
+	tooAliased = fmt.Sprintf("aliases expand to more than the limit of %d values", maxAliased)
+)
 
 // limiter enforces the limits on the documents of one file.
 type limiter struct {
@@ -35,17 +38,13 @@ func (l *limiter) check(root *yaml.Node, part Part) *Error {
 		}
 		switch {
 		case depth > MaxDepth:
-			return &Error{Line: node.Line, Cause: tooDeep}
+			return &Error{Line: node.Line, Cause: tooDeep, IsPastLimit: true}
 		case l.isExceeded():
-			return &Error{Line: node.Line, Cause: fmt.Sprintf("aliases expand to more than the limit of %d values", maxAliased)}
+			return &Error{Line: node.Line, Cause: tooAliased, IsPastLimit: true}
 		case node.Kind == yaml.AliasNode:
 			return visit(node.Alias, depth, true)
 		}
-		for i, child := range node.Content {
-			// This is how "{{ .Values.x }}" parses.
-			if node.Kind == yaml.MappingNode && i%2 == 0 && child.Kind == yaml.MappingNode {
-				return part.syntaxError(node.Line, "a key is itself a map")
-			}
+		for _, child := range node.Content {
 			if err := visit(child, depth+1, aliased); err != nil {
 				return err
 			}

@@ -1,19 +1,18 @@
-// Package manifest reads the files in which users keep Kubernetes objects, within limits on size and
-// nesting. It imports the YAML parser and nothing of this module.
+// Package manifest reads the files in which users keep Kubernetes objects, within limits on size and nesting.
 package manifest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 const (
@@ -23,56 +22,65 @@ const (
 	Stdin = "-"
 )
 
+// ErrTooLarge is the error for a file past MaxBytes.
+var ErrTooLarge = fmt.Errorf("larger than the limit of %d MiB", MaxBytes>>20)
+
 // File is the content of a file, as UTF-8 without a byte-order mark. Line ends are as they came.
 type File struct {
 	// Name is what messages call the file.
 	Name string
 	Text []byte
+	// Found marks a file that a walk came across, and that may therefore be about anything.
+	Found bool
+	// Rendered marks text that a tool has made from the named file, so that its lines are not the file's.
+	Rendered bool
 }
 
-// Read reads the file at path, or stdin if the path is Stdin.
+// Read reads the file at path, or stdin if the path is Stdin. The result has a name even with an
+// error, which does not repeat that name.
 func Read(path string, stdin io.Reader) (File, error) {
 	if path == Stdin {
-		return read("standard input", stdin)
+		return read(snapshot.StandardInput, stdin)
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return File{}, err
+		return File{Name: path}, WithoutPath(err)
 	}
 	content, err := read(path, file)
-	return content, errors.Join(err, file.Close())
+	return content, errors.Join(WithoutPath(err), file.Close())
 }
 
 func read(name string, source io.Reader) (File, error) {
 	limited := &io.LimitedReader{R: source, N: MaxBytes + 1}
 	text, err := io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
-	switch {
-	case limited.N == 0:
-		return File{}, fmt.Errorf("%s: larger than the limit of %d MiB", name, MaxBytes>>20)
-	case err != nil:
-		return File{}, fmt.Errorf("%s: %w", name, err)
+	if limited.N == 0 {
+		return File{Name: name}, ErrTooLarge
 	}
-	return File{Name: name, Text: text}, nil
+	return File{Name: name, Text: text}, err
 }
 
-// Expand turns a directory into the paths of its YAML and JSON files. Any other path stands for itself.
-func Expand(path string, recursive bool) ([]string, error) {
-	if info, err := os.Stat(path); path == Stdin || err != nil || !info.IsDir() {
-		return []string{path}, nil //nolint:nilerr // Read reports what is wrong with the path.
+// WithoutPath gives the cause of a file system's error.
+func WithoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
 	}
-	var paths []string
-	// The separator makes the walk follow a path that is a link to a directory.
-	root := path + string(filepath.Separator)
-	err := filepath.WalkDir(root, func(found string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && found != root && !recursive:
-			return fs.SkipDir
-		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(found))):
-			paths = append(paths, found)
-		}
-		return nil
-	})
-	return paths, err
+	return err
+}
+
+// Contains searches a file of any size for a short text.
+func Contains(path, text string) (found bool, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return false, err
+	}
+	chunk := make([]byte, 1<<20)
+	for offset := int64(0); err == nil && !found; offset += int64(len(chunk) - len(text)) {
+		var n int
+		n, err = file.ReadAt(chunk, offset)
+		found = bytes.Contains(chunk[:n], []byte(text))
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return found, errors.Join(err, file.Close())
 }

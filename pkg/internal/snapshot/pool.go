@@ -16,8 +16,9 @@ type Pool struct {
 	Name                string
 	Labels, Annotations map[string]string
 	Spec                Spec
-	// Origin is the file and the line. Only a pool from a file has it, and has none of the fields below.
+	// Origin is the file and the line. Only a pool from a file has it and File, and has none of the fields below.
 	Origin string
+	File   *PoolFile
 
 	UID             types.UID
 	ResourceVersion string

@@ -72,6 +72,12 @@ type Disruption struct {
 	Budgets             []Budget                   `json:"budgets"`
 }
 
+// The CRD's budget for a pool without any, and its limit on the list.
+const (
+	DefaultNodes = "10%"
+	MaxBudgets   = 50
+)
+
 // Budget is one entry of spec.disruption.budgets.
 type Budget struct {
 	Nodes string `json:"nodes"`

@@ -11,6 +11,8 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
 )
 
+const renderAdvice = "; render it first, as in `helm template CHART --include-crds | disruption-status extend-crd -f -`"
+
 // Result is a file with the CRD extension.
 type Result struct {
 	Text []byte
@@ -59,9 +61,12 @@ func validate(file manifest.File) (warnings []string, err error) {
 	for root, err := range file.Documents() {
 		if err != nil {
 			if err.Placeholder != "" {
-				err.Cause += "; render it first, as in `helm template CHART --include-crds | disruption-status extend-crd -f -`"
+				err.Cause += renderAdvice
 			}
 			return nil, err
+		}
+		if node := manifest.FoldPlaceholders(root); node != nil {
+			return nil, &manifest.Error{File: file.Name, Line: node.Line, Cause: manifest.Unrendered + renderAdvice}
 		}
 		for _, object := range nodePoolCRDs(root) {
 			found = true

@@ -14,6 +14,7 @@ import (
 type checker struct {
 	*budget.Policy
 	future future
+	now    time.Time
 	zone   *time.Location
 }
 
@@ -24,22 +25,27 @@ func (c checker) checkBudget(b *budget.Budget, _ int) []Finding {
 		findings = append(findings, Finding{Code: code, Message: words.Index(b.Index) + message, Fix: fix, BudgetIndex: &b.Index})
 	}
 	if b.Err != nil {
-		add(InvalidBudget, fmt.Sprintf(" is invalid: %s. The cluster accepts it, but Karpenter then disrupts nothing in this pool, for any reason, %s.", b.Err, c.during(b)), mend(b))
+		add(InvalidBudget, fmt.Sprintf(" is invalid: %s. The cluster accepts it, but Karpenter then disrupts nothing in this pool, "+
+			"for any reason, %s.", b.Err, c.during(b)), mend(b))
 		return findings
 	}
 	if b.NeverFires {
-		add(ScheduleNeverFires, fmt.Sprintf(" has the schedule %.100q, which never fires. Karpenter takes such a budget to be active at all times.", *b.Schedule),
+		add(ScheduleNeverFires, fmt.Sprintf(" has the schedule %.100q, which never fires. "+
+			"Karpenter takes such a budget to be active at all times.", *b.Schedule),
 			"Name a date that exists, or remove schedule and duration if the budget should always apply.")
 	}
 	if b.Wraps {
-		add(CountWraps, fmt.Sprintf(" has nodes: %q, which overflows 32 bits. Karpenter will allow %d at a time %s, and log an error at each check.", b.Nodes, b.Limit(1), c.during(b)),
+		add(CountWraps, fmt.Sprintf(" has nodes: %q, which overflows 32 bits. "+
+			"Karpenter will allow %d at a time %s, and log an error at each check.", b.Nodes, b.Limit(1), c.during(b)),
 			`For no limit, write nodes: "100%".`)
 	}
 	if !canBeActive(b) {
-		add(ZeroDuration, " has a duration of zero, so it is never active and limits nothing.", `Set duration to the length of the window, such as "8h".`)
+		add(ZeroDuration, " has a duration of zero, so it is never active and limits nothing.",
+			`Set duration to the length of the window, such as "8h".`)
 	}
 	if b.Reasons != nil && len(b.Reasons) == 0 {
-		add(EmptyReasons, " has an empty list of reasons, so it covers no reason and never limits anything.", "Remove the reasons field to cover every reason, or list some.")
+		add(EmptyReasons, " has an empty list of reasons, so it covers no reason and never limits anything.",
+			"Remove the reasons field to cover every reason, or list some.")
 	}
 	return findings
 }

@@ -2,60 +2,15 @@
 package lint
 
 import (
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words/spelling"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
-
-// IgnoreAnnotation lists, on a NodePool, the codes not to report for it.
-const IgnoreAnnotation = "disruption-status/lint-ignore"
-
-// Code names a kind of finding.
-type Code string
-
-// The codes.
-const (
-	InvalidBudget          Code = "InvalidBudget"
-	ScheduleNeverFires     Code = "ScheduleNeverFires"
-	CountWraps             Code = "CountWraps"
-	ZeroDuration           Code = "ZeroDuration"
-	EmptyReasons           Code = "EmptyReasons"
-	UnlimitedOutsideWindow Code = "UnlimitedOutsideWindow"
-	NoBudget               Code = "NoBudget"
-	AlwaysBlocked          Code = "AlwaysBlocked"
-	ShadowedBudget         Code = "ShadowedBudget"
-)
-
-// Severity says how sure a finding is. Errors are never intentional; warnings may be; notes often are.
-type Severity string
-
-// The severities.
-const (
-	SeverityError   Severity = "error"
-	SeverityWarning Severity = "warning"
-	SeverityNote    Severity = "note"
-)
-
-var severities = map[Code]Severity{
-	InvalidBudget:          SeverityError,
-	ScheduleNeverFires:     SeverityError,
-	CountWraps:             SeverityError,
-	ZeroDuration:           SeverityError,
-	EmptyReasons:           SeverityError,
-	UnlimitedOutsideWindow: SeverityWarning,
-	NoBudget:               SeverityWarning,
-	AlwaysBlocked:          SeverityWarning,
-	ShadowedBudget:         SeverityWarning,
-}
 
 // Finding is one thing wrong with one pool.
 type Finding struct {
@@ -67,61 +22,98 @@ type Finding struct {
 	// BudgetIndex is null when no one budget is at fault.
 	BudgetIndex *int32      `json:"budgetIndex"`
 	Reasons     []v1.Reason `json:"reasons,omitempty"`
-	Origin      string      `json:"origin,omitempty"`
+	// Origin is where the pool begins in its file, and Location the line that is at fault.
+	Origin string `json:"origin,omitempty"`
+	snapshot.Location
+}
+
+// Error is something that was refused.
+type Error struct {
+	Origin  string `json:"origin"`
+	Message string `json:"message"`
+	snapshot.Location
+}
+
+// Skip is a place that holds a pool, or a part of one, and was not checked.
+type Skip struct {
+	Origin string `json:"origin"`
+	Why    string `json:"why"`
+	snapshot.Location
 }
 
 // Report is the outcome for all pools.
 type Report struct {
 	Findings []Finding `json:"findings"`
-	// NodePools counts the pools that were checked, and Ignored the findings that annotations accept.
+	Errors   []Error   `json:"errors"`
+	Skipped  []Skip    `json:"skipped"`
+	// NodePools and Patches count what was checked, and Ignored the findings that annotations accept.
 	NodePools int `json:"nodePools"`
+	Patches   int `json:"patches"`
 	Ignored   int `json:"ignored"`
 	// Warnings are about the annotation, and fail nothing.
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// Fails tells whether the findings should fail a pipeline. Notes do so only in strict mode.
+// Fails tells whether the findings should fail a pipeline. Notes and skips do so only in strict mode.
 func (r *Report) Fails(strict bool) bool {
-	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return strict || f.Severity != SeverityNote })
+	return strict && len(r.Skipped) > 0 ||
+		slices.ContainsFunc(r.Findings, func(f Finding) bool { return strict || f.Severity != SeverityNote })
+}
+
+// AddProblems records what kept other pools from being checked.
+func (r *Report) AddProblems(refused, skipped []snapshot.Problem) {
+	for _, p := range refused {
+		r.Errors = append(r.Errors, Error{Origin: p.Origin(), Message: p.Message, Location: p.Location})
+	}
+	for _, p := range skipped {
+		r.Skipped = append(r.Skipped, Skip{Origin: p.Origin(), Why: p.Message, Location: p.Location})
+	}
 }
 
 // Check looks at each pool's budgets from the given time on.
 func Check(pools []sizing.Sized, now time.Time, zone *time.Location) *Report {
-	report := &Report{Findings: []Finding{}, NodePools: len(pools)}
-	for _, pool := range pools {
-		ignored := report.ignoredCodes(pool)
-		for _, finding := range findAll(pool, now, zone) {
-			if slices.Contains(ignored, finding.Code) {
+	report := &Report{Findings: []Finding{}, Errors: []Error{}, Skipped: []Skip{}}
+	for _, sized := range pools {
+		pool := sized.Pool
+		if isFragment(pool) {
+			report.Patches++
+		} else {
+			report.NodePools++
+		}
+		report.Warnings = append(report.Warnings, checkIgnoreList(pool)...)
+		for _, finding := range findAll(sized, now, zone) {
+			if Ignores(pool, finding.Code) {
 				report.Ignored++
 				continue
 			}
-			finding.NodePool, finding.Origin = pool.Pool.Name, pool.Pool.Origin
-			finding.Severity = severities[finding.Code]
+			finding.NodePool, finding.Origin, finding.Severity = pool.Name, pool.Origin, severities[finding.Code]
+			finding.Location = locate(finding, pool.File)
 			report.Findings = append(report.Findings, finding)
 		}
 	}
 	return report
 }
 
-func findAll(pool sizing.Sized, now time.Time, zone *time.Location) []Finding {
-	c := checker{Policy: pool.Policy, future: newFuture(pool.Policy.Budgets, now), zone: zone}
-	findings := lo.FlatMap(c.Budgets, c.checkBudget)
-	// An invalid budget blocks everything, so what the others would do together does not happen.
-	if slices.ContainsFunc(findings, func(f Finding) bool { return f.Code == InvalidBudget }) {
-		return findings
+func findAll(sized sizing.Sized, now time.Time, zone *time.Location) []Finding {
+	c := checker{Policy: sized.Policy, future: newFuture(sized.Policy.Budgets, now), now: now, zone: zone}
+	findings := slices.Concat(lo.FlatMap(c.Budgets, c.checkBudget), lo.FlatMap(c.Budgets, c.checkSchedule), checkSettings(c.Spec))
+	// What the budgets do together depends on settings that a patch leaves out, and does not happen
+	// at all while an invalid budget blocks everything.
+	if !isFragment(sized.Pool) && !slices.ContainsFunc(findings, func(f Finding) bool { return f.Code == InvalidBudget }) {
+		findings = slices.Concat(findings, c.checkReasons(), c.checkShadows(), c.checkLifetime())
 	}
-	return slices.Concat(findings, c.checkReasons(), c.checkShadows())
+	return append(findings, checkUnknownFields(sized.Pool.File)...)
 }
 
-func (r *Report) ignoredCodes(pool sizing.Sized) []Code {
-	var ignored []Code
-	codes := slices.Sorted(maps.Keys(severities))
-	for _, word := range strings.FieldsFunc(pool.Pool.Annotations[IgnoreAnnotation], func(c rune) bool { return c == ',' || unicode.IsSpace(c) }) {
-		if code, known := lo.Find(codes, func(c Code) bool { return strings.EqualFold(string(c), word) }); known {
-			ignored = append(ignored, code)
-		} else {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("NodePool %q: %s names no code %.50q; %s", pool.Pool.Name, IgnoreAnnotation, word, spelling.Advise(word, codes)))
-		}
+func isFragment(pool *snapshot.Pool) bool { return pool.File != nil && pool.File.Fragment }
+
+func locate(finding Finding, file *snapshot.PoolFile) snapshot.Location {
+	switch {
+	case file == nil || finding.File != "":
+		return finding.Location
+	case finding.BudgetIndex != nil && file.Budgets != nil:
+		return file.Budgets[*finding.BudgetIndex]
+	default:
+		return file.Location
 	}
-	return ignored
 }

@@ -30,19 +30,23 @@ func (c checker) checkCover(reasons []v1.Reason) (Finding, bool) {
 	standing := fmt.Sprintf(`a budget without a schedule: {nodes: "10%%", reasons: [%s]}.`, words.Commas(reasons))
 	if len(covering) == 0 {
 		return Finding{
-			Code:    NoBudget,
-			Message: fmt.Sprintf("No budget ever covers %s, so at any time Karpenter may disrupt every node at once. The default of 10%% applies only when the budgets field is left out.", names),
-			Fix:     "Add " + standing,
+			Code: NoBudget,
+			Message: fmt.Sprintf("No budget ever covers %s, so at any time Karpenter may disrupt every node at once. "+
+				"The default of 10%% applies only when the budgets field is left out.", names),
+			Fix: "Add " + standing,
 		}, true
 	}
 	if gap, found := c.future.first(nil, covering); found {
 		finding := Finding{
 			Code: UnlimitedOutsideWindow, BudgetIndex: &covering[0].Index, Fix: "To keep a limit at the other times, add " + standing,
-			Message: fmt.Sprintf("Only scheduled budgets cover %s: %s. Outside their windows there is no limit at all, and Karpenter may disrupt every node at once, first at %s.",
+			Message: fmt.Sprintf("Only scheduled budgets cover %s: %s. Outside their windows there is no limit at all, "+
+				"and Karpenter may disrupt every node at once, first at %s.",
 				names, indexes(covering), words.Moment(gap, c.zone)),
 		}
 		if len(zeros) < len(covering) {
-			finding.Fix = `A schedule says when a limit applies, not when disruption may happen. To disrupt only inside a window, freeze the rest of the week with nodes: "0"; the window command writes such budgets. For a limit at all times, the windows included, add ` + standing
+			finding.Fix = `A schedule says when a limit applies, not when disruption may happen. ` +
+				`To disrupt only inside a window, freeze the rest of the week with nodes: "0"; the window command writes such budgets. ` +
+				`For a limit at all times, the windows included, add ` + standing
 		}
 		return finding, true
 	}
@@ -50,8 +54,10 @@ func (c checker) checkCover(reasons []v1.Reason) (Finding, bool) {
 		culprit := lo.FindOrElse(zeros, zeros[0], func(b *budget.Budget) bool { return b.Always })
 		return Finding{
 			Code: AlwaysBlocked, BudgetIndex: &culprit.Index,
-			Message: fmt.Sprintf("At all times a budget of 0 covers %s (%s), and the smallest active budget wins, whatever the order. Karpenter will never disrupt a node for that, though expiry still takes nodes.", names, indexes(zeros)),
-			Fix:     fmt.Sprintf("Give the budgets of 0 schedules that leave a gap; the window command writes such budgets. If the block is meant, annotate the pool with %s: %s.", IgnoreAnnotation, AlwaysBlocked),
+			Message: fmt.Sprintf("At all times a budget of 0 covers %s (%s), and the smallest active budget wins, whatever the order. "+
+				"Karpenter will never disrupt a node for that, though expiry still takes nodes.", names, indexes(zeros)),
+			Fix: fmt.Sprintf("Give the budgets of 0 schedules that leave a gap; the window command writes such budgets. "+
+				"If the block is meant, annotate the pool with %s: %s.", IgnoreAnnotation, AlwaysBlocked),
 		}, true
 	}
 	return Finding{}, false

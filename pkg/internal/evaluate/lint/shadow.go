@@ -30,7 +30,8 @@ func (c checker) checkShadows() []Finding {
 	return lo.Map(shadowed, func(b *budget.Budget, _ int) Finding {
 		return Finding{
 			Code: ShadowedBudget, BudgetIndex: &b.Index,
-			Message: fmt.Sprintf("%s never has an effect. Whenever it is active, and at every pool size, as little or less is allowed by %s. The smallest active budget wins, whatever the order.",
+			Message: fmt.Sprintf("%s never has an effect. Whenever it is active, and at every pool size, as little or less is allowed by %s. "+
+				"The smallest active budget wins, whatever the order.",
 				b.Describe(), indexes(c.shadowing(b, kept, reasons))),
 			Fix: "Remove it or, if it should raise the limit, narrow the reasons or the schedule of the stricter budget.",
 		}

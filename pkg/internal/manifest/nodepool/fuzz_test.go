@@ -36,19 +36,21 @@ spec:
 	f.Fuzz(func(t *testing.T, text string) {
 		g := NewWithT(t)
 		file, err := manifest.Read(manifest.Stdin, strings.NewReader(text))
-		var pools []*snapshot.Pool
-		if err == nil {
-			pools, err = nodepool.Read(file)
-		}
 		if err != nil {
-			g.Expect(err.Error()).To(HavePrefix("standard input"))
 			return
 		}
+		contents := nodepool.Read(file)
+		if problems := append(contents.Errors, contents.Skipped...); len(problems) > 0 {
+			g.Expect(problems).To(HaveEach(HaveField("File", "standard input")))
+			return
+		}
+		pools := contents.Pools
 		var first struct {
 			Kind string        `json:"kind"`
 			Spec snapshot.Spec `json:"spec"`
 		}
-		if len(pools) == 1 && yaml.Unmarshal(file.Text, &first) == nil && first.Kind == "NodePool" && first.Spec.Disruption.Budgets != nil {
+		if len(pools) == 1 && !strings.Contains(text, "$patch") &&
+			yaml.Unmarshal(file.Text, &first) == nil && first.Kind == "NodePool" && first.Spec.Disruption.Budgets != nil {
 			g.Expect(pools[0].Spec.Disruption.Budgets).To(HaveExactElements(first.Spec.Disruption.Budgets))
 		}
 	})

@@ -1,132 +1,55 @@
-// Package nodepool finds the NodePools in a file, and admits them as Karpenter v1.15.2's CRD would:
-// with its defaults, and with its refusals in spec.disruption. It imports manifest and the model's
-// input types.
 package nodepool
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/lint"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words/spelling"
 )
 
-const (
-	apiVersion = "karpenter.sh/v1"
-	kind       = "NodePool"
-	maxFaults  = 20
-
-	unrendered   = "this is an unrendered template"
-	renderAdvice = "; render it first, as in `helm template CHART | kubectl karpenter-budgets lint -f -`"
-)
-
-// Read returns the NodePools of a file and passes over other kinds. The error lists the faults.
-func Read(file manifest.File) ([]*snapshot.Pool, error) {
-	r := &reader{file: file.Name}
-	var pools []*snapshot.Pool
-	for root, err := range file.Documents() {
-		if err != nil {
-			if err.Placeholder != "" {
-				err.Cause += renderAdvice
-			}
-			r.faults = append(r.faults, err)
-		} else {
-			for _, object := range manifest.Objects(root) {
-				if r.isNodePool(object) {
-					pools = append(pools, r.nodePool(object))
-				}
-			}
-		}
-		if len(r.faults) >= maxFaults {
-			return nil, errors.Join(append(r.faults, fmt.Errorf("%s: stopped after %d faults", file.Name, maxFaults))...)
-		}
-	}
-	return pools, errors.Join(r.faults...)
-}
-
-// isNodePool refuses what was surely meant as one of Karpenter's NodePools, lest it pass unchecked.
-// Other projects have a NodePool kind too.
-func (r *reader) isNodePool(object *yaml.Node) bool {
-	gotVersion, gotKind := manifest.Text(object, "apiVersion"), manifest.Text(object, "kind")
-	r.object = strings.TrimSuffix(kind+" "+quote(manifest.Text(object, "metadata", "name")), ` ""`)
-	ofKarpenter := strings.Contains(strings.ToLower(gotVersion), "karpenter") || spelling.Closest(gotVersion, []string{apiVersion}) != ""
-	likeNodePool := spelling.Closest(gotKind, []string{kind}) != ""
-	// Where the kind or the version is past recognition, the spec still tells.
-	if (ofKarpenter || likeNodePool) && (manifest.Get(object, "spec", "disruption") != nil || manifest.Get(object, "spec", "template", "spec", "nodeClassRef") != nil) {
-		ofKarpenter, likeNodePool = true, true
-	}
-	for _, field := range manifest.Fields(object) {
-		if field.Repeats && field.Key.Value == "kind" {
-			r.object = ""
-			r.refuse(field.Key, `kind is given twice; is a "---" missing between two objects?`)
-			return false
-		}
-	}
-	switch {
-	case gotVersion == apiVersion && gotKind == kind:
-		return true
-	case ofKarpenter && gotKind == "Provisioner":
-		r.refuse(object, "a Provisioner has no budgets; convert it to a %s %s", apiVersion, kind)
-	case ofKarpenter && (gotKind == "" || isTemplate(gotKind)):
-		r.refuse(object, "kind is missing; write `kind: %s`", kind)
-	case !likeNodePool || !ofKarpenter && strings.Contains(gotVersion, "/") && !isTemplate(gotVersion):
-	case gotKind != kind:
-		r.refuse(object, "unknown kind %s; did you mean %q?", quote(gotKind), kind)
-	case gotVersion == "karpenter.sh/v1beta1":
-		r.refuse(object, "Karpenter 1.1 and later do not serve %s, whose defaults differ; convert the pool to %s", gotVersion, apiVersion)
-	default:
-		r.refuse(object, "apiVersion is %s; it must be %q", quote(gotVersion), apiVersion)
-	}
-	return false
-}
+// unnamed stands for the name of a patch that has none.
+const unnamed = "(patch)"
 
 func (r *reader) nodePool(object *yaml.Node) *snapshot.Pool {
-	r.checkFields(object, "", "apiVersion", "kind", "metadata", "spec", "status")
 	metadata, spec := manifest.Get(object, "metadata"), manifest.Get(object, "spec")
+	template := manifest.Get(spec, "template")
+	// The CRD requires both, so what lacks one can only be a patch.
+	isWhole := manifest.Get(template, "spec", "nodeClassRef") != nil && manifest.Get(template, "spec", "requirements") != nil
+	r.source = &snapshot.PoolFile{Location: r.locate(object.Line), Fragment: !isWhole}
 	pool := &snapshot.Pool{
 		Name:        cmp.Or(manifest.Text(metadata, "name"), manifest.Text(metadata, "generateName")),
-		Origin:      fmt.Sprintf("%s:%d", r.file, object.Line),
 		Labels:      stringMap(manifest.Get(metadata, "labels")),
 		Annotations: stringMap(manifest.Get(metadata, "annotations")),
+		Origin:      r.source.Origin(),
+		File:        r.source,
 	}
-	switch {
-	case pool.Name == "":
+	r.acceptsUnknownFields = lint.Ignores(pool, lint.UnknownField)
+	r.source.Unrendered = manifest.PlaceholderIn(pool.Name) != "" || hasPlaceholder(template)
+	if r.is(metadata, "metadata", yaml.MappingNode, "a map"); pool.Name == "" && isWhole && !r.isLost {
 		r.refuse(object, "metadata.name is missing")
-	case isTemplate(pool.Name):
-		r.refuse(object, "metadata.name: %s", unrendered+renderAdvice)
-	case spec == nil:
-		r.refuse(object, "spec is missing")
 	}
+	pool.Name = cmp.Or(pool.Name, unnamed)
+	r.checkFields(object, "", "apiVersion", "kind", "metadata", "spec", "status")
 	r.checkFields(spec, "spec", "disruption", "limits", "replicas", "template", "weight")
 	pool.Spec = snapshot.Spec{
-		Template:   r.template(manifest.Get(spec, "template")),
+		Template:   r.template(template),
 		Replicas:   r.replicas(manifest.Get(spec, "replicas")),
 		Limits:     r.limits(manifest.Get(spec, "limits")),
 		Disruption: r.disruption(manifest.Get(spec, "disruption")),
 	}
+	if pool.Spec.Replicas != nil {
+		r.skipIfPlaceholder(manifest.Get(spec, "limits", snapshot.ResourceNodes), "spec.limits.nodes")
+	}
 	return pool
 }
 
-// checkTemplate catches budgets that are indented too far, which would leave the default in force.
-func (r *reader) checkTemplate(node *yaml.Node, path string) {
-	for _, field := range manifest.Fields(node) {
-		switch key := field.Key.Value; key {
-		case "disruption", "budgets":
-			r.refuse(field.Key, "%s: unknown field %q; %s", path, key, homes[key])
-		case "spec", "metadata", "nodeClassRef":
-			r.checkTemplate(field.Value, path+"."+key)
-		}
-	}
-}
-
 func (r *reader) replicas(node *yaml.Node) *int64 {
-	if node == nil {
+	if !r.is(node, "spec.replicas", yaml.ScalarNode, "a number") {
 		return nil
 	}
 	replicas, err := strconv.ParseInt(node.Value, 0, 64)
@@ -134,6 +57,24 @@ func (r *reader) replicas(node *yaml.Node) *int64 {
 		r.refuse(node, "spec.replicas: %s must be a whole number from 0 up, without quotes", quote(node.Value))
 	}
 	return &replicas
+}
+
+// isDirective recognizes a key of a strategic merge patch, such as $patch.
+func isDirective(key string) bool {
+	name, _, _ := strings.Cut(key, "/")
+	return name == "$patch" || name == "$retainKeys" || name == "$setElementOrder" || name == "$deleteFromPrimitiveList"
+}
+
+func hasPlaceholder(node *yaml.Node) bool {
+	if node == nil {
+		return false
+	}
+	for _, child := range node.Content {
+		if hasPlaceholder(child) {
+			return true
+		}
+	}
+	return !isDirective(node.Value) && manifest.PlaceholderIn(node.Value) != ""
 }
 
 func stringMap(node *yaml.Node) map[string]string {

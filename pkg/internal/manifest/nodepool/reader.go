@@ -2,64 +2,95 @@ package nodepool
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
-	"github.com/samber/lo"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words/spelling"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-// homes says where the fields belong that users put in the wrong place.
-var homes = map[string]string{
-	"disruption":             "it belongs directly under spec",
-	"budgets":                "it belongs under spec.disruption",
-	"consolidateAfter":       "it belongs under spec.disruption",
-	"consolidationPolicy":    "it belongs under spec.disruption",
-	"expireAfter":            "it belongs under spec.template.spec",
-	"terminationGracePeriod": "it belongs under spec.template.spec",
-	"timezone":               "schedules are always UTC; the window command converts local times",
-	"timeZone":               "schedules are always UTC; the window command converts local times",
+// maxErrors bounds what is listed for one file.
+const maxErrors = 100
+
+// reader collects the contents of one file. Its methods take a nil node for an absent field.
+type reader struct {
+	Contents
+	current
+	file manifest.File
 }
 
-// reader collects the faults of one file. Its methods take a nil node for an absent field.
-type reader struct {
-	file, object string
-	faults       []error
+// current is about the object that is being read.
+type current struct {
+	// label is what messages call it.
+	label  string
+	source *snapshot.PoolFile
+	// isLost is set once it has been refused or skipped.
+	isLost               bool
+	acceptsUnknownFields bool
+}
+
+func (r *reader) locate(line int) snapshot.Location {
+	if r.file.Rendered {
+		line = 0
+	}
+	return snapshot.Location{File: r.file.Name, Line: line}
+}
+
+func (r *reader) problem(line int, message string) snapshot.Problem {
+	if r.label != "" {
+		message = r.label + ": " + message
+	}
+	return snapshot.Problem{Location: r.locate(line), Message: message}
 }
 
 func (r *reader) refuse(at *yaml.Node, format string, args ...any) {
-	if len(r.faults) < maxFaults {
-		r.faults = append(r.faults, &manifest.Error{File: r.file, Line: at.Line, Object: r.object, Cause: fmt.Sprintf(format, args...)})
+	r.refuseLine(at.Line, fmt.Sprintf(format, args...))
+}
+
+func (r *reader) refuseLine(line int, message string) {
+	r.isLost = true
+	if len(r.Errors) < maxErrors {
+		r.Errors = append(r.Errors, r.problem(line, message))
+	} else if len(r.Errors) == maxErrors {
+		r.Errors = append(r.Errors, r.problem(line, fmt.Sprintf("errors past the first %d of this file are not listed", maxErrors)))
 	}
 }
 
-// checkFields refuses anything but a map of the known fields.
-func (r *reader) checkFields(node *yaml.Node, path string, known ...string) {
-	if !r.is(node, path, yaml.MappingNode, "a map") {
-		return
+func (r *reader) refuseUnlessFound(at *yaml.Node, message string) {
+	if r.file.Found {
+		r.skipPool(at.Line, message)
+	} else {
+		r.refuseLine(at.Line, message)
 	}
-	prefix := lo.Ternary(path == "", "", path+": ")
-	for _, field := range manifest.Fields(node) {
-		switch key := field.Key.Value; {
-		case field.Repeats:
-			r.refuse(field.Key, "%s%s is given twice, and only the last would count", prefix, quote(key))
-		case slices.Contains(known, key):
-		case homes[key] != "":
-			r.refuse(field.Key, "%sunknown field %q; %s", prefix, key, homes[key])
-		default:
-			r.refuse(field.Key, "%sunknown field %s; %s", prefix, quote(key), spelling.Advise(key, known))
-		}
+}
+
+// skip reports a part that cannot be checked.
+func (r *reader) skip(line int, why string) {
+	r.Skipped = append(r.Skipped, r.problem(line, why))
+}
+
+// skipPool gives up the whole pool, for the first cause alone.
+func (r *reader) skipPool(line int, why string) {
+	if !r.isLost {
+		r.skip(line, why)
 	}
+	r.isLost, r.Incomplete = true, !r.file.Found
+}
+
+// skipIfPlaceholder is for a field without which the rest of the pool can still be checked.
+func (r *reader) skipIfPlaceholder(node *yaml.Node, path string) bool {
+	if node == nil || manifest.PlaceholderIn(node.Value) == "" {
+		return false
+	}
+	r.skip(node.Line, unrendered(path, manifest.PlaceholderIn(node.Value), r.file))
+	return true
 }
 
 func (r *reader) is(node *yaml.Node, path string, kind yaml.Kind, name string) bool {
 	switch {
 	case node == nil:
-	case isTemplate(node.Value):
-		r.refuse(node, "%s: %s", path, unrendered+renderAdvice)
+	case manifest.PlaceholderIn(node.Value) != "":
+		r.skipPool(node.Line, unrendered(path, manifest.PlaceholderIn(node.Value), r.file))
 	case node.Kind != kind || node.ShortTag() == "!!null":
 		r.refuse(node, "%s must be %s", path, name)
 	default:
@@ -88,15 +119,11 @@ func (r *reader) list(node *yaml.Node, path string) []*yaml.Node {
 	if !r.is(node, path, yaml.SequenceNode, `a list, with "- " before each entry`) {
 		return nil
 	}
-	if len(node.Content) > maxItems {
-		r.refuse(node, "%s has %d entries; the cluster would refuse more than %d", path, len(node.Content), maxItems)
+	if len(node.Content) > snapshot.MaxBudgets {
+		r.refuse(node, "%s has %d entries; the cluster would refuse more than %d", path, len(node.Content), snapshot.MaxBudgets)
 		return nil
 	}
 	return manifest.Items(node)
-}
-
-func isTemplate(text string) bool {
-	return strings.Contains(text, "{{") || strings.Contains(text, "${")
 }
 
 func quote(text string) string {

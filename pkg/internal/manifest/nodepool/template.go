@@ -8,6 +8,8 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/samber/lo"
 	"go.yaml.in/yaml/v3"
+	"k8s.io/utils/ptr"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
@@ -17,18 +19,37 @@ import (
 const DefaultExpireAfter = "720h"
 
 func (r *reader) template(node *yaml.Node) snapshot.Template {
-	r.checkTemplate(node, "spec.template")
+	const path = "spec.template"
+	metadata, spec := manifest.Get(node, "metadata"), manifest.Get(node, "spec")
+	r.checkFields(node, path, "metadata", "spec")
+	r.checkFields(spec, path+".spec", "expireAfter", "nodeClassRef", "requirements", "startupTaints", "taints", "terminationGracePeriod")
+	// These two are often filled in by a template, which is no obstacle.
+	if metadata != nil && metadata.Kind == yaml.MappingNode {
+		r.checkFields(metadata, path+".metadata", "annotations", "labels")
+	}
+	if class := manifest.Get(spec, "nodeClassRef"); class != nil && class.Kind == yaml.MappingNode {
+		r.checkFields(class, path+".spec.nodeClassRef", "group", "kind", "name")
+	}
+	r.skipIfPlaceholder(manifest.Get(metadata, "annotations", karpv1.DoNotDisruptAnnotationKey), karpv1.DoNotDisruptAnnotationKey)
 	template := snapshot.Template{
-		Annotations: stringMap(manifest.Get(node, "metadata", "annotations")),
+		Annotations: stringMap(manifest.Get(metadata, "annotations")),
 		Lifetime: snapshot.Lifetime{
-			ExpireAfter:            cmp.Or(manifest.Text(node, "spec", "expireAfter"), DefaultExpireAfter),
-			TerminationGracePeriod: manifest.Text(node, "spec", "terminationGracePeriod"),
+			ExpireAfter:            cmp.Or(r.lifetime(spec, "expireAfter", expireAfterRule), DefaultExpireAfter),
+			TerminationGracePeriod: r.lifetime(spec, "terminationGracePeriod", gracePeriodRule),
 		},
 	}
 	if node != nil {
 		template.Raw = withDefaults(manifest.ToJSON(node), template.ExpireAfter)
 	}
 	return template
+}
+
+func (r *reader) lifetime(spec *yaml.Node, key string, check rule) string {
+	node, path := manifest.Get(spec, key), "spec.template.spec."+key
+	if r.skipIfPlaceholder(node, path) {
+		return node.Value
+	}
+	return ptr.Deref(r.text(node, path, check), "")
 }
 
 // withDefaults drops null fields, as the API server does, and sets the only default that the CRD has in the template.

@@ -3,6 +3,7 @@ package lint
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/lint"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
@@ -11,9 +12,19 @@ import (
 
 var colors = map[lint.Severity]terminal.Color{lint.SeverityError: terminal.Red, lint.SeverityWarning: terminal.Yellow}
 
-// Report writes the findings and a summary.
+// Report writes the findings, what was not checked, and a summary. It only counts the errors.
 func Report(page *terminal.Page, report *lint.Report) {
 	Findings(page, report.Findings)
+	for _, skip := range report.Skipped {
+		page.Spans(terminal.Span{Color: terminal.Bold, Text: skip.Origin + ": "}, terminal.Span{Text: "not checked"})
+		// A command stays on one line, so that it can be copied.
+		why, command, hasCommand := strings.Cut(skip.Why, " `")
+		page.Prose("  ", why)
+		if hasCommand {
+			page.Line(terminal.Plain, "  `"+command)
+		}
+		page.Blank()
+	}
 	page.Line(terminal.Plain, summary(report))
 }
 
@@ -39,7 +50,22 @@ func summary(report *lint.Report) string {
 	if len(report.Findings) > 0 {
 		text = words.Count(len(report.Findings), "finding")
 	}
-	text += " in " + words.Count(report.NodePools, "NodePool")
+	var checked []string
+	if report.NodePools > 0 || report.Patches == 0 {
+		checked = append(checked, words.Count(report.NodePools, "NodePool"))
+	}
+	if report.Patches == 1 {
+		checked = append(checked, "1 patch")
+	} else if report.Patches > 1 {
+		checked = append(checked, fmt.Sprintf("%d patches", report.Patches))
+	}
+	text += " in " + words.List(checked)
+	if len(report.Errors) > 0 {
+		text += "; " + words.Count(len(report.Errors), "error")
+	}
+	if len(report.Skipped) > 0 {
+		text += fmt.Sprintf("; %d not checked", len(report.Skipped))
+	}
 	if report.Ignored > 0 {
 		text += fmt.Sprintf("; %d ignored by annotation", report.Ignored)
 	}

@@ -1,28 +1,25 @@
 package terminal
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf16"
 
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v3"
+	kubeyaml "sigs.k8s.io/yaml"
 )
 
-// JSON writes a report for scripts. Go's encoder would let DEL and the C1 controls through.
+// JSON writes a report for scripts.
 func (p *Page) JSON(report any) {
-	text, err := marshal(report)
-	p.writeData(text, err)
+	p.writeData(toJSON(report))
 }
 
 // YAML writes the same fields as JSON.
 func (p *Page) YAML(report any) {
-	text, err := marshal(report)
-	if err == nil {
-		text, err = yaml.JSONToYAML(text)
-	}
-	p.writeData(text, err)
+	p.writeData(toYAML(report))
 }
 
 func (p *Page) writeData(text []byte, err error) {
@@ -32,14 +29,49 @@ func (p *Page) writeData(text []byte, err error) {
 	p.write(string(text))
 }
 
-func marshal(report any) ([]byte, error) {
-	var raw strings.Builder
+func toJSON(report any) ([]byte, error) {
+	var raw bytes.Buffer
 	encoder := json.NewEncoder(&raw)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	err := encoder.Encode(report)
-	var text []byte
-	for _, r := range raw.String() {
+	return escapeQuoted(raw.String()), err
+}
+
+func toYAML(report any) ([]byte, error) {
+	text, err := toJSON(report)
+	if err != nil {
+		return nil, err
+	}
+	if text, err = kubeyaml.JSONToYAML(text); err != nil {
+		return nil, err
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(text, &document); err != nil {
+		return nil, err
+	}
+	quoteInvisible(&document)
+	var raw bytes.Buffer
+	encoder := yaml.NewEncoder(&raw)
+	encoder.SetIndent(2)
+	encoder.CompactSeqIndent()
+	err = encoder.Encode(&document)
+	return escapeQuoted(raw.String()), err
+}
+
+// quoteInvisible gives double quotes, the only style of YAML that has escapes, to the strings that need one.
+func quoteInvisible(node *yaml.Node) {
+	if strings.ContainsFunc(node.Value, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		node.Style = yaml.DoubleQuotedStyle
+	}
+	for _, child := range node.Content {
+		quoteInvisible(child)
+	}
+}
+
+// escapeQuoted spells out what encoders let through inside double quotes, such as DEL or U+202E.
+func escapeQuoted(encoded string) (text []byte) {
+	for _, r := range encoded {
 		// No control character needs a surrogate pair, which the YAML parser would refuse.
 		if r == '\n' || unicode.IsPrint(r) || utf16.RuneLen(r) > 1 {
 			text = append(text, string(r)...)
@@ -47,5 +79,5 @@ func marshal(report any) ([]byte, error) {
 			text = fmt.Appendf(text, `\u%04x`, r)
 		}
 	}
-	return text, err
+	return text
 }

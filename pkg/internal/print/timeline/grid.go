@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/samber/lo"
 
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/timeline"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
 )
 
@@ -28,10 +30,10 @@ type mark struct {
 
 var (
 	mixed = mark{'/', terminal.Plain, "changes within the half hour"}
-	marks = map[Mode]mark{
-		Frozen:    {'.', terminal.Red, "frozen"},
-		Invalid:   {'!', terminal.Red, "blocked by an invalid budget"},
-		Unlimited: {'U', terminal.Yellow, "unlimited"},
+	marks = map[timeline.Mode]mark{
+		timeline.Frozen:    {'.', terminal.Red, "frozen"},
+		timeline.Invalid:   {'!', terminal.Red, "blocked by an invalid budget"},
+		timeline.Unlimited: {'U', terminal.Yellow, "unlimited"},
 	}
 )
 
@@ -44,37 +46,39 @@ type grid struct {
 }
 
 type row struct {
-	day   string
+	day   time.Time
 	cells [cellsPerDay]mark
 }
 
-func newGrid(periods []Period) *grid {
-	g := &grid{}
-	for _, period := range periods {
-		m := g.markOf(period)
-		for at := period.Start; at.Before(period.End); at = at.Truncate(step).Add(step) {
-			if day := at.Format(dayLayout); len(g.rows) == 0 || g.rows[len(g.rows)-1].day != day {
-				g.rows = append(g.rows, &row{day: day})
-			}
-			cell := &g.rows[len(g.rows)-1].cells[at.Hour()*2+at.Minute()/30]
-			*cell = lo.Ternary(*cell == mark{} || *cell == m, m, mixed)
+func (g *grid) add(period timeline.Period) {
+	m := g.markOf(period)
+	for at := period.Start; at.Before(period.End); at = at.Truncate(step).Add(step) {
+		if len(g.rows) == 0 || g.rows[len(g.rows)-1].day.Weekday() != at.Weekday() {
+			g.rows = append(g.rows, &row{day: at})
+		}
+		hour, minute, _ := at.Clock()
+		if cell := &g.rows[len(g.rows)-1].cells[hour*2+minute/30]; *cell == (mark{}) {
+			*cell = m
+		} else if *cell != m {
+			*cell = mixed
 		}
 	}
-	return g
 }
 
-func (g *grid) markOf(period Period) mark {
-	if period.Mode != Limited {
+func (g *grid) markOf(period timeline.Period) mark {
+	if period.Mode != timeline.Limited {
 		return marks[period.Mode]
 	}
 	// There is a letter for each of the 50 budgets that a pool can have.
 	const alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTVWXYZ"
 	sign := '0' + *period.Limit
 	if *period.Limit > 9 {
-		g.letters = lo.Union(g.letters, []int32{*period.Limit})
+		if !slices.Contains(g.letters, *period.Limit) {
+			g.letters = append(g.letters, *period.Limit)
+		}
 		sign = rune(alphabet[slices.Index(g.letters, *period.Limit)%len(alphabet)])
 	}
-	return mark{sign, terminal.Green, fmt.Sprintf("%d at a time", *period.Limit)}
+	return mark{sign, terminal.Green, strconv.Itoa(int(*period.Limit)) + " at a time"}
 }
 
 func (g *grid) print(page *terminal.Page, lead string) {
@@ -82,7 +86,7 @@ func (g *grid) print(page *terminal.Page, lead string) {
 	page.Line(terminal.Plain, lead+strings.Repeat(" ", len(dayLayout)+2)+strings.Join(hours, "")+"24")
 	legend := map[rune]string{}
 	for _, r := range g.rows {
-		spans := []terminal.Span{{Text: lead + r.day + " |"}}
+		spans := []terminal.Span{{Text: lead + r.day.Format(dayLayout) + " |"}}
 		for _, cell := range r.cells {
 			legend[cell.sign] = cell.meaning
 			if last := &spans[len(spans)-1]; last.Color == cell.color {

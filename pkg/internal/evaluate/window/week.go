@@ -28,6 +28,21 @@ func (w *week) shifted(minutes int) *week {
 	return &moved
 }
 
+func (w *week) add(other *week) {
+	for minute, in := range other {
+		w[minute] = w[minute] || in
+	}
+}
+
+func (w *week) overlap(other *week) (length time.Duration) {
+	for minute, in := range other {
+		if in && w[minute] {
+			length += time.Minute
+		}
+	}
+	return length
+}
+
 func (w *week) length() time.Duration {
 	return time.Duration(lo.Count(w[:], true)) * time.Minute
 }
@@ -65,18 +80,29 @@ func (w *week) String() string {
 	}
 	return strings.Join(lo.Map(w.stretches(true), func(s stretch, _ int) string {
 		if s.length >= calendar.MinutesPerDay {
-			return fmt.Sprintf("%s %s for %s", s.weekdays(), clock(s.start), s.duration())
+			return fmt.Sprintf("%s %s for %s", s.weekdays(), clock(s.start), hours(s.length))
 		}
 		return fmt.Sprintf("%s %s to %s", s.weekdays(), clock(s.start), clock(s.start+s.length))
 	}), " and ")
 }
 
 func (s stretch) schedule() string {
-	return fmt.Sprintf("%d %d * * %s", s.start%60, s.start/60, lo.Ternary(len(s.days) == 7, "*", s.weekdays()))
+	if len(s.days) == 7 {
+		return fmt.Sprintf("%d %d * * *", s.start%60, s.start/60)
+	}
+	return fmt.Sprintf("%d %d * * %s", s.start%60, s.start/60, s.weekdays())
 }
 
-func (s stretch) duration() string {
-	return lo.Ternary(s.length < 60, "", fmt.Sprintf("%dh", s.length/60)) + lo.Ternary(s.length%60 == 0, "", fmt.Sprintf("%dm", s.length%60))
+// hours writes minutes as a budget's duration.
+func hours(minutes int) string {
+	switch {
+	case minutes < 60:
+		return fmt.Sprintf("%dm", minutes)
+	case minutes%60 == 0:
+		return fmt.Sprintf("%dh", minutes/60)
+	default:
+		return fmt.Sprintf("%dh%dm", minutes/60, minutes%60)
+	}
 }
 
 // weekdays never writes a range that ends on Sunday, which Karpenter could not parse.
@@ -90,7 +116,11 @@ func (s stretch) weekdays() string {
 		for i+1 < len(s.days) && s.days[i+1] == s.days[i]+1 {
 			i++
 		}
-		ranges = append(ranges, shortName(s.days[first])+lo.Ternary(i == first, "", "-"+shortName(s.days[i])))
+		text := shortName(s.days[first])
+		if i > first {
+			text += "-" + shortName(s.days[i])
+		}
+		ranges = append(ranges, text)
 	}
 	return strings.Join(ranges, ",")
 }

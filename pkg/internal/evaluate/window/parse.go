@@ -10,14 +10,14 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/calendar"
 )
 
-// ParseDays reads "sat", "Saturday", "fri-sun" or "daily", and lists of them.
-func ParseDays(items []string) ([]time.Weekday, error) {
+var dayGroups = map[string]string{"daily": "sun-sat", "weekdays": "mon-fri", "weekends": "sat-sun", "weekend": "sat-sun"}
+
+// ParseDays reads "sat", "Saturday", "fri-sun", "weekdays", "weekends" or "daily", and lists of them with commas.
+func ParseDays(list string) ([]time.Weekday, error) {
 	var days []time.Weekday
-	for _, item := range lo.CoalesceSliceOrEmpty(items, []string{""}) {
+	for item := range strings.SplitSeq(list, ",") {
 		text := strings.ToLower(strings.TrimSpace(item))
-		if text == "daily" {
-			text = "sun-sat"
-		}
+		text = lo.ValueOr(dayGroups, text, text)
 		from, to, isRange := strings.Cut(text, "-")
 		if !isRange {
 			to = from
@@ -25,7 +25,7 @@ func ParseDays(items []string) ([]time.Weekday, error) {
 		first, firstKnown := parseDay(from)
 		last, lastKnown := parseDay(to)
 		if !firstKnown || !lastKnown {
-			return nil, fmt.Errorf("%q is not a weekday; write sat, sat,sun, mon-fri or daily", item)
+			return nil, fmt.Errorf("%q is not a weekday; write sat, sat,sun, mon-fri, weekdays, weekends or daily", item)
 		}
 		for days = append(days, first); first != last; days = append(days, first) {
 			first = (first + 1) % 7

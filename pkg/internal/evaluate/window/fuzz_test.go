@@ -9,7 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/window"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/window"
 )
 
 // FuzzDaysAndClock checks that whatever is understood reads the same when spelt out in full.
@@ -20,8 +20,9 @@ func FuzzDaysAndClock(f *testing.F) {
 
 	f.Fuzz(func(t *testing.T, daysText, clockText string) {
 		g := NewWithT(t)
-		if days, err := window.ParseDays(strings.Split(daysText, ",")); err == nil {
-			g.Expect(window.ParseDays(lo.Map(days, func(day time.Weekday, _ int) string { return day.String() }))).To(Equal(days))
+		if days, err := window.ParseDays(daysText); err == nil {
+			names := lo.Map(days, func(day time.Weekday, _ int) string { return day.String() })
+			g.Expect(window.ParseDays(strings.Join(names, ","))).To(Equal(days))
 		}
 		if minutes, err := window.ParseClock(clockText); err == nil {
 			g.Expect(window.ParseClock(fmt.Sprintf("%02d:%02d", minutes/60, minutes%60))).To(Equal(minutes))

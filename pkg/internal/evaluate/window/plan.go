@@ -1,0 +1,71 @@
+// Package window writes the budgets for a weekly window or a dated freeze that is given in local time.
+package window
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+)
+
+// Plan is a merge patch for a NodePool.
+type Plan struct {
+	Spec struct {
+		Disruption struct {
+			Budgets []snapshot.Budget `json:"budgets"`
+		} `json:"disruption"`
+	} `json:"spec"`
+	// Notes say what the budgets do, and what that costs. They are no part of the patch, which kubectl must accept.
+	Notes []string `json:"-"`
+}
+
+// newPlan puts the added budgets after those that are kept, but for any that is there already.
+func newPlan(kept, added []snapshot.Budget, notes []string) (*Plan, error) {
+	budgets := slices.Clone(kept)
+	for _, b := range added {
+		if !slices.ContainsFunc(budgets, func(other snapshot.Budget) bool { return isSame(b, other) }) {
+			budgets = append(budgets, b)
+		}
+	}
+	if len(budgets) > snapshot.MaxBudgets {
+		return nil, fmt.Errorf("that takes %d budgets, and a NodePool can have at most %d", len(budgets), snapshot.MaxBudgets)
+	}
+	for _, b := range parse(kept) {
+		if b.Err != nil {
+			notes = append(notes, words.Index(b.Index)+" is invalid, and blocks all disruption until it is mended; lint says how.")
+		}
+	}
+	plan := &Plan{Notes: notes}
+	plan.Spec.Disruption.Budgets = budgets
+	return plan, nil
+}
+
+func isSame(a, b snapshot.Budget) bool {
+	return a.Nodes == b.Nodes && (a.Reasons == nil) == (b.Reasons == nil) &&
+		slices.Equal(slices.Sorted(slices.Values(a.Reasons)), slices.Sorted(slices.Values(b.Reasons))) &&
+		budget.NewBudget(a).Timing() == budget.NewBudget(b).Timing()
+}
+
+func parse(budgets []snapshot.Budget) []*budget.Budget {
+	return budget.NewPolicy(snapshot.Spec{Disruption: snapshot.Disruption{Budgets: budgets}}, 0, false).Budgets
+}
+
+// budgetsOf refuses a pool whose budgets could not be printed again as they are.
+func budgetsOf(pool *snapshot.Pool) ([]snapshot.Budget, error) {
+	if pool.File == nil {
+		return pool.Spec.Disruption.Budgets, nil
+	}
+	if pool.File.Fragment && pool.File.Budgets == nil {
+		return nil, errors.New(pool.Origin + ": this is a patch without budgets, so those to keep are unknown; give the whole pool, or use -k")
+	}
+	for _, field := range pool.File.UnknownFields {
+		if field.InBudget {
+			return nil, fmt.Errorf("%s: the new list would lose the unknown field %s; leave the pool out, and merge the lists by hand",
+				field.Origin(), words.Quote(field.Path))
+		}
+	}
+	return pool.Spec.Disruption.Budgets, nil
+}

@@ -1,0 +1,117 @@
+package nodepool
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
+)
+
+// These only tell that text holds a pool, so that the user can be told. Nothing is ever checked by them.
+var (
+	poolKind        = uncommented(`\bkind\\?["']?\s*[:=]\s*\\?["']?NodePool\b`)
+	definitionKind  = uncommented(`\bkind["']?\s*[:=]\s*["']?CustomResourceDefinition\b`)
+	disruptionKey   = uncommented(`\bdisruption\\?["']?\s*[:=]`)
+	disruptionField = uncommented(`\b(budgets|consolidateAfter|consolidationPolicy)\\?["']?\s*[:=]`)
+	patchOperation  = uncommented(`\bpath\\?["']?\s*[:=]\s*\\?["']?/spec/disruption\b`)
+	fieldPath       = regexp.MustCompile(`^/?spec[/.](disruption|template[/.]spec[/.](expireAfter|terminationGracePeriod))([/.]\S*)?$`)
+)
+
+func uncommented(pattern string) *regexp.Regexp {
+	return regexp.MustCompile(`(?im)^[^#\n]*?(` + pattern + `)`)
+}
+
+// mayConcernPools spares most files of a tree the parser.
+func mayConcernPools(text []byte) bool {
+	text = bytes.ToLower(text)
+	return slices.ContainsFunc([]string{"nodepool", "karpenter", "disruption", "budgets", "expireafter", "terminationgraceperiod"},
+		func(word string) bool { return bytes.Contains(text, []byte(word)) })
+}
+
+// findPool returns the offset at which text of any language holds a NodePool or a patch of one, or -1.
+func findPool(text []byte) int {
+	if !mayConcernPools(text) || definitionKind.Match(text) {
+		return -1
+	}
+	if at := poolKind.FindIndex(text); at != nil && bytes.Contains(bytes.ToLower(text), []byte("karpenter")) {
+		return at[0]
+	}
+	if at := disruptionKey.FindIndex(text); at != nil && disruptionField.Match(text) {
+		return at[0]
+	}
+	if at := patchOperation.FindIndex(text); at != nil {
+		return at[0]
+	}
+	return -1
+}
+
+// skipSource reports a file in a language that only its own tool can render.
+func (r *reader) skipSource() {
+	for part := range r.file.Parts() {
+		if offset := findPool(part.Text); offset >= 0 {
+			r.skipPool(part.LineAt(offset), sourceAdvice(r.file))
+		}
+	}
+}
+
+// unparsed deals with a document that is neither YAML nor JSON.
+func (r *reader) unparsed(err *manifest.Error) {
+	r.current = current{label: err.Object}
+	holdsPool := findPool(err.Text) >= 0
+	switch {
+	case r.file.Found && !holdsPool:
+	case err.Placeholder == "":
+		r.refuseLine(err.Line, err.Cause)
+	case holdsPool:
+		r.skipPool(err.Line, unrendered("this", err.Placeholder, r.file))
+	default:
+		r.refuseLine(err.Line, unrendered("this", err.Placeholder, r.file))
+	}
+}
+
+// skipEmbedded reports the first place where another object holds a pool or a part of one.
+func (r *reader) skipEmbedded(root *yaml.Node, seen map[*yaml.Node]bool) {
+	if node := findEmbedded(root, seen); node != nil {
+		r.skip(node.Line, embeddedAdvice(root, r.file))
+	}
+}
+
+func findEmbedded(node *yaml.Node, seen map[*yaml.Node]bool) *yaml.Node {
+	switch {
+	case seen[node] || manifest.Text(node, "kind") == "CustomResourceDefinition":
+		return nil
+	case isPoolOrPart(node):
+		return node
+	}
+	children := manifest.Items(node)
+	for _, field := range manifest.Fields(node) {
+		if items := manifest.Items(field.Value); len(items) > 0 && manifest.Get(items[0], "nodes") != nil &&
+			strings.HasSuffix(strings.ToLower(field.Key.Value), "budgets") {
+			return field.Key
+		}
+		children = append(children, field.Value)
+	}
+	for _, child := range children {
+		if found := findEmbedded(child, seen); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// isPoolOrPart passes over mere references to a pool, such as an owner's or a policy's.
+func isPoolOrPart(node *yaml.Node) bool {
+	if node.Kind == yaml.ScalarNode {
+		return fieldPath.MatchString(node.Value) || findPool([]byte(node.Value)) >= 0
+	}
+	isPool := manifest.Text(node, "kind") == kind && manifest.Get(node, "spec") != nil &&
+		strings.Contains(manifest.Text(node, "apiVersion"), "karpenter")
+	isPatch := manifest.Text(node, "target", "kind") == kind && manifest.Get(node, "patch") != nil
+	return isPool || isPatch || slices.ContainsFunc(manifest.Fields(manifest.Get(node, "disruption")), func(field manifest.Field) bool {
+		return homes[field.Key.Value] == inDisruption
+	})
+}

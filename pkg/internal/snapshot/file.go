@@ -1,0 +1,53 @@
+package snapshot
+
+import "fmt"
+
+// StandardInput is the name of the file that comes through a pipe.
+const StandardInput = "standard input"
+
+// Location is a place in a file.
+type Location struct {
+	File string `json:"file,omitempty"`
+	// Line is 0 for the whole file, and for what a tool has rendered from it.
+	Line int `json:"line,omitempty"`
+}
+
+// Origin gives "FILE:LINE".
+func (l Location) Origin() string {
+	if l.Line == 0 {
+		return l.File
+	}
+	return fmt.Sprintf("%s:%d", l.File, l.Line)
+}
+
+// Problem is something in a file that was refused or could not be checked.
+type Problem struct {
+	Location
+	Message string
+}
+
+func (p Problem) Error() string {
+	if p.File == "" {
+		return p.Message
+	}
+	return p.Origin() + ": " + p.Message
+}
+
+// PoolFile is what a file tells about a pool besides its content.
+type PoolFile struct {
+	Location
+	// Budgets has the place of each budget. It is nil if the pool has the CRD's default.
+	Budgets []Location
+	// Fragment marks a patch: what it leaves out is unknown, and its spec has the defaults there.
+	Fragment bool
+	// Unrendered marks a placeholder such as ${NAME} in the name or the template.
+	Unrendered    bool
+	UnknownFields []UnknownField
+}
+
+// UnknownField is a field that a later Karpenter may have added. The spec lacks it.
+type UnknownField struct {
+	Location
+	Path     string
+	InBudget bool
+}

@@ -1,0 +1,81 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+	"github.com/spf13/cobra"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/window"
+	printwindow "github.com/disruptionstatus/disruption-status/pkg/internal/print/window"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+)
+
+// calendarFlags are what window and freeze share.
+type calendarFlags struct {
+	*source
+	cmd *cobra.Command
+	// reasons has an entry for each time that the flag is given.
+	reasons []string
+}
+
+func (a *app) addCalendarFlags(cmd *cobra.Command, reasonsUsage string) *calendarFlags {
+	c := &calendarFlags{source: a.selecting(cmd), cmd: cmd}
+	c.files = a.addFileFlags(cmd)
+	cmd.Flags().StringArrayVar(&c.reasons, "reasons", nil, reasonsUsage)
+	cmd.Flags().Var(parsed[*time.Location]{&c.zone, parseZone, "zone", "UTC"}, "timezone", "the zone of the days and times, such as Europe/Berlin")
+	c.output.addFlag(cmd)
+	suggest(cmd, "reasons", reasons...)
+	refuseRepeats(cmd, "timezone")
+	return c
+}
+
+// namedReasons is nil if none are given.
+func (c *calendarFlags) namedReasons() (named []v1.Reason, err error) {
+	if c.reasons == nil {
+		return nil, nil
+	}
+	for text := range strings.SplitSeq(strings.Join(c.reasons, ","), ",") {
+		reason, err := oneOf(reasons...)(text)
+		if err != nil {
+			return nil, fmt.Errorf("--reasons: %w", err)
+		}
+		named = append(named, reason)
+	}
+	slices.Sort(named)
+	return slices.Compact(named), nil
+}
+
+// pool returns the one whose budgets are to be kept. Its Pool is nil if the command line names none.
+func (c *calendarFlags) pool(ctx context.Context) (sizing.Sized, error) {
+	if len(c.selection.names) == 0 && !c.files.given() && !c.cmd.Flags().Changed("selector") {
+		return sizing.Sized{}, nil
+	}
+	c.skipNodes()
+	l, err := c.load(ctx)
+	if err != nil {
+		return sizing.Sized{}, err
+	}
+	if len(l.pools) > 1 {
+		names := lo.Map(l.pools, func(sized sizing.Sized, _ int) string { return sized.Pool.Name })
+		return sizing.Sized{}, errors.New("the output is for one NodePool, so name one of " + words.Some(names))
+	}
+	return l.pools[0], nil
+}
+
+// print keeps the notes out of data, which must stay a patch that kubectl accepts.
+func (c *calendarFlags) print(plan *window.Plan) {
+	if c.output != "" {
+		for _, note := range plan.Notes {
+			c.log.Prose("", note)
+		}
+	}
+	render(c.out, c.output, plan, printwindow.Plan)
+}

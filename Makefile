@@ -41,7 +41,7 @@ verify: ## Fail if generated files or go.mod are stale
 
 bench: ## Measure memory, time and requests at scale, against a baseline in the same run
 	@$(TOOLS) kubernetes etcd >/dev/null
-	go test -run '^$$' -bench . -benchtime 1x ./pkg/internal/controllers/status
+	go test -run '^$$' -bench . -benchtime 1x ./pkg/internal/controllers/status ./pkg/plugin
 	go run ./test/bench
 
 include $(wildcard build/*.mk test/*.mk)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -57,7 +58,7 @@ var _ = Describe("extend-crd", func() {
 		Expect(crd.Spec.Versions[0].AdditionalPrinterColumns).To(ContainElements(extension.Columns()))
 	})
 
-	DescribeTable("only adds lines, so that a diff shows the addition alone", func(text string) {
+	DescribeTable("only adds lines, so that a diff shows the extension alone", func(text string) {
 		rest := strings.Split(extend(text), "\n")
 		for _, line := range strings.Split(text, "\n") {
 			at := slices.Index(rest, line)
@@ -71,7 +72,7 @@ var _ = Describe("extend-crd", func() {
 		Entry("with blank lines and a folded text", strings.Replace(stock, "  annotations:\n", "\n  annotations:\n    note: >-\n      one\n      two\n\n", 1)),
 	)
 
-	It("makes the same addition where it cannot just add lines", func() {
+	It("makes the same change where it cannot just add lines", func() {
 		flow := "# This makes it YAML in flow style.\n" + asJSON(stock)
 		Expect(extend(flow)).To(And(MatchYAML(extend(stock)), HavePrefix("# This")))
 	})
@@ -113,10 +114,26 @@ var _ = Describe("extend-crd", func() {
 		Entry("for another CRD", string(karpenterapis.NodeClaimCRD), "has no CustomResourceDefinition named nodepools.karpenter.sh"),
 		Entry("for a broken document after the CRD", stock+"---\na: b: c\n", fmt.Sprintf("standard input:%d: neither YAML nor JSON", strings.Count(stock, "\n")+2)),
 		Entry("for a Helm template", strings.Replace(stock, "  annotations:\n", "  annotations:\n    {{- with .Values.additionalAnnotations }}\n", 1), "render it first"),
+		Entry("for a placeholder that parses", strings.Replace(stock, "  annotations:\n", "  annotations:\n    a: {{ .Values.a }}\n", 1), "render it first"),
 		Entry("for a CRD from before Karpenter 1.0", strings.Replace(stock, "name: v1\n", "name: v1beta1\n", 1), "has no version v1"),
 		Entry("for a key that is there twice", stock+"spec: {}\n", `the key "spec" is there twice`),
 		Entry("for a file past the limit", stock+strings.Repeat(" ", 16<<20), "larger than the limit of 16 MiB"),
 	)
+
+	It("ends when it is interrupted while it waits for input", func() {
+		stdin, unused := io.Pipe()
+		DeferCleanup(unused.Close)
+		ctx, interrupt := context.WithCancel(context.Background())
+		code := lo.Async(func() int { return operator.Run(ctx, []string{"extend-crd", "-f", "-"}, stdin, io.Discard, io.Discard) })
+		Expect(unused.Write([]byte("kind:"))).Error().NotTo(HaveOccurred())
+		interrupt()
+		Eventually(code, "10s").Should(Receive(Equal(1)))
+	})
+
+	It("escapes the name of a file", func() {
+		_, _, stderr := run("", "extend-crd", "-f", "a\x1b[2Jb")
+		Expect(stderr).To(HavePrefix(`error: a\x1b[2Jb: `))
+	})
 
 	DescribeTable("takes exactly one file", func(args ...string) {
 		code, _, stderr := run("", append([]string{"extend-crd"}, args...)...)

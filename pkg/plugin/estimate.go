@@ -10,12 +10,10 @@ import (
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/preview"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/nodepool"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/estimate"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 func (a *app) estimate() *cobra.Command {
@@ -42,7 +40,7 @@ is given no end.`,
 		question.PerNode = lo.FromPtr(perNode)
 		for i, value := range question.Try {
 			question.Try[i] = strings.TrimSpace(value)
-			if err := checkTried(question.Try[i]); err != nil {
+			if err := nodepool.CheckNodes(question.Try[i]); err != nil {
 				return fmt.Errorf("--try: %w", err)
 			}
 		}
@@ -69,14 +67,4 @@ is given no end.`,
 func addPerNodeFlag(cmd *cobra.Command, target **time.Duration, byDefault string) {
 	cmd.Flags().Var(parsed[*time.Duration]{target, atLeast(time.Second), "duration", ""}, "per-node",
 		"how long one node takes, from being picked until it is drained (default: "+byDefault+")")
-}
-
-func checkTried(nodes string) error {
-	if err := nodepool.CheckNodes(nodes); err != nil {
-		return err
-	}
-	if tried := budget.NewBudget(snapshot.Budget{Nodes: nodes}); tried.Wraps || tried.Err != nil {
-		return fmt.Errorf("%.30q is too large for Karpenter, which reads a count in 32 bits", nodes)
-	}
-	return nil
 }

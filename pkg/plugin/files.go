@@ -75,24 +75,28 @@ func (f *fileFlags) pools(ctx context.Context) ([]*snapshot.Pool, error) {
 	for _, skip := range contents.Skipped {
 		f.app.warn(skip.Error())
 	}
-	whole := lo.SliceToMap(lo.Reject(contents.Pools, isPatch), func(pool *snapshot.Pool) (string, bool) { return pool.Name, true })
-	var pools []*snapshot.Pool
 	for _, pool := range contents.Pools {
-		if pool.File.Fragment && whole[pool.Name] {
-			f.app.warn(fmt.Sprintf("%s: this patch of NodePool %q is left out; -k applies patches", pool.Origin, pool.Name))
-			continue
-		}
 		for _, field := range pool.File.UnknownFields {
 			if !lint.Ignores(pool, lint.UnknownField) {
 				f.app.warn(fmt.Sprintf("%s: %q is not a field of Karpenter v1.15, and its effect is unknown", field.Origin(), field.Path))
 			}
 		}
-		pools = append(pools, pool)
 	}
-	return pools, nil
+	return contents.Pools, nil
 }
 
-func isPatch(pool *snapshot.Pool, _ int) bool { return pool.File.Fragment }
+// withoutPatches leaves out each patch whose pool is there too, since it would show as a second pool of that name.
+func (f *fileFlags) withoutPatches(pools []*snapshot.Pool) []*snapshot.Pool {
+	isWhole := map[string]bool{}
+	for _, pool := range pools {
+		isWhole[pool.Name] = isWhole[pool.Name] || !pool.File.Fragment
+	}
+	kept, patches := lo.FilterReject(pools, func(pool *snapshot.Pool, _ int) bool { return !pool.File.Fragment || !isWhole[pool.Name] })
+	for _, patch := range patches {
+		f.app.warn(fmt.Sprintf("%s: this patch of NodePool %q is left out; -k applies patches", patch.Origin, patch.Name))
+	}
+	return kept
+}
 
 func joinProblems(problems []snapshot.Problem) error {
 	return errors.Join(lo.Map(problems, func(problem snapshot.Problem, _ int) error { return problem })...)

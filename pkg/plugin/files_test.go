@@ -25,6 +25,10 @@ spec:
       reasons: [Drifted]
       schedule: 0 9 * * *
       duration: 8h
+  template:
+    spec:
+      nodeClassRef: {group: example.com, kind: Class, name: main}
+      requirements: []
 `
 	asJSON := string(lo.Must(yaml.YAMLToJSON([]byte(clean))))
 	edited := func(old, replacement string) string { return strings.Replace(clean, old, replacement, 1) }
@@ -61,6 +65,10 @@ spec:
 		Entry("for a misspelt disruption", edited("disruption", "Disruption"), `did you mean "disruption"?`),
 		Entry("for a disruption in the template", poolWith("{template: {spec: {disruption: {}}}}"), "it belongs directly under spec"),
 		Entry("for v1beta1's place of expireAfter", poolWith("{disruption: {expireAfter: 1h}}"), "it belongs under spec.template.spec"),
+		Entry("for a lifetime in days", edited("requirements: []", "expireAfter: 30d"), `write "720h"`),
+		Entry("for a misspelt lifetime", edited("requirements: []", "expiresAfter: 1h"), `did you mean "expireAfter"?`),
+		Entry("for a grace period of Never", edited("requirements: []", "terminationGracePeriod: Never"), "leave the field out"),
+		Entry("for a budget's field outside the list", poolWith("{disruption: {schedule: '@daily'}}"), "it belongs in an entry of"),
 		Entry("for never in lower case", poolWith("{disruption: {consolidateAfter: never}}"), `did you mean "Never"?`),
 		Entry("for a duration in days", edited("8h", "2d"), "use whole hours and minutes"),
 		Entry("for a schedule without a duration", edited("duration: 8h", ""), "must be set together"),
@@ -74,6 +82,7 @@ spec:
 		Entry("for a template that does not", edited("    budgets:", "    {{- with .Values.budgets }}\n    budgets:"), "unrendered template"),
 		Entry("for a template in quotes", edited("0 9 * * *", `"{{ .Values.minute }} 9 * * *"`), "unrendered template"),
 		Entry("for a shell variable", edited(`"3"`, "${NODES}"), "unrendered template"),
+		Entry("for one in flow style", edited(`nodes: "3"`, "{nodes: ${NODES}}"), "envsubst"),
 		Entry("for an unquoted star", edited("0 9", "*/5 9"), "must be in quotes"),
 		Entry("for an unquoted macro", edited("0 9 * * *", "@daily"), "must be in quotes"),
 		Entry("for a tab", edited("  disruption", "\tdisruption"), "indented with a tab"),
@@ -83,7 +92,7 @@ spec:
 	DescribeTable("never reports as clean", func(text, cause string) {
 		o := run(text, "lint", "-f", "-", "-o", "json")
 		Expect(o.code).To(Equal(2))
-		Expect(o.out).To(BeEmpty())
+		Expect(decode[lintReport](o).Errors).To(ContainElement(HaveField("Message", ContainSubstring(cause))))
 		Expect(o.err).To(ContainSubstring(cause))
 	},
 		Entry("empty input", "", "found no NodePool in standard input"),
@@ -112,16 +121,23 @@ spec:
 		Expect(run("", "lint", "-f", dir, "-f", filepath.Join(dir, "absent")).code).To(Equal(2))
 	})
 
+	It("escapes a name whose only oddity is that it turns text around", func() {
+		o := run(edited("name: web", `name: "a\u202eb"`), "explain", "-f", "-", "-o", "yaml")
+		Expect(o.out).To(ContainSubstring(`name: "a\u202eb"`))
+	})
+
 	DescribeTable("keeps a file's control sequences off the terminal", func(args ...string) {
 		const hostile = `\e[2J\x9b\x7f\r\u202e%s`
 		accepted := strings.Replace(pool(`{schedule: "`+hostile+` * * * *", duration: 1h}`), "web", `"`+hostile+`"`, 1)
 		for _, text := range []string{accepted, poolWith(`{"` + hostile + `": 1}`)} {
 			o := run(text, append(args, "-f", "-")...)
 			Expect(o.out + o.err).To(ContainSubstring("[2J"))
-			Expect(o.out + o.err).NotTo(Or(MatchRegexp(`[\x00-\x09\x0b-\x1f\x7f-\x9f]`), ContainSubstring("%!")))
+			Expect(o.out + o.err).NotTo(Or(MatchRegexp(`[\x00-\x09\x0b-\x1f\x7f-\x9f\x{202e}]`), ContainSubstring("%!")))
 		}
 	},
 		Entry(nil, "explain"), Entry(nil, "timeline"), Entry(nil, "lint"), Entry(nil, "estimate", "--per-node=1m"),
 		Entry(nil, "explain", "-ojson"), Entry(nil, "explain", "-oyaml"),
+		Entry(nil, "timeline", "-ojson"), Entry(nil, "timeline", "-oyaml"), Entry(nil, "lint", "-oyaml"), Entry(nil, "lint", "-ogithub"),
+		Entry(nil, "freeze", "--from=2030-01-01", "--to=2030-01-02"),
 	)
 })

@@ -103,7 +103,7 @@ func (s *source) fromFiles(ctx context.Context) (loaded, error) {
 	if err != nil {
 		return loaded{}, err
 	}
-	pools, err = s.selection.choose(pools, s.files.place())
+	pools, err = s.selection.choose(s.files.withoutPatches(pools), s.files.place())
 	return loaded{pools: lo.Map(pools, func(pool *snapshot.Pool, _ int) sizing.Sized { return s.sizing.Assume(pool) })}, err
 }
 

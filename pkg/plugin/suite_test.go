@@ -57,7 +57,12 @@ func poolWith(spec string) string {
 }
 
 func pool(budgets ...string) string {
-	return poolWith("{disruption: {budgets: [" + strings.Join(budgets, ", ") + "]}}")
+	return poolWith("{" + template("") + ", disruption: {budgets: [" + strings.Join(budgets, ", ") + "]}}")
+}
+
+// template has what the CRD requires, without which a pool counts as a patch.
+func template(fields string) string {
+	return "template: {spec: {nodeClassRef: {group: example.com, kind: Class, name: main}, requirements: [], " + fields + "}}"
 }
 
 // karpenter asks Karpenter's own library for a limit, which is math.MaxInt32 where there is none.

@@ -28,7 +28,7 @@ type timeline struct {
 var _ = Describe("timeline", func() {
 	It("agrees with Karpenter's library minute by minute", func() {
 		d := newDice()
-		for range 25 {
+		for range 6 * *rounds {
 			manifest, nodes := pool(d.budgets()...), 1+d.IntN(200)
 			from := time.Date(2026, 1, 1, 0, d.IntN(3*365*24*60), 0, 0, time.UTC)
 			report := decode[timeline](run(manifest, "timeline", "-f", "-", "-o", "json", "--nodes", strconv.Itoa(nodes),
@@ -66,6 +66,15 @@ var _ = Describe("timeline", func() {
 	It("leaves blank the hour that the clocks skip, and moves the edges with them", func() {
 		o := run(pool(`{nodes: "1"}`, `{nodes: "0", schedule: "0 5 * * *", duration: 1h}`), "timeline", "-f", "-", "--from", "2026-03-28", "--days", "2", "--timezone", "Europe/Berlin")
 		Expect(o.out).To(And(ContainSubstring("Sat 03-28 |111111111111..1111"), ContainSubstring("Sun 03-29 |1111  11111111..11")))
+	})
+
+	It("joins the weeks of a long timeline, and writes the same as YAML", func() {
+		manifest := pool(`{nodes: "1"}`, during("0", "0 0 1 4 *", "500h"))
+		args := []string{"timeline", "-f", "-", "--from", "2026-03-02", "--days", "90", "-o"}
+		asJSON := run(manifest, append(args, "json")...)
+		Expect(decode[timeline](asJSON).Items[0].Reasons[0].Periods).To(HaveExactElements(
+			HaveField("Mode", "Limited"), HaveField("End", BeTemporally("==", time.Date(2026, 4, 21, 20, 0, 0, 0, time.UTC))), HaveField("Mode", "Limited")))
+		Expect(run(manifest, append(args, "yaml")...).out).To(MatchYAML(asJSON.out))
 	})
 
 	It("cuts the list of edges of a dense schedule short", func() {

@@ -35,7 +35,8 @@ that are not named get Karpenter's default of 10%. Nothing is changed.`,
 
   # Preview two windows
   kubectl karpenter-budgets window --days tue --start 10:00 --end 12:00 \
-    --days sat --start 02:00 --end 06:00 | kubectl karpenter-budgets timeline -f -`,
+    --days sat --start 02:00 --end 06:00 |
+    kubectl karpenter-budgets timeline -f -`,
 	}
 	c, flags := a.addCalendarFlags(cmd, "the `reasons` to confine to the windows (default: Drifted)"), cmd.Flags()
 	var request window.Request

@@ -1,19 +1,29 @@
 package plugin_test
 
 import (
-	"fmt"
+	"encoding/json"
 	"slices"
 	"strings"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"github.com/samber/lo"
 )
 
-// windowed returns a pool with the budgets that window prints.
+// windowed returns a pool with the budgets that window or freeze prints.
 func windowed(o outcome) string {
-	return "apiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata: {name: web}\n" + o.out
+	GinkgoHelper()
+	Expect(o.code).To(BeZero(), o.err)
+	return "apiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata: {name: web}\n" + o.out + "  " + template("") + "\n"
+}
+
+// budgetsIn returns the list that a command prints as JSON.
+func budgetsIn(o outcome) json.RawMessage {
+	GinkgoHelper()
+	return decode[struct {
+		Spec struct {
+			Disruption struct{ Budgets json.RawMessage }
+		}
+	}](o).Spec.Disruption.Budgets
 }
 
 var _ = Describe("window", func() {
@@ -47,45 +57,78 @@ var _ = Describe("window", func() {
 		Entry("an unknown day", "--start 02:00 --end 03:00 --days s", "not a weekday"),
 		Entry("no day", "--start 02:00 --end 03:00 --days=", "not a weekday"),
 		Entry("no reason", "--start 02:00 --end 03:00 --reasons=", "use one of Drifted"),
+		Entry("one of two windows of which nothing would be left", "--start 02:00 --end 03:00 --start 10:00 --end 14:00 --timezone CET", "daily 02:00"),
+		Entry("a window without an end", "--start 02:00 --start 10:00 --end 12:00", "give each window its own"),
+		Entry("days for only one of two windows", "--days sat --start 02:00 --end 03:00 --start 10:00 --end 12:00", "give each window its own"),
+		Entry("flags that are not grouped by window", "--days sat --days sun --start 1am --end 2am --start 3am --end 4am", "give each window its own"),
+		Entry("a limit for each window", "--start 1am --end 2am --nodes 1 --start 3am --end 4am --nodes 2", "given twice"),
+		Entry("reasons for each window", "--reasons Empty --start 1am --end 2am --reasons Drifted --start 3am --end 4am", "give it once"),
+		Entry("two pools", "-f testdata/pools.yaml --start 1am --end 2am", "name one of web and batch"),
+		Entry("a window that the pool keeps frozen", "web -f testdata/pools.yaml --days mon --start 10am --end 11am", "--replace would lift that"),
+		Entry("--replace without a pool", "--start 1am --end 2am --replace", "name one"),
 	)
 
-	It("passes lint and, by Karpenter's library, allows nothing outside the window through a year", func() {
-		d := newDice()
-		for range 12 {
-			zone := lo.Must(time.LoadLocation(d.pick("UTC", "Europe/Berlin", "America/Santiago", "Australia/Lord_Howe", "Asia/Kathmandu", "Africa/Casablanca", "Pacific/Auckland")))
-			days := lo.Map(d.Perm(7)[:1+d.IntN(7)], func(day, _ int) string { return time.Weekday(day).String() })
-			named := lo.Map(d.Perm(3)[:1+d.IntN(3)], func(i, _ int) string { return allReasons[i] })
-			start, length, nodes := d.IntN(96)*15, (5+d.IntN(91))*15, d.pick("1", "3", "5%", "10%", "25%")
-			end := (start + length) % 1440
-			args := fmt.Sprintf("--reasons %s --nodes %s --days %s --start %02d:%02d --end %02d:%02d --timezone %s",
-				strings.Join(named, ","), nodes, strings.Join(days, ","), start/60, start%60, end/60, end%60, zone)
-			manifest := windowed(window(args))
-			Expect(lint(manifest)).To(BeEmpty(), args)
-
-			inside := func(at time.Time) bool {
-				minute := at.Hour()*60 + at.Minute()
-				return slices.Contains(days, at.Weekday().String()) && minute >= start && minute < start+length ||
-					slices.Contains(days, ((at.Weekday()+6)%7).String()) && minute+1440 < start+length
-			}
-			limitAt, asked := karpenter(manifest), map[string]int{"1": 1, "3": 3, "5%": 1, "10%": 2, "25%": 5}[nodes]
-			var open, wanted time.Duration
-			// Every edge lies on a quarter hour.
-			for at, n := time.Now().Truncate(time.Hour), 0; n < 366*96; at, n = at.Add(15*time.Minute), n+1 {
-				reason, isInside := named[n%len(named)], inside(at.In(zone))
-				if limit := limitAt(at, 20, reason); limit > 0 {
-					open += 15 * time.Minute
-					if !isInside || limit != asked {
-						Fail(fmt.Sprintf("%s allows %d for %s at %s", args, limit, reason, at.In(zone)))
-					}
-				}
-				wanted += lo.Ternary(isInside, 15*time.Minute, 0)
-			}
-			Expect(open).To(BeNumerically(">=", wanted-time.Duration(53*len(days))*time.Hour), args)
-			for _, other := range lo.Without(allReasons, named...) {
-				for hour := range 7 * 24 {
-					Expect(limitAt(time.Now().Add(time.Duration(hour)*time.Hour), 200, other)).To(Equal(20), args)
-				}
-			}
+	It("writes two windows with different hours, which timeline and lint read from a pipe", func() {
+		for _, format := range []string{"", " -o json", " -o yaml"} {
+			patch := window("--days tue --start 10:00 --end 12:00 --days sat --start 02:00 --end 06:00" + format).out
+			Expect(run(patch, "timeline", "-f", "-", "--from", monday).prose()).To(MatchRegexp(
+				`Tue 2026-03-03 10:00 UTC 2h 10 at a time .* Tue 2026-03-03 12:00 UTC 3d14h frozen .* Sat 2026-03-07 02:00 UTC 4h 10 at a time`))
+			Expect(run(patch, "lint", "-f", "-")).To(Equal(outcome{out: "No findings in 1 patch.\n"}))
 		}
 	})
+
+	DescribeTable("takes other ways to name days", func(days, same string) {
+		Expect(windowed(window("--start 1am --end 2am --days " + days))).To(Equal(windowed(window("--start 1am --end 2am --days " + same))))
+	}, Entry(nil, "Weekdays", "mon-fri"), Entry(nil, "weekends", "sat,sun"), Entry(nil, "tue --days thu", "tue,thu"))
+
+	Context("with a pool", func() {
+		const (
+			sunday  = "--days sun --start 02:00 --end 06:00 -o json"
+			closed  = `{nodes: "0", reasons: [Drifted], schedule: "0 6 * * sun", duration: 164h}`
+			holiday = `{nodes: "0", schedule: "0 0 24 12 *", duration: 72h}`
+		)
+		from := func(manifest, args string) outcome { return run(manifest, strings.Fields("window -f - "+args)...) }
+
+		It("keeps the budgets of a file, and adds nothing twice", func() {
+			once := from(pool(`{nodes: "30%"}`, holiday), sunday)
+			Expect(budgetsIn(once)).To(MatchYAML(`[{nodes: "30%"}, ` + holiday + `, ` + closed + `]`))
+			Expect(from(once.out, sunday).out).To(Equal(once.out))
+		})
+
+		It("keeps those of a live pool", func() {
+			w := newWorld()
+			w.pool("web", `{disruption: {budgets: [{nodes: "4"}]}}`)
+			w.pool("other", "{}")
+			Expect(budgetsIn(w.run("", "window web "+sunday))).To(MatchYAML(`[{nodes: "4"}, ` + closed + `]`))
+		})
+
+		It("adds a limit where the window would have none", func() {
+			Expect(budgetsIn(from(pool(), sunday))).To(MatchYAML(`[{nodes: 10%, reasons: [Drifted]}, ` + closed + `]`))
+		})
+
+		It("says what the pool's own budgets take from the window", func() {
+			o := from(pool(`{nodes: "2"}`, during("0", "0 5 * * *", "3h")), sunday+" --nodes 5")
+			Expect(strings.Join(strings.Fields(o.err), " ")).To(And(
+				ContainSubstring("1h a week of the window stays frozen by budgets[1]"), ContainSubstring("budgets[0] (2) still applies")))
+		})
+
+		It("moves a window with --replace, and leaves other reasons and dated freezes alone", func() {
+			manifest := pool(`{nodes: "2"}`, holiday, `{nodes: "0", reasons: [Drifted, Empty], schedule: "0 6 * * sat", duration: 164h}`)
+			Expect(budgetsIn(from(manifest, sunday+" --replace --nodes 5"))).To(MatchYAML(`[{nodes: "2", reasons: [Empty, Underutilized]}, ` + holiday +
+				`, {nodes: "0", reasons: [Empty], schedule: "0 6 * * sat", duration: 164h}, {nodes: "5", reasons: [Drifted]}, ` + closed + `]`))
+		})
+
+		DescribeTable("refuses what it could not keep", func(manifest, cause string) {
+			Expect(from(manifest, sunday)).To(refusal(cause))
+		},
+			Entry("a field that it does not know", pool(`{nodes: "1", topologyKey: zone}`), "would lose the unknown field"),
+			Entry("the budgets behind a patch", poolWith("{weight: 1}"), "those to keep are unknown"),
+			Entry("more budgets than the CRD allows", pool(slices.Repeat([]string{`{nodes: "1"}`}, 50)...), "at most 50"),
+		)
+	})
 })
+
+// refusal matches an outcome with nothing but an error.
+func refusal(cause string) OmegaMatcher {
+	return WithTransform(func(o outcome) []any { return []any{o.code, o.out, o.err} }, HaveExactElements(2, "", ContainSubstring(cause)))
+}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/samber/lo"
@@ -91,11 +90,11 @@ func CheckManifest(manifest *snapshot.Pool) error {
 	if err := json.Unmarshal(raw, &template); err != nil && raw != nil {
 		return fmt.Errorf("the cluster would refuse spec.template: %w", err)
 	}
-	if template.Spec.NodeClassRef == nil || template.Spec.Requirements == nil {
+	if manifest.File.Fragment {
 		return errors.New("plan needs the whole NodePool, with nodeClassRef and requirements in spec.template.spec; for a patch, use -k")
 	}
-	if strings.Contains(string(raw), "${") || strings.Contains(string(raw), "{{") {
-		return errors.New("spec.template has a placeholder, on whose value drift depends; render the file first")
+	if manifest.File.Unrendered {
+		return errors.New("the name or spec.template has a placeholder, on whose value drift depends; render the file first")
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package nodepool
 import (
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -79,7 +80,7 @@ func renderer(syntax manifest.Syntax, file manifest.File) string {
 func embeddedAdvice(root *yaml.Node, file manifest.File) string {
 	const notChecked = ", which was not checked; check it with "
 	switch holder := manifest.Text(root, "kind"); {
-	case kustomize.IsKustomization(file.Name):
+	case kustomize.IsKustomization(file.Name) && !file.Rendered:
 		dir := shellWord(filepath.Dir(file.Name))
 		if holder == "Component" {
 			dir = "OVERLAY"
@@ -87,13 +88,23 @@ func embeddedAdvice(root *yaml.Node, file manifest.File) string {
 		return "an inline patch changes a NodePool" + notChecked + "`" + lintCommand + " -k " + dir + "`"
 	case holder == "Kustomization":
 		return "an inline patch changes a NodePool" + notChecked + "`flux build kustomization NAME --path DIR" + intoLint
-	case root.Kind == yaml.SequenceNode, strings.HasSuffix(holder, "Transformer"):
+	case isPatchList(root), strings.HasSuffix(holder, "Transformer"):
 		return "a patch changes a NodePool" + notChecked + "`" + lintCommand + " -k OVERLAY`"
-	case holder == "", holder == "HelmRelease", holder == "HelmChart", holder == "Application", holder == "ApplicationSet":
-		return "Helm values hold a NodePool or its budgets" + notChecked + "`helm template CHART -f VALUES" + intoLint
+	case holder == "" && root.Kind == yaml.MappingNode, slices.Contains(chartInstallers, holder):
+		return "Helm values hold budgets or a NodePool" + notChecked + "`helm template CHART -f VALUES" + intoLint
 	default:
-		return "this " + quote(holder) + " holds a NodePool or its budgets" + notChecked + byOtherTool
+		return "this document holds budgets or a NodePool" + notChecked + byOtherTool
 	}
+}
+
+// chartInstallers are the kinds of Flux, k3s and Argo CD that carry Helm values.
+var chartInstallers = []string{"HelmRelease", "HelmChart", "Application", "ApplicationSet"}
+
+// isPatchList recognizes a JSON patch, and kustomize's replacements.
+func isPatchList(root *yaml.Node) bool {
+	return slices.ContainsFunc(manifest.Items(root), func(item *yaml.Node) bool {
+		return manifest.Get(item, "op") != nil || manifest.Get(item, "targets") != nil
+	})
 }
 
 var plainWord = regexp.MustCompile(`^[\w./][\w./@+-]*$`)

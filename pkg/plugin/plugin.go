@@ -28,7 +28,10 @@ var errFindings = errors.New("there are findings")
 // Run runs one command, given without the program's name, and returns its exit code: 0 for success,
 // 1 for a negative answer, such as lint's findings or wait's timeout, and 2 if the command could not do its work.
 func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
-	a := &app{streams: streams, out: terminal.NewPage(streams.Out), log: terminal.NewPage(streams.ErrOut), connection: genericclioptions.NewConfigFlags(false)}
+	a := &app{
+		streams: streams, out: terminal.NewPage(streams.Out), log: terminal.NewPage(streams.ErrOut),
+		connection: genericclioptions.NewConfigFlags(false),
+	}
 	root := a.root()
 	root.SetArgs(append([]string{}, args...))
 	// The client's own log lines would only repeat the errors that it returns.

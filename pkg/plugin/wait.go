@@ -44,7 +44,8 @@ Exits 0 at the goal, 1 on --timeout or with --fail-on-stall, and 2 on an error.`
 	var target goal.Goal
 	var timeout, settle *time.Duration
 	cmd.Flags().Var(parsed[goal.Goal]{&target, parseGoal, "goal", ""}, "for", "frozen[=REASON], allowed[=REASON] or rolled-out")
-	cmd.Flags().Var(parsed[*time.Duration]{&timeout, atLeast(0), "duration", ""}, "timeout", "give up after so long; 0 looks once (default: never)")
+	cmd.Flags().Var(parsed[*time.Duration]{&timeout, atLeast(0), "duration", ""}, "timeout",
+		"give up after so long; 0 looks once (default: never)")
 	cmd.Flags().Var(parsed[*time.Duration]{&settle, atLeast(0), "duration", ""}, "settle",
 		"how long the goal must hold (default: 1m for rolled-out, unless --timeout is 0; else 0)")
 	failOnStall := cmd.Flags().Bool("fail-on-stall", false, "with --for=rolled-out, exit 1 as soon as a rollout is Stalled")

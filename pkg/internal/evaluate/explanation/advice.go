@@ -22,9 +22,9 @@ var fixes = map[v1.HoldKind]string{
 	v1.HoldPodDisruptionBudget: "If its pods are healthy, raise its maxUnavailable, lower its minAvailable or add replicas. " +
 		"If not, find out why they are not Ready.",
 	v1.HoldOverlappingPodDisruptionBudgets: "Delete all but one of them, or narrow their selectors so that each pod has one.",
-	v1.HoldPodDoNotDisrupt:                 "Remove the annotation karpenter.sh/do-not-disrupt from the pods, or move them yourself at a safe time.",
+	v1.HoldPodDoNotDisrupt:                 "Remove karpenter.sh/do-not-disrupt from the pods, or move them yourself when safe.",
 	v1.HoldNodeDoNotDisrupt:                "Remove the annotation karpenter.sh/do-not-disrupt from the nodes.",
-	v1.HoldNodeNotInitialized:              "Run kubectl describe nodeclaim to see what it waits for, such as a startup taint, or delete the NodeClaim.",
+	v1.HoldNodeNotInitialized:              "Run kubectl describe nodeclaim to see what it waits for, or delete the NodeClaim.",
 	v1.HoldPodTerminating:                  "Wait. For quicker drains, lower the pods' terminationGracePeriodSeconds and check their finalizers.",
 	v1.HoldVolumeAttached:                  "Find the node's volumes with kubectl get volumeattachments, and check their CSI driver.",
 	v1.HoldInstanceTerminating:             "Check the instance at the cloud provider. It no longer uses budget.",
@@ -62,7 +62,8 @@ func (h *Hold) advice(pdbs []*snapshot.PDB, pool *snapshot.Pool) Advice {
 			Command: "kubectl edit pdb -n " + pdbs[0].Namespace + " " + pdbs[0].Name,
 		}
 	case isPDB:
-		return Advice{Fix: "This is usual while a moved pod starts. If it lasts, find out why pods of " + words.Some(h.Workloads) + " are not Ready."}
+		workloads := words.Some(h.Workloads)
+		return Advice{Fix: "This is usual while a moved pod starts. If it lasts, find out why pods of " + workloads + " are not Ready."}
 	case h.Kind == v1.HoldPodDoNotDisrupt && !h.LapseTime.IsZero():
 		return Advice{Fix: "Wait for the annotation to lapse, or remove it."}
 	case h.Kind == v1.HoldNodeDoNotDisrupt:

@@ -159,7 +159,8 @@ func (p *pool) describeObstacles(alike []obstacle) Cause {
 	case causeNotEmpty:
 		c.Message = fmt.Sprintf("consolidationPolicy is WhenEmpty, and %s %s not empty.", nodes, words.Is(len(alike)))
 	case causeConsolidateAfter:
-		c.Message = fmt.Sprintf("consolidateAfter (%.20s) has not passed for %s. The first is due %s.", delay, nodes, words.Relative(c.NextTime, p.now))
+		c.Message = fmt.Sprintf("consolidateAfter (%.20s) has not passed for %s. The first is due %s.",
+			delay, nodes, words.Relative(c.NextTime, p.now))
 	case causePodChurn:
 		c.Message = fmt.Sprintf("Pods that start or stop have reset consolidateAfter (%.20s) on %s. If no more do, the first is due %s.",
 			delay, nodes, words.Relative(c.NextTime, p.now))

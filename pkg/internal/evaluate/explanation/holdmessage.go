@@ -10,14 +10,16 @@ import (
 )
 
 var nounsByStage = map[v1.Stage]string{
-	v1.StageDraining: "draining node", v1.StagePicked: "picked node", v1.StageDrifted: "drifted node", v1.StageConsolidatable: "consolidation candidate",
+	v1.StageDraining: "draining node", v1.StagePicked: "picked node", v1.StageDrifted: "drifted node",
+	v1.StageConsolidatable: "consolidation candidate",
 }
 
 func (h *Hold) cause(pdbs []*snapshot.PDB, now time.Time) string {
 	nodes := fmt.Sprintf("%s (%s)", words.Count(len(h.Nodes), nounsByStage[h.Stage]), words.Some(h.Nodes))
 	switch h.Kind {
 	case v1.HoldPodDisruptionBudget:
-		return fmt.Sprintf("PodDisruptionBudget %s allows no eviction from %s. It protects %s, %s.", h.PDBs[0], nodes, words.Some(h.Workloads), health(pdbs[0]))
+		return fmt.Sprintf("PodDisruptionBudget %s allows no eviction from %s. It protects %s, %s.",
+			h.PDBs[0], nodes, words.Some(h.Workloads), health(pdbs[0]))
 	case v1.HoldOverlappingPodDisruptionBudgets:
 		return fmt.Sprintf("PodDisruptionBudgets %s overlap, so Kubernetes refuses to evict %s from %s.", words.Some(h.PDBs), h.namePods(), nodes)
 	case v1.HoldPodDoNotDisrupt:
@@ -46,7 +48,8 @@ func health(pdb *snapshot.PDB) string {
 	case pdb.NeverAllows:
 		return "and can never allow one: it needs all its pods healthy"
 	case pdb.CurrentHealthy < pdb.ExpectedPods:
-		return fmt.Sprintf("with only %d of %s healthy; an eviction takes %d", pdb.CurrentHealthy, words.Count(pdb.ExpectedPods, "pod"), pdb.DesiredHealthy+1)
+		return fmt.Sprintf("with only %d of %s healthy; an eviction takes %d",
+			pdb.CurrentHealthy, words.Count(pdb.ExpectedPods, "pod"), pdb.DesiredHealthy+1)
 	default:
 		return "and its status allows none at present"
 	}
@@ -67,7 +70,8 @@ func (h *Hold) effect(now time.Time) string {
 	case h.Stage == v1.StageDraining:
 		return "With no terminationGracePeriod on the NodeClaim, the drain waits as long as that lasts, and keeps using the budget."
 	case isBounded:
-		return fmt.Sprintf("Because of the %s, Karpenter goes ahead anyway: the drain waits at most that long, and then the pods are deleted.", period)
+		return "Because of the " + period + ", Karpenter goes ahead anyway: " +
+			"the drain waits at most that long, and then the pods are deleted."
 	case h.Stage == v1.StagePicked:
 		return "With no terminationGracePeriod on the NodeClaim, the drain will wait as long as that lasts."
 	default:

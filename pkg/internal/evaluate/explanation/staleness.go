@@ -18,7 +18,8 @@ func leaseWarnings(leases []snapshot.Lease, now time.Time, zone *time.Location) 
 	if len(leases) == 0 || newest.Expires.After(now) {
 		return nil
 	}
-	return []string{fmt.Sprintf("The controller's Lease %s/%s has expired; it was last renewed %s (%s ago). Nothing is keeping the NodePools' stored status up to date.",
+	return []string{fmt.Sprintf("The controller's Lease %s/%s has expired; it was last renewed %s (%s ago). "+
+		"Nothing is keeping the NodePools' stored status up to date.",
 		newest.Namespace, v1.Reporter, words.Moment(newest.Renewed, zone), words.Span(now.Sub(newest.Renewed)))}
 }
 

@@ -35,7 +35,10 @@ type Subject struct {
 func NewForNode(view fleet.View, member snapshot.Member, pod *snapshot.Pod) *Report {
 	p, report := newPool(view.Assess()[0], view), newReport(view)
 	holding, alone := p.holding(member), []snapshot.Member{member}
-	s := &Subject{Node: member.NodeName(), NodeClaim: member.Claim.Name, NodePool: p.Pool.Name, Outdated: p.isOutdated(member), Holding: len(holding) > 0}
+	s := &Subject{
+		Node: member.NodeName(), NodeClaim: member.Claim.Name, NodePool: p.Pool.Name,
+		Outdated: p.isOutdated(member), Holding: len(holding) > 0,
+	}
 	s.Holds, s.Events = p.podHolds(alone), p.groupEvents(alone)
 	for _, hold := range holds.Group(holding, p.now) {
 		if !slices.Contains(podKinds, hold.Kind) {
@@ -109,7 +112,8 @@ func (p *pool) whenReplaced(member snapshot.Member, holding []holds.Finding) str
 		return "It will not be replaced before the window opens, " + words.Relative(line.OpenTime, p.now) + "."
 	}
 	ahead := lo.CountBy(p.Assessment.Outdated, func(o drift.Outdated) bool {
-		return o.Claim.Drifted && !o.IsDisrupting() && len(p.holding(o.Member)) == 0 && (!member.Claim.Drifted || o.Claim.DriftTime.Before(member.Claim.DriftTime))
+		isOlder := o.Claim.Drifted && (!member.Claim.Drifted || o.Claim.DriftTime.Before(member.Claim.DriftTime))
+		return isOlder && !o.IsDisrupting() && len(p.holding(o.Member)) == 0
 	})
 	text := "It can be picked as soon as the budget has room."
 	if ahead > 0 {

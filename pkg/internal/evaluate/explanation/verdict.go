@@ -131,9 +131,11 @@ func (p *pool) whileProgressing(item *Item, line fleet.Line) (message string, ne
 	case isHeld:
 		return young.Message, young.Advice
 	case !p.seesAllPods && !p.IsStored:
-		message, next.Fix = "No node is being replaced. A hold may be hidden, since not all pods could be read.", "Ask somebody who may list all pods."
+		message = "No node is being replaced. A hold may be hidden, since not all pods could be read."
+		next.Fix = "Ask somebody who may list all pods."
 	default:
-		message, next.Fix = "No node is being replaced at this moment, and no hold is known.", "Look again in two minutes, when Karpenter has recorded its reasons."
+		message = "No node is being replaced at this moment, and no hold is known."
+		next.Fix = "Look again in two minutes, when Karpenter has recorded its reasons."
 		if len(item.Events) > 0 {
 			message += " Karpenter says: " + item.Events[0].Excerpt
 		}

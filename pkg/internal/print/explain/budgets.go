@@ -57,7 +57,8 @@ func (p printer) budgets() {
 		} else if len(b.Reasons) == 0 {
 			reasons = "none"
 		}
-		rows = append(rows, []string{fmt.Sprintf("[%d]", i), fmt.Sprintf("%.20s", b.Nodes), now, reasons, (&budget.Budget{Budget: b.Budget}).Timing()})
+		timing := (&budget.Budget{Budget: b.Budget}).Timing()
+		rows = append(rows, []string{fmt.Sprintf("[%d]", i), fmt.Sprintf("%.20s", b.Nodes), now, reasons, timing})
 	}
 	p.page.Table("    ", rows)
 }

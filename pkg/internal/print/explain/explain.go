@@ -25,7 +25,9 @@ const (
 	maxOfKind  = 3
 )
 
-var colors = map[v1.RolloutState]terminal.Color{v1.RolloutStalled: terminal.Red, v1.RolloutWaiting: terminal.Yellow, v1.RolloutProgressing: terminal.Green}
+var colors = map[v1.RolloutState]terminal.Color{
+	v1.RolloutStalled: terminal.Red, v1.RolloutWaiting: terminal.Yellow, v1.RolloutProgressing: terminal.Green,
+}
 
 // printer writes one pool.
 type printer struct {
@@ -100,7 +102,7 @@ func (p printer) pool() {
 
 func (p printer) verdict(name string) {
 	v := p.Verdict
-	p.page.Spans(terminal.Span{Color: terminal.Bold, Text: name}, terminal.Span{Text: ": "}, terminal.Span{Color: colors[v.State], Text: v.Summary})
+	p.page.Spans(terminal.Span{Color: terminal.Bold, Text: name + ": "}, terminal.Span{Color: colors[v.State], Text: v.Summary})
 	p.labeled("  ", v.Message)
 	p.advice("  Next: ", v.Advice)
 	if v.FromStoredStatus {

@@ -100,7 +100,8 @@ func (p printer) expiry() {
 		if e.FreezeEndTime.IsZero() {
 			during = "if the freeze goes on"
 		}
-		p.page.Prose("    ", fmt.Sprintf("It will take %s %s, from %s on.", words.Count(len(e.Due), "node"), during, words.Relative(e.NextTime, p.now)))
+		p.page.Prose("    ", fmt.Sprintf("It will take %s %s, from %s on.",
+			words.Count(len(e.Due), "node"), during, words.Relative(e.NextTime, p.now)))
 	}
 	if len(e.Expiring)+len(e.Due) == 0 {
 		p.page.Prose("    ", fmt.Sprintf("Each node is still drained when it is %.20s old (expireAfter).", e.ExpireAfter))

@@ -50,6 +50,10 @@ var _ = Describe("explain, on a cluster,", func() {
 			m.drifted().pod("web")
 			m.pdb("web", "web", 1, 3, 2)
 		}, "Progressing and held (PodDisruptionBudget: shop/web)", "allows no eviction now", "This is usual while a moved pod starts"),
+		Entry("for a drain that has only just begun to wait", func(m machine) {
+			m.drifted().draining(10 * time.Second).pod("web")
+			m.pdb("web", "web", 1, 3, 2)
+		}, "web-1 drains. PodDisruptionBudget shop/web allows no eviction"),
 		Entry("for a volume", func(m machine) {
 			m.drifted().draining(10*time.Minute).with(karpv1.ConditionTypeVolumesDetached, "AwaitingVolumeDetachment", 9*time.Minute)
 			m.claim.Status.Conditions[len(m.claim.Status.Conditions)-1].Status = metav1.ConditionUnknown
@@ -78,6 +82,9 @@ var _ = Describe("explain, on a cluster,", func() {
 		Expect(w.onMonday("explain web").out).NotTo(Or(ContainSubstring("DisruptionBlocked"), ContainSubstring("Stalled")))
 	},
 		Entry("that Karpenter has stopped repeating", func(m machine) { m.drifted().event("DisruptionBlocked", overLimits, 20*time.Minute) }),
+		Entry("about a pod that was pending minutes ago", func(m machine) {
+			m.drifted().event("DisruptionBlocked", "Node is nominated for a pending pod", 4*time.Minute)
+		}),
 		Entry("from after the time of --at", func(m machine) { m.drifted().event("DisruptionBlocked", overLimits, -time.Minute) }),
 		Entry("on a node that does not wait", func(m machine) { m.event("DisruptionBlocked", overLimits, time.Minute) }),
 		Entry("about a hold that has ended", func(m machine) {

@@ -15,6 +15,7 @@ import (
 // repeats most every two minutes, which client-go slows to five, and Unconsolidatable every fifteen.
 const (
 	eventLifetime            = 7 * time.Minute
+	briefLifetime            = 3 * time.Minute
 	unconsolidatableLifetime = 25 * time.Minute
 )
 
@@ -77,7 +78,7 @@ func (p *pool) stillBears(event *snapshot.Event, member snapshot.Member) bool {
 	switch {
 	case event.Reason == reasonUnconsolidatable:
 		return age < unconsolidatableLifetime && stage == v1.StageConsolidatable && !said.isShownByObjects
-	case age > eventLifetime || said.isShownByObjects:
+	case age > eventLifetime || said.isBrief && age > briefLifetime || said.isShownByObjects:
 		return false
 	case event.Reason == reasonRejected:
 		return stage == v1.StageConsolidatable

@@ -19,6 +19,8 @@ type meaning struct {
 	cause string
 	// isShownByObjects marks what the pool and its nodes show too, and more recently.
 	isShownByObjects bool
+	// isBrief marks what lasts for seconds unless Karpenter repeats it.
+	isBrief bool
 }
 
 var meanings = []meaning{
@@ -30,6 +32,7 @@ var meanings = []meaning{
 	{phrase: "can't replace with a cheaper node", cause: causeNoCheaperNode},
 	{phrase: "can't remove without creating", cause: causeSeveralReplacements},
 	{phrase: "spottospotconsolidation", cause: causeSpotToSpot},
+	{phrase: "nominated for a pending pod", isBrief: true},
 	{phrase: "status condition transitioned", isShownByObjects: true},
 	{phrase: "consolidation disabled", isShownByObjects: true},
 	{phrase: "consolidation policy whenempty", isShownByObjects: true},

@@ -3,6 +3,7 @@ package explanation
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/samber/lo"
@@ -125,7 +126,9 @@ func (p *pool) whileProgressing(item *Item, line fleet.Line) (message string, ne
 		return "The pool is being deleted, and its nodes with it.", next
 	case p.Tally.Disrupting > 0:
 		message, next.Fix = underWay(item.Consumers), "Wait."
-		if line.DriftState == v1.StateBudgetExhausted && line.Outdated > p.Tally.Disrupting {
+		if i := slices.IndexFunc(item.Holds, func(hold *Hold) bool { return hold.Stage == v1.StageDraining }); i >= 0 {
+			message, next = message+" "+item.Holds[i].Message, item.Holds[i].Advice
+		} else if line.DriftState == v1.StateBudgetExhausted && line.Outdated > p.Tally.Disrupting {
 			_, next.Fix = p.budgetCause(v1.ReasonDrifted)
 		}
 	case isHeld:

@@ -1,6 +1,7 @@
 package plugin_test
 
 import (
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -19,7 +20,10 @@ func rights(group, resource string, verbs ...string) []rbacv1.PolicyRule {
 var _ = Describe("explain", func() {
 	listed := func(user cluster.User) func() []string {
 		return func() []string {
-			return lo.Map(lo.Must(env.Requests(user.Name)), func(r cluster.Request, _ int) string { return r.Verb + " " + r.ObjectRef.Resource })
+			return lo.FilterMap(lo.Must(env.Requests(user.Name)), func(r cluster.Request, _ int) (string, bool) {
+				isLaterPage := strings.Contains(r.RequestURI, "continue=")
+				return r.Verb + " " + r.ObjectRef.Resource, !isLaterPage
+			})
 		}
 	}
 
@@ -62,7 +66,12 @@ var _ = Describe("explain", func() {
 		DeferCleanup(func() {
 			Expect(env.Kubectl("delete", "lease", "-n", "kube-system", "disruption-status")).Error().NotTo(HaveOccurred())
 		})
-		Eventually(env.Poll("pdb")).Should(HaveField("Status.Disruption", Equal(items[explanation]("explain", "pdb")[0].Disruption)))
+		Eventually(func(g Gomega) {
+			stored := env.AwaitCurrent("pdb").Status.Disruption
+			g.Expect(stored).To(HaveField("Holds", HaveLen(1)))
+			g.Expect(items[explanation]("explain", "pdb")[0].Disruption).To(Equal(stored))
+			g.Expect(items[explanation]("status", "pdb")[0].Disruption).To(Equal(stored))
+		}, 2*time.Minute, time.Second).Should(Succeed())
 		env.AwaitCurrent("watched")
 		Expect(prose("explain", "watched", "pdb")).NotTo(ContainSubstring("Warning"))
 

@@ -21,6 +21,9 @@ var rollout struct {
 	waiting  *gexec.Session
 	waited   chan time.Time
 	observed chan observation
+	// hasty does not settle. Left gets the outdated NodeClaims that exist when it returns.
+	hasty *gexec.Session
+	left  chan []string
 }
 
 // observation is when Karpenter picked each old NodeClaim, and when that stopped using budget.
@@ -41,8 +44,21 @@ func startRollout() {
 	rollout.observed, rollout.waited = make(chan observation, 1), make(chan time.Time, 1)
 	go func() { rollout.observed <- observe(claims) }()
 
+	names := func() []string {
+		return lo.Map(env.NodeClaims("rolling"), func(claim karpv1.NodeClaim, _ int) string { return claim.Name })
+	}
+	old := names()
 	rollout.edited = time.Now()
 	env.Drift("rolling")
+	rollout.hasty, rollout.left = start("wait", "rolling", "--for=rolled-out", "--settle=0s", "--fail-on-stall"), make(chan []string, 1)
+	go func() {
+		defer GinkgoRecover()
+		<-rollout.hasty.Exited
+		// It is killed if the suite ends first.
+		if rollout.hasty.ExitCode() <= 2 {
+			rollout.left <- lo.Intersect(old, names())
+		}
+	}()
 	rollout.waiting = start("wait", "rolling", "--for=rolled-out", "--settle=15s")
 	go func() {
 		<-rollout.waiting.Exited
@@ -98,6 +114,9 @@ var _ = Describe("in a real rollout", Ordered, func() {
 		}
 		took := end.Sub(rollout.edited)
 		Expect(took).To(BeNumerically(">=", estimated(lo.Min(perNode))))
+		// Four waves of two nodes, each of which waits for a replacement that takes 15 seconds to register.
+		Expect(lo.Min(perNode)).To(BeNumerically(">", 10*time.Second))
+		Expect(estimated(lo.Min(perNode))).To(BeNumerically("~", 4*lo.Min(perNode), time.Millisecond))
 		AddReportEntry("estimate against the rollout", fmt.Sprintf("per node %s (%s to %s); estimated %s; took %s",
 			lo.Mean(perNode), lo.Min(perNode), lo.Max(perNode), estimated(lo.Mean(perNode)), took))
 	})
@@ -108,6 +127,11 @@ var _ = Describe("in a real rollout", Ordered, func() {
 		Expect(string(rollout.waiting.Err.Contents())).To(MatchRegexp(`(?s)rolling: \d of \d+ nodes are drifted.*making sure that it stays so for 15s`))
 		Expect(string(rollout.waiting.Out.Contents())).To(Equal("nodepool.karpenter.sh/rolling rolled-out\n"))
 	})
+
+	It("wait --settle=0s outlasts the last old NodeClaim, and sees no stall", func() {
+		Eventually(rollout.left).Should(Receive(BeEmpty()))
+		Expect(rollout.hasty.ExitCode()).To(BeZero(), string(rollout.hasty.Err.Contents()))
+	})
 })
 
 var _ = Describe("estimate, in mid-rollout,", func() {
@@ -117,5 +141,11 @@ var _ = Describe("estimate, in mid-rollout,", func() {
 		Expect(e.ToReplace).To(Equal(2))
 		Expect(e.Scenarios[0].Seconds).To(And(BeNumerically(">", 3600), BeNumerically("<=", 7200)))
 		Expect(e.Scenarios[1].Seconds).To(BeNumerically("==", 3600))
+	})
+
+	It("promises no end while a lasting hold stops it", func() {
+		explained("pdb", drifted(2), HaveField("Holds", HaveLen(1)))
+		Expect(prose("estimate", "pdb", "--per-node=1m", "--try=2")).To(
+			ContainSubstring("current 1 no end held by PodDisruptionBudget 2 2 no end held by PodDisruptionBudget"))
 	})
 })

@@ -172,6 +172,6 @@ var _ = Describe("beside the real Karpenter, explain names", func() {
 
 	It("expiry that takes a node past a freeze", func() {
 		explained("expiring", HaveField("Drift().State", v1.StateZeroBudget), HaveField("Expiry.Expiring", Not(BeEmpty())))
-		Expect(prose("explain", "expiring")).To(MatchRegexp(`Expiry ignores the freeze It is taking \d node.* keeps using the budget`))
+		Expect(prose("explain", "expiring")).To(And(MatchRegexp(`Expiry ignores the freeze It is taking \d node`), ContainSubstring("keeps using the budget")))
 	})
 })

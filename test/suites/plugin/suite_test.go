@@ -32,8 +32,10 @@ var _ = BeforeSuite(func() {
 	env = suite.Start(cluster.Options{RunKarpenter: true})
 	// The plugin reads files as this CRD would. Karpenter's upgrades also bring the CRD first.
 	Expect(env.Kubectl("replace", "-f", filepath.Join(lo.Must(tools.KarpenterCRDs("v1.15.2")), "karpenter.sh_nodepools.yaml"))).To(ContainSubstring("replaced"))
+	settleConsolidation()
 	createRollout()
 	createStalls()
+	createPlanned()
 	driftStalls()
 	startRollout()
 })

@@ -1,6 +1,7 @@
 package plugin_test
 
 import (
+	"context"
 	"strings"
 	"time"
 
@@ -8,6 +9,10 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
 )
 
 var _ = Describe("wait", func() {
@@ -49,6 +54,48 @@ var _ = Describe("wait", func() {
 	It("looks once with a timeout of 0", func() {
 		Eventually(start("wait", "pdb", "--for=allowed", "--timeout=0")).Should(gexec.Exit(0))
 		Eventually(start("wait", "pdb", "scheduled", "--for=allowed", "--timeout=0")).Should(gexec.Exit(1))
+	})
+
+	It("passes a finished pool with a timeout of 0, and otherwise keeps its minute", func() {
+		Eventually(start("wait", "young", "--for=rolled-out", "--timeout=0")).Should(gexec.Exit(0))
+		Eventually(start("wait", "young", "--for=rolled-out").Err).Should(gbytes.Say("making sure that it stays so for 1m"))
+	})
+
+	It("is not early after an edit that Karpenter has not seen, and counts a NodeClaim that has lost its Node", func() {
+		// Karpenter leaves alone what refers to another provider's NodeClass.
+		env.CreatePool("unseen", one, `{template: {spec: {nodeClassRef: {group: test.invalid}}}}`)
+		DeferCleanup(env.DeletePool, "unseen")
+		var pool karpv1.NodePool
+		Expect(env.Client.Get(context.Background(), client.ObjectKey{Name: "unseen"}, &pool)).To(Succeed())
+		machine := fixtures.NewMachine("unseen", "unseen-0")
+		machine.Claim.Spec.NodeClassRef = pool.Spec.Template.Spec.NodeClassRef
+		machine.Claim.Annotations = map[string]string{
+			karpv1.NodePoolHashAnnotationKey: pool.Hash(), karpv1.NodePoolHashVersionAnnotationKey: karpv1.NodePoolHashVersion,
+		}
+		env.CreateMachine(machine)
+		Eventually(start("wait", "unseen", "--for=rolled-out", "--timeout=0")).Should(gexec.Exit(0))
+
+		env.Drift("unseen")
+		waiting := start("wait", "unseen", "--for=rolled-out", "--settle=0s")
+		Eventually(waiting.Err).Should(gbytes.Say("1 outdated node is not marked Drifted yet"))
+		Expect(env.Client.Delete(context.Background(), machine.Node)).To(Succeed())
+		Eventually(waiting.Err).Should(gbytes.Say("1 outdated node is starting or terminating"))
+		Consistently(waiting, time.Second).ShouldNot(gexec.Exit())
+		Expect(env.Client.Delete(context.Background(), machine.Claim)).To(Succeed())
+		Eventually(waiting).Should(gexec.Exit(0))
+	})
+
+	It("names the hold in its progress and its time-out, and can fail on a stall", func() {
+		explained("pdb", drifted(2), HaveField("Holds", HaveLen(1)))
+		const hold = `pdb: 2 of 2 nodes are drifted.* PodDisruptionBudget default/pdb-0 allows no eviction`
+		timed := start("wait", "pdb", "--for=rolled-out", "--timeout=0")
+		Eventually(timed).Should(gexec.Exit(1))
+		Expect(timed.Err).To(gbytes.Say(hold + `.*\nerror: timed out waiting for rolled-out\n` + hold))
+
+		// After the controller has run, its minute applies.
+		failing := start("wait", "pdb", "scheduled", "--for=rolled-out", "--fail-on-stall")
+		Eventually(failing, 2*time.Minute).Should(gexec.Exit(1))
+		Expect(failing.Err).To(gbytes.Say(`error: the rollout is stalled\n` + hold + `.*\n$`))
 	})
 
 	It("exits 2 when its pool is deleted", func() {

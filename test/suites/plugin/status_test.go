@@ -1,0 +1,55 @@
+package plugin_test
+
+import (
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gexec"
+
+	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
+)
+
+var _ = Describe("status", func() {
+	It("puts a stall before a freeze and a finished pool, within 100 columns", func() {
+		explained("scheduled", drifted(1))
+		Eventually(func() (string, error) {
+			return cluster.Output(command("status", "young", "scheduled", "pdb"))
+		}, 3*time.Minute, time.Second).Should(MatchRegexp(
+			`^NAME .*\npdb +Stalled .* PodDisruptionBudget default/pdb-0\nscheduled +Waiting .* frozen +opens in \dh.*\nyoung +Complete `,
+		))
+		all, err := cluster.Output(command("status"))
+		Expect(err).NotTo(HaveOccurred())
+		Expect(all).NotTo(MatchRegexp(`.{101}`))
+		AddReportEntry("status", all, ReportEntryVisibilityFailureOrVerbose)
+
+		Eventually(start("status", "pdb", "--check")).Should(gexec.Exit(1))
+		Eventually(start("status", "invalid", "--check")).Should(gexec.Exit(1))
+		Eventually(start("status", "young", "scheduled", "--check")).Should(gexec.Exit(0))
+	})
+})
+
+var _ = Describe("explain", func() {
+	It("tells the owner of one namespace that their pod holds its node", func() {
+		pod := strings.TrimPrefix(explained("pdb", drifted(2), HaveField("Holds", HaveLen(1))).Holds[0].Pods[0], "default/")
+		user := env.NewUser(rights("karpenter.sh", "*", "list"), rights("", "nodes", "list"))
+		Expect(env.Kubectl("create", "role", user.Name, "--verb=list", "--resource=pods,poddisruptionbudgets")).Error().NotTo(HaveOccurred())
+		Expect(env.Kubectl("create", "rolebinding", user.Name, "--role", user.Name, "--user", user.Name)).Error().NotTo(HaveOccurred())
+
+		Eventually(prose).WithArguments("explain", "pdb", "-n", "default", "--kubeconfig", user.Kubeconfig).Should(And(
+			ContainSubstring("PodDisruptionBudget default/pdb-0 allows no eviction from 2 drifted nodes"),
+			ContainSubstring("Not shown: pods and PodDisruptionBudgets outside the namespace default."),
+		))
+		Expect(opening("pod/"+pod, "-n", "default", "--kubeconfig", user.Kubeconfig)).To(
+			HavePrefix("pod default/" + pod + ": holds its node (PodDisruptionBudget)"))
+	})
+
+	It("tells which node uses up the budget", func() {
+		draining := explained("grace", HaveField("Holds", ContainElement(HaveField("Stage", "Draining")))).Holds[0].Nodes[0]
+		Expect(prose("explain", "node/"+draining)).To(And(
+			HavePrefix("node/"+draining+": being disrupted (Drifted), and held (PodDisruptionBudget) It drains. Its pods are deleted by"),
+			ContainSubstring("It holds up 1 other outdated node"),
+		))
+	})
+})

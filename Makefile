@@ -25,12 +25,14 @@ test: ## Run all tests, with the race detector
 
 lint: ## Run the type check and golangci-lint on all code
 	go build ./...
-	go vet -tags release ./...
+	go vet -tags release,ecosystem ./...
 	go -C build/image vet ./...
-	linter=$$($(TOOLS) golangci-lint) && "$$linter" run ./... && cd build/image && "$$linter" run ./...
+	go -C build/dashboard vet ./...
+	linter=$$($(TOOLS) golangci-lint) && for module in . build/image build/dashboard; do (cd $$module && "$$linter" run ./...) || exit; done
 
-generate: ## Make the CRD addition and the chart's admission policy from the Go types
+generate: ## Make the CRD extension and the chart's admission policy from the Go types, and the dashboard
 	go generate ./pkg/...
+	go -C build/dashboard run . ../../$(CHART)/files/dashboard.json
 
 verify: ## Fail if generated files or go.mod are stale
 	@before=$$(git ls-files -co --exclude-standard -z | xargs -0 cksum) && $(MAKE) --no-print-directory generate && \
@@ -38,6 +40,7 @@ verify: ## Fail if generated files or go.mod are stale
 	{ [ "$$before" = "$$after" ] || { echo 'Generated files were stale and have been made again:'; git status --short; exit 1; }; }
 	go mod tidy -diff
 	go -C build/image mod tidy -diff
+	go -C build/dashboard mod tidy -diff
 
 bench: ## Measure memory, time and requests at scale, against a baseline in the same run
 	@$(TOOLS) kubernetes etcd >/dev/null

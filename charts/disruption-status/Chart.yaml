@@ -1,7 +1,7 @@
 apiVersion: v2
 name: disruption-status
-description: Reports on every Karpenter NodePool what its disruption budgets allow right now.
+description: Reports on every Karpenter NodePool what its disruption budgets allow, and whether its rollout is done, moving or stuck.
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 keywords: [karpenter, nodepool, disruption, budgets]

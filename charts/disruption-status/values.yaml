@@ -1,4 +1,4 @@
-# docs/install.md describes each value, and values.schema.json checks it.
+# docs/install.md describes each value, and values.schema.json and templates/validate.yaml check it.
 
 image:
   repository: disruption-status
@@ -12,8 +12,12 @@ admissionPolicy:
   enabled: true
 cleanup:
   enabled: true
+  activeDeadlineSeconds: 90
+readPods: true
 
 interval: 10s
+# Empty leaves the controller's default of 30m. 0 turns the deadline off.
+progressDeadline: ""
 budgetedRepair: false
 logLevel: info
 extraArgs: []
@@ -48,3 +52,8 @@ prometheusRule:
   labels: {}
   alertLabels: {}
   disabledAlerts: []
+dashboard:
+  enabled: false
+  namespace: ""
+  labels: {}
+  annotations: {}

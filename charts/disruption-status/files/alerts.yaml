@@ -5,6 +5,16 @@
 groups:
   - name: disruption-status
     rules:
+      - alert: NodePoolRolloutStalled
+        expr: max without (instance, pod, state) (last_over_time(disruption_status_rollout_state{state="Stalled"}[3m]))
+        # Five minutes, and the three that are looked back.
+        for: 8m
+        labels:
+          severity: warning
+        annotations:
+          summary: A NodePool's rollout is stalled, and its outdated nodes are not being replaced.
+          description: Run `kubectl describe nodepool {{ $labels.nodepool }}`. The RolledOut condition names what holds the nodes.
+
       - alert: NodePoolBudgetInvalid
         expr: max without (instance, pod, reason, state) (last_over_time(disruption_status_state{state="InvalidBudget"}[3m]))
         for: 5m
@@ -37,12 +47,13 @@ groups:
           description: Run `kubectl karpenter-budgets explain {{ $labels.nodepool }}` to see the node and what holds it.
 
       - alert: NodePoolDriftStalled
-        # The last line is for a rollout so quick that no scrape sees a node disrupting.
+        # The exceptions are a rollout so quick that no scrape sees a node disrupting, and one that waits its turn.
         expr: |-
           max without (instance, pod) (last_over_time(disruption_status_nodes_drifted[3m])) > 0
           and max without (instance, pod, reason) (last_over_time(disruption_status_allowed{reason="Drifted"}[3m])) > 0
           and max without (instance, pod) (max_over_time(disruption_status_nodes_disrupting[3m])) == 0
           unless max without (instance, pod) (resets(disruption_status_nodes_drifted[5m])) > 0
+          unless max without (instance, pod, kind) (last_over_time(disruption_status_nodes_held{kind="OtherNodePool"}[3m]))
         for: 1h
         labels:
           severity: warning

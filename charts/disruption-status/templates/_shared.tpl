@@ -1,5 +1,7 @@
 {{/*
 Every name is fixed. A cluster needs one release, and Helm refuses a second whose objects are taken.
+
+`helm upgrade --reuse-values` ignores values.yaml, so a value that an older chart lacked can be missing.
 */}}
 
 {{/* The labels of an object. Takes the root, a component and more labels, which cannot replace ours. */}}
@@ -39,10 +41,15 @@ affinity:
 {{- with .Values.affinity }}
   {{- toYaml . | nindent 2 }}
 {{- else }}
-  # On one of Karpenter's nodes, this pod would keep the node from being empty.
   nodeAffinity:
     preferredDuringSchedulingIgnoredDuringExecution:
+      # Karpenter launches no node for a pod whose heaviest preference rules out its nodes, so a harmless one leads.
       - weight: 100
+        preference:
+          matchExpressions:
+            - {key: kubernetes.io/os, operator: In, values: [linux]}
+      # On one of Karpenter's nodes, this pod would keep the node from being empty.
+      - weight: 99
         preference:
           matchExpressions:
             - {key: karpenter.sh/nodepool, operator: DoesNotExist}
@@ -76,4 +83,9 @@ securityContext:
 {{- end -}}
 {{- end -}}
 {{- if and .Values.extendCRD .Values.admissionPolicy.enabled }}{{ $served }}{{ end -}}
+{{- end }}
+
+{{/* The progress deadline as text, or nothing if it is not set. The number 0 counts as set. */}}
+{{- define "disruption-status.progressDeadline" -}}
+{{- if not (kindIs "invalid" .Values.progressDeadline) }}{{ .Values.progressDeadline }}{{ end -}}
 {{- end }}

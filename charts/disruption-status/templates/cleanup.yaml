@@ -1,12 +1,11 @@
-{{- /* The hook's rights exist only while it runs. A failed Job stays for a day, for its log. */}}
-{{- define "disruption-status.hookRight" -}}
-name: disruption-status-cleanup
+{{- /*
+The hook runs before the release is deleted. So its RBAC objects are ordinary ones that go with the release,
+whichever tool removes it, and after a failure the release is still there to uninstall again.
+*/}}
+{{- define "disruption-status.hookMetadata" -}}
+name: disruption-status-uninstall
 labels:
   {{- include "disruption-status.labels" (list . "cleanup" (dict)) | nindent 2 }}
-annotations:
-  helm.sh/hook: post-delete
-  helm.sh/hook-weight: "-1"
-  helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded,hook-failed
 {{- end }}
 
 {{- if .Values.cleanup.enabled -}}
@@ -14,12 +13,12 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   namespace: {{ .Release.Namespace | quote }}
-  {{- include "disruption-status.hookRight" . | nindent 2 }}
+  {{- include "disruption-status.hookMetadata" . | nindent 2 }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  {{- include "disruption-status.hookRight" . | nindent 2 }}
+  {{- include "disruption-status.hookMetadata" . | nindent 2 }}
 rules:
   - apiGroups: [karpenter.sh]
     resources: [nodepools]
@@ -31,16 +30,32 @@ rules:
     resources: [customresourcedefinitions]
     resourceNames: [nodepools.karpenter.sh]
     verbs: [get{{ if .Values.extendCRD }}, patch{{ end }}]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterrolebindings]
+    resourceNames: [disruption-status-uninstall]
+    verbs: [get]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterrolebindings]
+    resourceNames: [disruption-status]
+    verbs: [delete]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingadmissionpolicybindings]
+    resourceNames: [disruption-status]
+    verbs: [delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   namespace: {{ .Release.Namespace | quote }}
-  {{- include "disruption-status.hookRight" . | nindent 2 }}
+  {{- include "disruption-status.hookMetadata" . | nindent 2 }}
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [disruption-status]
+    verbs: [delete]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [rolebindings]
+    resourceNames: [disruption-status-lease]
     verbs: [delete]
 {{- range list "ClusterRole" "Role" }}
 ---
@@ -50,10 +65,10 @@ metadata:
   {{- if eq . "Role" }}
   namespace: {{ $.Release.Namespace | quote }}
   {{- end }}
-  {{- include "disruption-status.hookRight" $ | nindent 2 }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ . }}, name: disruption-status-cleanup}
+  {{- include "disruption-status.hookMetadata" $ | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ . }}, name: disruption-status-uninstall}
 subjects:
-  - {kind: ServiceAccount, name: disruption-status-cleanup, namespace: {{ $.Release.Namespace | quote }}}
+  - {kind: ServiceAccount, name: disruption-status-uninstall, namespace: {{ $.Release.Namespace | quote }}}
 {{- end }}
 ---
 apiVersion: batch/v1
@@ -64,12 +79,14 @@ metadata:
   labels:
     {{- include "disruption-status.labels" (list . "cleanup" (dict)) | nindent 4 }}
   annotations:
-    helm.sh/hook: post-delete
+    helm.sh/hook: pre-delete
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+    helm.sh/hook-output-log-policy: hook-failed
 spec:
   backoffLimit: 3
-  # Less than the five minutes that Helm waits.
-  activeDeadlineSeconds: 240
+  # This ends a Job whose pod never starts. The default leaves Karpenter time to launch a node for it.
+  activeDeadlineSeconds: {{ default 90 .Values.cleanup.activeDeadlineSeconds | int }}
+  # A failed Job stays for a day, for its log.
   ttlSecondsAfterFinished: 86400
   template:
     metadata:
@@ -80,7 +97,7 @@ spec:
         {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
-      serviceAccountName: disruption-status-cleanup
+      serviceAccountName: disruption-status-uninstall
       restartPolicy: Never
       {{- include "disruption-status.pod" . | nindent 6 }}
       containers:
@@ -88,6 +105,7 @@ spec:
           {{- include "disruption-status.container" . | nindent 10 }}
           args:
             - cleanup
+            - --uninstall
             - --keep-crd={{ not .Values.extendCRD }}
             - --leader-election-namespace={{ .Release.Namespace }}
 {{- end }}

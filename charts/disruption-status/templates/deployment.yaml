@@ -1,6 +1,3 @@
-{{- if eq (int .Values.ports.metrics) (int .Values.ports.health) }}
-{{- fail "ports.metrics and ports.health must differ" }}
-{{- end -}}
 # There is no PodDisruptionBudget and no do-not-disrupt annotation: this pod never holds up its node.
 apiVersion: apps/v1
 kind: Deployment
@@ -34,6 +31,9 @@ spec:
           {{- include "disruption-status.container" . | nindent 10 }}
           args:
             - --interval={{ .Values.interval }}
+            {{- with include "disruption-status.progressDeadline" . }}
+            - --progress-deadline={{ . }}
+            {{- end }}
             - --extend-crd={{ .Values.extendCRD }}
             - --budgeted-repair={{ .Values.budgetedRepair }}
             - --log-level={{ .Values.logLevel }}

@@ -25,6 +25,15 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list, watch]
+  # Pods and PodDisruptionBudgets tell what holds a node. Without them, all else works.
+  {{- if ne (toString .Values.readPods) "false" }}
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  {{- end }}
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     resourceNames: [nodepools.karpenter.sh]
@@ -42,6 +51,10 @@ rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create]
+  # Karpenter's events tell why it leaves a node alone.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list, watch, create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -51,7 +64,7 @@ metadata:
   labels:
     {{- include "disruption-status.controllerLabels" . | nindent 4 }}
 rules:
-  # A right to create cannot be limited to a name.
+  # RBAC cannot limit create to a name.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create]

@@ -35,6 +35,23 @@ func find(name string) (string, error) {
 		return tools.Helm()
 	case "promtool":
 		return tools.Promtool()
+	case "prometheus":
+		return tools.Prometheus()
+	case "helm3":
+		return tools.Helm3()
+	case "argocd":
+		return tools.ArgoCD()
+	case "redis":
+		return tools.Redis()
+	case "flux":
+		return tools.Flux()
+	case "krew":
+		return tools.Krew()
+	case "runc":
+		return tools.Runc()
+	case "ecosystem-manifests":
+		dirs, err := tools.EcosystemManifests()
+		return strings.Join(dirs, "\n"), err
 	case "golangci-lint":
 		return tools.GolangciLint()
 	default:

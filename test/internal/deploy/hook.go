@@ -25,11 +25,16 @@ func (s Site) Uninstall(binary string) (removal Removal) {
 	helm, err := s.Run(s.HelmCommand("uninstall", Name, "--namespace", Namespace))
 	Expect(err).NotTo(HaveOccurred())
 	job := &batchv1.Job{}
-	Eventually(func() error { return s.Client.Get(ctx, Key(HookName), job) }).Should(Succeed(), helm.Log)
+	// A Job that has started is left from an earlier try.
+	Eventually(func() (*metav1.Time, error) {
+		*job = batchv1.Job{}
+		err := s.Client.Get(ctx, Key(HookName), job)
+		return job.Status.StartTime, err
+	}).Should(BeNil(), helm.Log)
 
 	job.Status.StartTime = ptr.To(metav1.Now())
 	for job.Status.Succeeded == 0 && job.Status.Failed <= *job.Spec.BackoffLimit {
-		log, err := s.containerCommand(binary, job.Spec.Template.Spec).CombinedOutput()
+		log, err := s.ContainerCommand(binary, job.Spec.Template.Spec).CombinedOutput()
 		removal.HookLogs = append(removal.HookLogs, string(log))
 		GinkgoWriter.Print(string(log))
 		if err == nil {

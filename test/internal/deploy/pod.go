@@ -46,7 +46,7 @@ func (s Site) Deployment() *appsv1.Deployment {
 func (s Site) StartReplica(binary string) *Pod {
 	GinkgoHelper()
 	spec := s.Deployment().Spec.Template.Spec
-	pod, command := &Pod{Container: spec.Containers[0], addresses: map[string]string{}}, s.containerCommand(binary, spec)
+	pod, command := &Pod{Container: spec.Containers[0], addresses: map[string]string{}}, s.ContainerCommand(binary, spec)
 	// Each pod has a network of its own, for which a free port on loopback stands.
 	for _, port := range pod.Container.Ports {
 		free, err := cluster.FreePort()
@@ -68,16 +68,13 @@ func (s Site) StartReplica(binary string) *Pod {
 	return pod
 }
 
-// containerCommand has the container's arguments and environment, and its ServiceAccount's token.
-func (s Site) containerCommand(binary string, spec corev1.PodSpec) *exec.Cmd {
+// ContainerCommand has the container's arguments and environment, and its ServiceAccount's token.
+func (s Site) ContainerCommand(binary string, spec corev1.PodSpec) *exec.Cmd {
 	GinkgoHelper()
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: spec.ServiceAccountName}}
-	token := &authenticationv1.TokenRequest{}
-	Expect(s.Client.SubResource("token").Create(context.Background(), account, token)).To(Succeed())
 	kubeconfig := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
 	Expect(clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{"pod": {Server: s.Config.Host, CertificateAuthorityData: s.Config.CAData}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"pod": {Token: token.Status.Token}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"pod": {Token: s.Token(spec.ServiceAccountName)}},
 		Contexts:       map[string]*clientcmdapi.Context{"pod": {Cluster: "pod", AuthInfo: "pod"}},
 		CurrentContext: "pod",
 	}, kubeconfig)).To(Succeed())
@@ -91,6 +88,15 @@ func (s Site) containerCommand(binary string, spec corev1.PodSpec) *exec.Cmd {
 	return command
 }
 
+// Token returns a token for a ServiceAccount of the release.
+func (s Site) Token(accountName string) string {
+	GinkgoHelper()
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: accountName}}
+	token := &authenticationv1.TokenRequest{}
+	Expect(s.Client.SubResource("token").Create(context.Background(), account, token)).To(Succeed())
+	return token.Status.Token
+}
+
 // Probe makes a probe's request, and returns the body.
 func (p *Pod) Probe(probe *corev1.Probe) (string, error) {
 	return p.Get(probe.HTTPGet.Port.String(), probe.HTTPGet.Path)
@@ -98,6 +104,9 @@ func (p *Pod) Probe(probe *corev1.Probe) (string, error) {
 
 // Metrics scrapes the pod.
 func (p *Pod) Metrics() (string, error) { return p.Get("metrics", "/metrics") }
+
+// MetricsAddress is where the pod serves its metrics.
+func (p *Pod) MetricsAddress() string { return p.addresses["metrics"] }
 
 // Get makes a request to a named port.
 func (p *Pod) Get(port, path string) (string, error) {

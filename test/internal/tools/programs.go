@@ -39,8 +39,7 @@ func Helm() (string, error) {
 	if !hasMicromamba() {
 		return program("helm")
 	}
-	dir, err := conda("kubernetes-helm=4.2.0")
-	return filepath.Join(dir, "helm"), err
+	return condaProgram("helm", "kubernetes-helm=4.2.0")
 }
 
 // Etcd returns the path of etcd. Conda-forge's is too old for streaming lists.
@@ -53,7 +52,16 @@ func Kwok() (string, error) { return program("kwok") }
 func Karpenter(release string) (string, error) { return program("karpenter-" + release) }
 
 // Promtool returns the path of promtool.
-func Promtool() (string, error) { return program("promtool") }
+func Promtool() (string, error) {
+	dir, err := build("prometheus", "", "")
+	return filepath.Join(dir, "promtool"), err
+}
+
+// Prometheus returns the path of prometheus, which is built together with promtool.
+func Prometheus() (string, error) {
+	dir, err := build("prometheus", "", "")
+	return filepath.Join(dir, "prometheus"), err
+}
 
 // GolangciLint returns the path of golangci-lint.
 func GolangciLint() (string, error) { return program("golangci-lint") }

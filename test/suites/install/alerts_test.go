@@ -45,11 +45,16 @@ const (
 	drifted    = `nodes_drifted{pod="a", nodepool="web"}`
 	disrupting = `nodes_disrupting{pod="a", nodepool="web"}`
 	oldest     = `oldest_disruption_start_timestamp_seconds{pod="a", nodepool="web"}`
+	queued     = `nodes_held{pod="a", nodepool="web", kind="OtherNodePool"}`
 	allowed    = `allowed{pod="a", nodepool="web", reason="Drifted"}`
 )
 
 func state(name string) string {
 	return `state{pod="a", nodepool="web", reason="Drifted", state="` + name + `"}`
+}
+
+func rolloutState(name string) string {
+	return `rollout_state{pod="a", nodepool="web", state="` + name + `"}`
 }
 
 func onNextLeader(name string) string { return strings.Replace(name, `pod="a"`, `pod="b"`, 1) }
@@ -80,18 +85,33 @@ var _ = Describe("the alerts", func() {
 		Expect(promtool("", "test", "rules", filepath.Join(dir, "test.json"))).To(ContainSubstring("SUCCESS"))
 	},
 		Entry("are silent through a planned freeze with drifted nodes",
-			series{state("ZeroBudget"): "1x180", drifted: "7x180", allowed: "0x180", disrupting: "0x180"}, firing{}),
+			series{state("ZeroBudget"): "1x180", rolloutState("Waiting"): "1x180", drifted: "7x180", allowed: "0x180", disrupting: "0x180"}, firing{}),
 		Entry("are silent through a healthy rollout that always uses its whole budget",
-			series{state("BudgetExhausted"): "1x180", drifted: "200-1x180", allowed: "0x180", disrupting: "2x180", oldest: "-600+60x180"}, firing{}),
+			series{
+				state("BudgetExhausted"): "1x180", rolloutState("Progressing"): "1x180",
+				drifted: "200-1x180", allowed: "0x180", disrupting: "2x180", oldest: "-600+60x180",
+			}, firing{}),
 		Entry("are silent through a rollout too quick for a scrape to see a node disrupting",
 			series{drifted: "200-1x180", allowed: "2x180", disrupting: "0x180"}, firing{}),
+		Entry("are silent while a rollout waits for that of another pool",
+			series{rolloutState("Progressing"): "1x180", queued: "_x2 7x177", drifted: "7x180", allowed: "2x180", disrupting: "0x180"}, firing{}),
 		Entry("are silent when a freeze ends and the rollout starts",
 			series{drifted: "7x129 6 5 4 3 2 1 0x44", allowed: "0x119 2x4 0x11 2x43", disrupting: "0x124 2x11 0x43"}, firing{}),
 		Entry("are silent for nodes that are NotReady for 14 minutes", series{state("NodesNotReady"): "1x13 stale"}, firing{}),
 		Entry("are silent for a disruption that ends after 59 minutes", series{oldest: "0x58 stale"}, firing{}),
+		Entry("are silent for a stall that ends within five minutes", series{rolloutState("Stalled"): "1x4 stale"}, firing{}),
 		Entry("are silent through a change of leader",
 			series{passes: "0+60x59 stale", onNextLeader(passes): "_x62 0 3780+60x117"}, firing{}),
 
+		Entry("fire for a stalled rollout, until it is cured",
+			series{rolloutState("Stalled"): "1x29 stale"}, firing{"NodePoolRolloutStalled": {8, 31}}),
+		Entry("fire for a bad image, whose retries keep the budget in use and no disruption old",
+			series{
+				rolloutState("Stalled"): "_x10 1x170", state("BudgetExhausted"): "1x180",
+				drifted: "7x180", allowed: "0x180", disrupting: "1x180", oldest: "-300+60x180",
+			}, firing{"NodePoolRolloutStalled": {18, 180}}),
+		Entry("fire for a stall, across a change of leader",
+			series{rolloutState("Stalled"): "1x3 stale", onNextLeader(rolloutState("Stalled")): "_x5 1x175"}, firing{"NodePoolRolloutStalled": {8, 180}}),
 		Entry("fire for an invalid budget until it is mended",
 			series{state("InvalidBudget"): "1x29 stale"}, firing{"NodePoolBudgetInvalid": {5, 31}}),
 		Entry("fire for NotReady nodes that use up the budget, across a change of leader",

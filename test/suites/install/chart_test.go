@@ -36,15 +36,38 @@ var _ = Describe("the chart", func() {
 		Entry(nil, "extendCrd=false", "extendCrd"),
 		Entry(nil, "extendCRD=no", "extendCRD"),
 		Entry(nil, "replicas=-1", "replicas"),
-		Entry(nil, "interval=500ms", "interval"),
-		Entry(nil, "interval=10", "interval"),
-		Entry(nil, "image.repository=team/app:1.0", "repository"),
+		Entry(nil, "readPods=no", "readPods"),
+		Entry(nil, "interval=500ms", `interval is "500ms", but must be a duration from 1s to 5m`),
+		Entry(nil, "interval=10", `interval is "10", but must be a duration`),
+		Entry(nil, "interval=5m1s", `interval is "5m1s", but must be a duration from 1s to 5m`),
+		Entry(nil, "progressDeadline=30", `progressDeadline is "30", but must be a duration`),
+		Entry(nil, "progressDeadline=-5m", `progressDeadline is "-5m", but must be a duration`),
+		Entry(nil, "serviceMonitor.interval=2m1s", `serviceMonitor.interval is "2m1s", but must be a duration from 1s to 2m`),
+		Entry(nil, "image.repository=team/app:1.0", `image.repository is "team/app:1.0", but must be`),
+		Entry(nil, "image.tag=a@b", `image.tag is "a@b", but must be`),
+		Entry(nil, "image.digest=abc", `image.digest is "abc", but must be`),
 		Entry(nil, "image.pullPolicy=always", "pullPolicy"),
-		Entry(nil, "resources.limits.memory=128MB", "memory"),
+		Entry(nil, "resources.limits.memory=128MB", `resources.limits.memory is "128MB", but must be a Kubernetes quantity`),
 		Entry(nil, "extraArgs=--log-level=debug", "extraArgs"),
 		Entry(nil, "ports.health=8080", "ports.health"),
 		Entry(nil, "prometheusRule.disabledAlerts={Stuck}", "disabledAlerts"),
 	)
+
+	DescribeTable("passes a duration to the controller", func(setting, want string) {
+		Expect(rendered[appsv1.Deployment]("deployment.yaml", "--set", setting).Spec.Template.Spec.Containers[0].Args).To(ContainElement(want))
+	},
+		Entry(nil, "interval=1m30s", "--interval=1m30s"),
+		Entry(nil, "interval=1.5s", "--interval=1.5s"),
+		Entry(nil, "interval=5m0s", "--interval=5m0s"),
+		Entry(nil, "progressDeadline=1h30m", "--progress-deadline=1h30m"),
+		Entry(nil, "progressDeadline=0", "--progress-deadline=0"),
+	)
+
+	// This is what `helm upgrade --reuse-values` renders with, coming from a chart that lacked them.
+	It("renders the same without the values that the first release lacked", func() {
+		Expect(helmOffline("template", deploy.Chart(), "--set=readPods=null,progressDeadline=null,dashboard=null,cleanup.activeDeadlineSeconds=null")).
+			To(And(Equal(lo.Must(helmOffline("template", deploy.Chart()))), Not(ContainSubstring("--progress-deadline"))))
+	})
 
 	It("has no CRD, and nothing that holds up its own node", func() {
 		Expect(helmOffline("template", deploy.Chart(), "--include-crds", everyKnob)).NotTo(MatchRegexp(
@@ -94,6 +117,17 @@ var _ = Describe("the chart", func() {
 		Entry(nil, "v1beta1 v1beta1", "v1alpha1", "v1beta1"),
 		Entry(nil, "v1 v1", "v1", "v1beta1"),
 	)
+
+	It("has the dashboard in a ConfigMap for Grafana's sidecar, on request", func() {
+		Expect(helmOffline("template", deploy.Chart())).NotTo(ContainSubstring("kind: ConfigMap"))
+		file := lo.Must(os.ReadFile(filepath.Join(deploy.Chart(), "files", "dashboard.json")))
+		Expect(rendered[corev1.ConfigMap]("dashboard.yaml", everyKnob)).To(And(
+			HaveField("Namespace", "monitoring"),
+			HaveField("Labels", And(HaveKeyWithValue("grafana_dashboard", "1"), HaveKeyWithValue("release", "grafana"))),
+			HaveField("Annotations", HaveKeyWithValue("grafana_folder", "Karpenter")),
+			HaveField("Data", Equal(map[string]string{"disruption-status.json": string(file)})),
+		))
+	})
 
 	It("documents every value", func() {
 		var values map[string]any

@@ -14,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
-	"sigs.k8s.io/yaml"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
@@ -56,14 +55,10 @@ var _ = Describe("a release", Ordered, func() {
 			Expect(site.Requests(controller)).NotTo(ContainElement(HaveField("Status.Code", 403)))
 		})
 
-		It("serves well-formed metrics, with each that an alert reads", func() {
+		It("serves well-formed metrics", func() {
 			scrape := lo.Must(pod.Metrics())
-			for _, rule := range alertRules() {
-				for _, name := range regexp.MustCompile(`disruption_status_\w+`).FindAllString(rule.Expr, -1) {
-					Expect(scrape).To(MatchRegexp(`(?m)^%s[{ ]`, name))
-				}
-			}
 			ours := regexp.MustCompile(`(?m)^(# \w+ )?disruption_status_.*\n`).FindAllString(scrape, -1)
+			Expect(ours).NotTo(BeEmpty())
 			Expect(promtool(strings.Join(ours, ""), "check", "metrics")).To(BeEmpty())
 		})
 
@@ -73,7 +68,9 @@ var _ = Describe("a release", Ordered, func() {
 				"patch nodepools", "update nodepools", "delete nodepools",
 				"patch nodes", "patch nodes --subresource=status", "delete nodes",
 				"patch nodeclaims", "patch nodeclaims --subresource=status", "delete nodeclaims",
-				"get secrets -n " + deploy.Namespace, "list secrets -n default", "list pods -A",
+				"get secrets -n " + deploy.Namespace, "list secrets -n default", "list events -n kube-system",
+				"get pods --subresource=log", "create pods --subresource=eviction", "patch pods", "delete pods", "patch poddisruptionbudgets",
+				"delete clusterrolebindings/" + deploy.Name,
 				"patch customresourcedefinitions/nodeclaims.karpenter.sh", "delete customresourcedefinitions/" + fixtures.CRDName,
 				"update leases/karpenter-leader-election -n " + deploy.Namespace,
 			}, func(request string, _ int) bool { return can(request) })).To(BeEmpty())
@@ -88,10 +85,7 @@ var _ = Describe("a release", Ordered, func() {
 			unguarded.SecurityContext = nil
 			Eventually(admit).WithArguments(unguarded).Should(MatchError(ContainSubstring("violates PodSecurity")))
 
-			hooks := strings.Split(lo.Must(cluster.Output(site.HelmCommand("get", "hooks", deploy.Name, "--namespace", deploy.Namespace))), "\n---\n")
-			var job batchv1.Job
-			Expect(yaml.Unmarshal([]byte(lo.FindOrElse(hooks, "", func(hook string) bool { return strings.Contains(hook, "kind: Job") })), &job)).To(Succeed())
-			for _, spec := range []corev1.PodSpec{site.Deployment().Spec.Template.Spec, job.Spec.Template.Spec} {
+			for _, spec := range []corev1.PodSpec{site.Deployment().Spec.Template.Spec, hookPod(site)} {
 				Expect(admit(spec)).To(Succeed())
 				Expect(spec.Containers[0].SecurityContext.ReadOnlyRootFilesystem).To(HaveValue(BeTrue()))
 			}
@@ -109,7 +103,7 @@ var _ = Describe("a release", Ordered, func() {
 	})
 
 	It("has one of two replicas write, and the other take over", func() {
-		site.Install(deploy.Chart(), everyKnob, withoutPolicy, "--set=serviceMonitor.enabled=false,prometheusRule.enabled=false")
+		site.Install(deploy.Chart(), everyKnob, withoutPolicy, "--set=serviceMonitor.enabled=false,prometheusRule.enabled=false,dashboard.enabled=false")
 		leader := site.StartReplica(site.Binary)
 		site.AwaitCurrent("web")
 		standby := site.StartReplica(site.Binary)
@@ -159,7 +153,7 @@ var _ = Describe("a release", Ordered, func() {
 
 	It("with extendCRD off, fills in a CRD that came from extend-crd, and leaves that to its owner", func() {
 		extended := lo.Must(extendCRD(site, nodePoolCRDFile(olderKarpenter)))
-		Expect(kubectlWith(site, extended, "apply", "--server-side", "--force-conflicts")).To(ContainSubstring("serverside-applied"))
+		Expect(site.KubectlWith(extended, "apply", "--server-side", "--force-conflicts")).To(ContainSubstring("serverside-applied"))
 		before := site.CRD()
 		site.Install(deploy.Chart(), "--set=extendCRD=false")
 		site.StartReplica(site.Binary)
@@ -170,15 +164,41 @@ var _ = Describe("a release", Ordered, func() {
 		expectCleanPools(site)
 	})
 
-	It("takes the hook's rights away when the hook fails, and keeps its Job", func() {
+	It("stays when its hook fails, with the Job for its log, and goes at the next try", func() {
 		site.Install(deploy.Chart(), withoutPolicy)
 		Expect(site.Uninstall("false").ExitCode).To(Equal(1))
-		Expect(leftovers(site)).To(ConsistOf("job.batch/" + deploy.HookName))
+		Expect(site.Leftovers()).To(ContainElements("job.batch/"+deploy.HookName, "deployment.apps/"+deploy.Name))
+		Expect(can(patchCRD)).To(BeTrue())
+		uninstall(site)
+	})
+
+	It("may read pods only with readPods, and leaves no permission behind without its hook", func() {
+		site.Install(deploy.Chart(), withoutPolicy, "--set=readPods=false")
+		Eventually(can).WithArguments("watch poddisruptionbudgets -A").Should(BeTrue())
+		Expect(can("list pods -A")).To(BeFalse())
+		site.Install(deploy.Chart(), withoutPolicy)
+		Eventually(can).WithArguments("list pods -A").Should(BeTrue())
+
+		Expect(cluster.Output(site.HelmCommand("uninstall", deploy.Name, "--namespace", deploy.Namespace, "--no-hooks"))).To(ContainSubstring("uninstalled"))
+		Expect(site.Leftovers()).To(BeEmpty())
+	})
+
+	It("is not removed by its own hook when kubectl applies the output of helm template", func() {
+		manifests := lo.Must(helmOffline("template", deploy.Name, deploy.Chart(), "--namespace", deploy.Namespace))
+		Expect(site.KubectlWith(manifests, "apply")).To(ContainSubstring("job.batch/" + deploy.HookName + " created"))
+		var job batchv1.Job
+		Expect(site.Client.Get(ctx, deploy.Key(deploy.HookName), &job)).To(Succeed())
+		Eventually(func() ([]byte, error) {
+			return site.ContainerCommand(site.Binary, job.Spec.Template.Spec).CombinedOutput()
+		}).
+			Should(ContainSubstring("Nothing was removed"))
+		Expect(can(patchCRD)).To(BeTrue())
+		Expect(site.KubectlWith(manifests, "delete")).To(ContainSubstring("deleted"))
 	})
 
 	It("is cleaned up by hand but for a field and a column that are not ours", func() {
-		foreign := variant(withForeignField, withForeignColumn)(site.CRD())
-		Expect(kubectlWith(site, string(lo.Must(json.Marshal(foreign))), "replace")).To(ContainSubstring("replaced"))
+		foreign := variant(withForeignField, withForeignColumn)(decodeCRD(extendCRD(site, nodePoolCRDFile(olderKarpenter))))
+		Expect(site.KubectlWith(string(lo.Must(json.Marshal(foreign))), "replace")).To(ContainSubstring("replaced"))
 		Eventually(site.Kubectl).WithArguments("patch", "nodepool", "web", "--subresource=status", "--type=merge",
 			"-p", `{"status":{"disruption":{"theirs":7}}}`, "-o=jsonpath={.status.disruption}").Should(Equal(`{"theirs":7}`))
 

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -56,6 +58,10 @@ func withNewerRevision(version *crdVersion) {
 	lo.Must0(json.Unmarshal([]byte(strings.ReplaceAll(string(lo.Must(json.Marshal(version))), "(revision ", "(revision 9")), version))
 }
 
+func withOlderRevision(version *crdVersion) {
+	lo.Must0(json.Unmarshal(regexp.MustCompile(`revision \d+`).ReplaceAll(lo.Must(json.Marshal(version)), []byte("revision 1")), version))
+}
+
 func behindBeta(original *crd) *crd {
 	edited := original.DeepCopy()
 	beta := *edited.Spec.Versions[0].DeepCopy()
@@ -86,16 +92,17 @@ func policySpecs(site *deploy.Site) {
 
 		got := admitted(*site, given).Spec.Versions
 		Expect(got).To(BeComparableTo(decodeCRD(extendCRD(*site, file)).Spec.Versions))
-		Expect(got).To(lo.Ternary(changes, Not(Equal(given.Spec.Versions)), Equal(given.Spec.Versions)))
+		Expect(reflect.DeepEqual(got, given.Spec.Versions)).To(Equal(!changes))
 	},
 		Entry("as Karpenter ships it", false, variant(), true),
 		Entry("with a foreign column", false, variant(withForeignColumn), true),
 		Entry("with a foreign field", false, variant(withForeignField), false),
 		Entry("without an Age column", false, variant(withoutColumns("Age")), true),
 		Entry("without columns", false, variant(withoutColumns()), true),
-		Entry("that has the addition", true, variant(), false),
+		Entry("that has the extension", true, variant(), false),
 		Entry("that has lost some of our columns", true, variant(withoutColumns("Blocked", "Next-Change")), true),
 		Entry("that has lost our field", true, variant(withoutField), true),
+		Entry("that has an older revision", true, variant(withOlderRevision, withoutColumns("Rollout")), true),
 		Entry("that has a newer revision", true, variant(withNewerRevision, withoutColumns("Blocked")), false),
 	)
 

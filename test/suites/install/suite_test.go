@@ -8,12 +8,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
 
@@ -27,7 +28,7 @@ func TestInstall(t *testing.T) { suite.Run(t, "Install") }
 
 const (
 	olderKarpenter = tools.DefaultKarpenter
-	newerKarpenter = "v1.15.2"
+	newerKarpenter = tools.NewerKarpenter
 	withoutPolicy  = "--set=admissionPolicy.enabled=false"
 	everySecond    = "--set=interval=1s"
 )
@@ -88,19 +89,14 @@ func cleanup(site deploy.Site, args ...string) (string, error) {
 	return cluster.Output(site.Command(site.Binary, append([]string{"cleanup"}, args...)...))
 }
 
-// kubectlWith gives kubectl a manifest on its standard input.
-func kubectlWith(site deploy.Site, manifest string, args ...string) (string, error) {
-	command := site.KubectlCommand(append(args, "-f", "-")...)
-	command.Stdin = strings.NewReader(manifest)
-	return cluster.Output(command)
-}
-
-// leftovers lists the objects of the release, those of its hook, and the Lease.
-func leftovers(site deploy.Site) []string {
+// hookPod returns the spec of the installed release's hook's pod.
+func hookPod(site deploy.Site) corev1.PodSpec {
 	GinkgoHelper()
-	names, err := site.Kubectl("get", "--all-namespaces", "-o=name", "deployments,services,jobs,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings,leases")
-	Expect(err).NotTo(HaveOccurred())
-	return lo.Filter(strings.Fields(names), func(name string, _ int) bool { return strings.Contains(name, deploy.Name) })
+	var job batchv1.Job
+	hooks := lo.Must(cluster.Output(site.HelmCommand("get", "hooks", deploy.Name, "--namespace", deploy.Namespace)))
+	Expect(yaml.Unmarshal([]byte(hooks), &job)).To(Succeed())
+	Expect(job.Kind).To(Equal("Job"))
+	return job.Spec.Template.Spec
 }
 
 // uninstall expects the hook to succeed at its first try and to leave no object behind, and returns its log.
@@ -108,12 +104,12 @@ func uninstall(site deploy.Site) string {
 	GinkgoHelper()
 	outcome := site.Uninstall(site.Binary)
 	Expect(outcome).To(And(HaveField("ExitCode", 0), HaveField("HookLogs", HaveLen(1))))
-	Expect(leftovers(site)).To(BeEmpty())
+	Expect(site.Leftovers()).To(BeEmpty())
 	return outcome.HookLogs[0]
 }
 
 func expectCleanPools(site deploy.Site) {
 	GinkgoHelper()
 	Expect(site.Kubectl("get", "nodepools", "-o=yaml", "--show-managed-fields")).To(And(
-		ContainSubstring("kind: NodePool"), Not(ContainSubstring("DisruptionBlocked")), Not(ContainSubstring("blockedSummary"))))
+		ContainSubstring("kind: NodePool"), Not(MatchRegexp("DisruptionBlocked|RolledOut|blockedSummary"))))
 }

@@ -52,7 +52,7 @@ var _ = DescribeTableSubtree("Karpenter's CRDs", func(upgrade func(deploy.Site, 
 				generation := site.CRD().Generation
 				upgrade(site, release)
 				awaitExtended(release)
-				Expect(site.CRD().Generation).To(Equal(generation+1), "the upgrade is the only change, so no version lacked the addition")
+				Expect(site.CRD().Generation).To(Equal(generation+1), "the upgrade is the only change, so no version lacked the extension")
 			}
 			Consistently(site.Poll("web")).Should(Equal(pool))
 			Expect(site.Writes(controller)).To(HaveLen(writes))

@@ -3,7 +3,6 @@
 package release_test
 
 import (
-	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,7 +10,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"github.com/samber/lo"
 
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
 	"github.com/disruptionstatus/disruption-status/test/internal/tools"
@@ -27,37 +25,6 @@ func run(dir string, env []string, program string, args ...string) string {
 	output, err := cluster.Output(command)
 	Expect(err).NotTo(HaveOccurred())
 	return strings.TrimSpace(output)
-}
-
-// unpack returns a new folder with an archive's content.
-func unpack(archive string) string {
-	dir := GinkgoT().TempDir()
-	run(dir, nil, "tar", "-xf", archive)
-	return dir
-}
-
-// entryPointOf unpacks the one image of an OCI archive, and returns the path of its entry point.
-func entryPointOf(archive string) string {
-	type reference struct{ Digest string }
-	var document struct {
-		Manifests, Layers []reference
-		Config            struct {
-			reference
-			Entrypoint []string
-		}
-	}
-	layout := unpack(archive)
-	blob := func(r reference) string {
-		return filepath.Join(layout, "blobs", strings.Replace(r.Digest, ":", "/", 1))
-	}
-	read := func(path string) { lo.Must0(json.Unmarshal(lo.Must(os.ReadFile(path)), &document)) }
-
-	for read(filepath.Join(layout, "index.json")); len(document.Layers) == 0; {
-		read(blob(document.Manifests[0]))
-	}
-	read(blob(document.Config.reference))
-	Expect(document.Layers).To(HaveLen(1))
-	return filepath.Join(unpack(blob(document.Layers[0])), document.Config.Entrypoint[0])
 }
 
 // goInstall installs the last commit as a release, and returns the folder with both programs. Git finds

@@ -61,8 +61,13 @@ var _ = Describe("a release", Ordered, ContinueOnFailure, func() {
 		Expect(site.Uninstall(binary).ExitCode).To(BeZero())
 		Expect(site.CRD()).NotTo(Satisfy(deploy.Mentions))
 	},
-		Entry("of the image", func() string { return entryPointOf(filepath.Join(dist, deploy.Name+"_"+version+"_image.tar")) }),
-		Entry("of the archive", func() string { return filepath.Join(unpack(filepath.Join(dist, archiveOf(deploy.Name))), deploy.Name) }),
+		Entry("of the image", func() string {
+			image := deploy.UnpackImage(filepath.Join(dist, deploy.Name+"_"+version+"_image.tar"))
+			return filepath.Join(image.Root, image.Entrypoint[0])
+		}),
+		Entry("of the archive", func() string {
+			return filepath.Join(deploy.Unpack(filepath.Join(dist, archiveOf(deploy.Name))), deploy.Name)
+		}),
 		Entry("of go install", func() string { return filepath.Join(installed, deploy.Name) }),
 	)
 
@@ -71,7 +76,7 @@ var _ = Describe("a release", Ordered, ContinueOnFailure, func() {
 		command.Dir, command.Env = "/", append(command.Env, "PATH="+folder())
 		Expect(cluster.Output(command)).To(ContainSubstring("BudgetExhausted"))
 	},
-		Entry("of the archive", func() string { return unpack(filepath.Join(dist, archiveOf(plugin))) }),
+		Entry("of the archive", func() string { return deploy.Unpack(filepath.Join(dist, archiveOf(plugin))) }),
 		Entry("of go install", func() string { return installed }),
 	)
 
@@ -86,6 +91,6 @@ var _ = Describe("a release", Ordered, ContinueOnFailure, func() {
 		Expect(krew.Spec.Platforms).To(HaveLen(1))
 		platform := krew.Spec.Platforms[0]
 		Expect(run(dist, nil, "sha256sum", platform.URI)).To(Equal(platform.Sha256 + "  " + archiveOf(plugin)))
-		Expect(filepath.Join(unpack(filepath.Join(dist, platform.URI)), platform.Bin)).To(BeARegularFile())
+		Expect(filepath.Join(deploy.Unpack(filepath.Join(dist, platform.URI)), platform.Bin)).To(BeARegularFile())
 	})
 })

@@ -5,6 +5,7 @@ image:
   pullPolicy: Always
 imagePullSecrets: [{name: pull}]
 interval: 1s
+progressDeadline: 45m
 budgetedRepair: true
 logLevel: debug
 extraArgs: [--interval=2s]
@@ -26,3 +27,4 @@ podAnnotations: {note: "{{ text }}: stays"}
 ports: {metrics: 9090, health: 9091}
 serviceMonitor: {enabled: true, labels: {release: prometheus}, interval: 1m}
 prometheusRule: {enabled: true, labels: {release: prometheus}, alertLabels: {severity: ticket}, disabledAlerts: [NodePoolDriftStalled]}
+dashboard: {enabled: true, namespace: monitoring, labels: {release: grafana}, annotations: {grafana_folder: Karpenter}}

@@ -6,3 +6,10 @@
   entry: kubectl-karpenter_budgets lint -R -f .
   files: '(?i)\.(ya?ml|json|tf|tftpl|tpl)$'
   pass_filenames: false
+- id: karpenter-budgets-lint-installed
+  name: Check Karpenter's disruption budgets
+  description: The same check, by the plugin that is already on the PATH.
+  language: system
+  entry: kubectl-karpenter_budgets lint -R -f .
+  files: '(?i)\.(ya?ml|json|tf|tftpl|tpl)$'
+  pass_filenames: false

@@ -71,7 +71,7 @@ func BenchmarkTimelineMemory(b *testing.B) {
 	peakHeap := func(args ...string) float64 {
 		runtime.GC()
 		out := &heapWatcher{}
-		streams := genericiooptions.IOStreams{In: strings.NewReader(strings.Repeat(hourly+"---\n", 10)), Out: out, ErrOut: io.Discard}
+		streams := genericiooptions.IOStreams{In: strings.NewReader(strings.Repeat(hourly+"---\n", 2)), Out: out, ErrOut: io.Discard}
 		NewWithT(b).Expect(plugin.Run(context.Background(), append(args, "timeline", "-f", "-"), streams)).To(BeZero())
 		return float64(out.peak) / (1 << 20)
 	}

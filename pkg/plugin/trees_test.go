@@ -10,6 +10,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	karpenterapis "sigs.k8s.io/karpenter/pkg/apis"
 )
 
 var _ = Describe("A tree", func() {
@@ -29,7 +30,8 @@ var _ = Describe("A tree", func() {
 		Entry("binary data", "a.json", "\x00\xff\x00 karpenter"),
 		Entry("a file past the size limit", "a.json", strings.Repeat(" ", 16<<20+1)),
 		Entry("a missing separator", "a.yaml", "kind: Role\nkind: Service\nname: karpenter\n"),
-		Entry("a template of Karpenter's CRD", "crd.yaml", "kind: CustomResourceDefinition\n{{- if .x }}\n  kind: NodePool\n  group: karpenter.sh\n"),
+		Entry("a template of Karpenter's CRD", "crd.yaml", "{{- if .x }}\n"+string(karpenterapis.NodePoolCRD)[len("---\n"):]),
+		Entry("the CRD itself", "crd.yaml", string(karpenterapis.NodePoolCRD)),
 		Entry("a template of a NodeClass", "class.yaml", "apiVersion: karpenter.k8s.aws/v1\nkind: EC2NodeClass\n{{- if .x }}\n"),
 		Entry("references to pools", "a.yaml", "- {kind: NodePool, path: spec/x}\n---\nkind: NodeClaim\napiVersion: karpenter.sh/v1\n"+
 			"metadata: {ownerReferences: [{apiVersion: karpenter.sh/v1, kind: NodePool, name: web}]}\n"),
@@ -56,6 +58,8 @@ var _ = Describe("A tree", func() {
 		Entry("Terraform's own syntax", "a.tf", "manifest = {\n apiVersion = \"karpenter.sh/v1\"\n kind = \"NodePool\"\n}", "terraform show"),
 		Entry("a template for Terraform", "a.yaml.tpl", filled("NAME", "${name}"), "terraform show"),
 		Entry("a template for Helm", "_pool.tpl", `{{- define "pool" }}`+"\n"+good, "helm template"),
+		Entry("Terraform that also waits for the CRD", "a.tf", "kind = \"CustomResourceDefinition\"\n"+good, "terraform show"),
+		Entry("another group's wrapper", "a.yaml", filled("karpenter.sh/v1", "platform.example.com/v1"), "its own tool"),
 		Entry("Jsonnet", "a.jsonnet", "{apiVersion: 'karpenter.sh/v1', kind: 'NodePool'}", "Jsonnet"),
 		Entry("a pool in a file past the size limit", "a.yaml", strings.Repeat("#", 16<<20)+"\n"+good, "larger than the limit"),
 	)
@@ -121,6 +125,10 @@ var _ = Describe("-k", func() {
 		Entry(nil, "window --start=1am --end=2am", "sat-sun"),
 		Entry(nil, "freeze --from=2036-01-01 --to=2036-01-02", "budgets[1] is invalid"),
 	)
+
+	It("gives it to plan", func() {
+		Expect(newWorld().run("", "plan -k "+overlay).out).To(ContainSubstring("InvalidBudget"))
+	})
 
 	It("checks what a walk had to skip", func() {
 		expectLint([]string{"-R", "-f", "testdata/inputs/02-embedded", "-k", overlay}, 1, "^InvalidBudget", "^skipped: Helm values")

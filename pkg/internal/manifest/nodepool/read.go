@@ -87,7 +87,9 @@ func (r *reader) isNodePool(object *yaml.Node) bool {
 	likeNodePool := spelling.Closest(gotKind, []string{kind}) != ""
 	// Where the kind or the version is past recognition, the spec still tells.
 	hasPoolSpec := manifest.Get(object, "spec", "disruption") != nil || manifest.Get(object, "spec", "template", "spec", "nodeClassRef") != nil
-	if (ofKarpenter || likeNodePool) && hasPoolSpec {
+	// In a tree, it can also be that of another group's wrapper, which is then reported as not checked.
+	mayBeWrapper := r.file.Found && strings.Contains(gotVersion, "/") && gotVersion != apiVersion && manifest.PlaceholderIn(gotVersion) == ""
+	if (ofKarpenter || likeNodePool) && hasPoolSpec && !mayBeWrapper {
 		ofKarpenter, likeNodePool = true, true
 	}
 	switch {

@@ -14,7 +14,6 @@ import (
 // These only tell that text holds a pool, so that the user can be told. Nothing is ever checked by them.
 var (
 	poolKind        = uncommented(`\bkind\\?["']?\s*[:=]\s*\\?["']?NodePool\b`)
-	definitionKind  = uncommented(`\bkind["']?\s*[:=]\s*["']?CustomResourceDefinition\b`)
 	disruptionKey   = uncommented(`\bdisruption\\?["']?\s*[:=]`)
 	disruptionField = uncommented(`\b(budgets|consolidateAfter|consolidationPolicy)\\?["']?\s*[:=]`)
 	patchOperation  = uncommented(`\bpath\\?["']?\s*[:=]\s*\\?["']?/spec/disruption\b`)
@@ -34,7 +33,8 @@ func mayConcernPools(text []byte) bool {
 
 // findPool returns the offset at which text of any language holds a NodePool or a patch of one, or -1.
 func findPool(text []byte) int {
-	if !mayConcernPools(text) || definitionKind.Match(text) {
+	// Karpenter's CRD has all the same words.
+	if !mayConcernPools(text) || bytes.Contains(text, []byte("openAPIV3Schema")) {
 		return -1
 	}
 	if at := poolKind.FindIndex(text); at != nil && bytes.Contains(bytes.ToLower(text), []byte("karpenter")) {
@@ -61,15 +61,12 @@ func (r *reader) skipSource() {
 // unparsed deals with a document that is neither YAML nor JSON.
 func (r *reader) unparsed(err *manifest.Error) {
 	r.current = current{label: err.Object}
-	holdsPool := findPool(err.Text) >= 0
 	switch {
-	case r.file.Found && !holdsPool:
+	case r.file.Found && findPool(err.Text) < 0:
 	case err.Placeholder == "":
 		r.refuseLine(err.Line, err.Cause)
-	case holdsPool:
-		r.skipPool(err.Line, unrendered("this", err.Placeholder, r.file))
 	default:
-		r.refuseLine(err.Line, unrendered("this", err.Placeholder, r.file))
+		r.skipPool(err.Line, unrendered("this", err.Placeholder, r.file))
 	}
 }
 

@@ -49,6 +49,7 @@ var _ = Describe("The command line", func() {
 		Entry(nil, "wait --for=frozen --fail-on-stall", "needs --for=rolled-out"),
 		Entry(nil, "lint --filename=", "the value is empty"),
 		Entry(nil, "lint --kustomize=", "the value is empty"),
+		Entry(nil, "lint .", "put -f before it"),
 		Entry(nil, "lint -R", "name some with -f"),
 		Entry(nil, "lint "+file+"testdata/pools.yaml", "put -f before it"),
 		Entry(nil, "lint "+file+"-l team=shop -l team=none", "given twice"),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -100,4 +101,10 @@ func (f *fileFlags) withoutPatches(pools []*snapshot.Pool) []*snapshot.Pool {
 
 func joinProblems(problems []snapshot.Problem) error {
 	return errors.Join(lo.Map(problems, func(problem snapshot.Problem, _ int) error { return problem })...)
+}
+
+// isPath recognizes an argument that lacks its -f. A directory can well have the name of a pool.
+func isPath(arg string) bool {
+	_, err := os.Stat(arg)
+	return err == nil && strings.ContainsAny(arg, `./\`)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -70,7 +69,7 @@ func (s selection) choose(pools []*snapshot.Pool, place string) ([]*snapshot.Poo
 		if closest := spelling.Closest(name, known); closest != "" {
 			return nil, fmt.Errorf("found no NodePool %q in %s; did you mean %q?", name, place, closest)
 		}
-		if _, err := os.Stat(name); err == nil {
+		if isPath(name) {
 			return nil, fmt.Errorf("found no NodePool %q in %s; if that is a path, put -f before it", name, place)
 		}
 		return nil, fmt.Errorf("found no NodePool %q in %s", name, place)

@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -77,6 +78,9 @@ type loaded struct {
 func (s *source) load(ctx context.Context) (l loaded, err error) {
 	if _, err = parseTime("at", s.at, s.zone); err != nil {
 		return l, err
+	}
+	if i := slices.IndexFunc(s.selection.names, isPath); i >= 0 && !s.files.given() {
+		return l, fmt.Errorf("%q is a path, not a NodePool; put -f before it", s.selection.names[i])
 	}
 	if s.files.given() {
 		l, err = s.fromFiles(ctx)

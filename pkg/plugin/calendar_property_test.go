@@ -79,7 +79,8 @@ var _ = Describe("By Karpenter's library", func() {
 					lost++
 				}
 			}
-			Expect(lost).To(BeNumerically("<=", 53*60*openings), "%s gives up more than an hour of each opening", args)
+			// The clocks repeat an hour at most twice in 53 weeks.
+			Expect(lost).To(BeNumerically("<=", 53*60*openings+2*60), "%s gives up more than an hour of each opening", args)
 		}
 	})
 

@@ -67,6 +67,8 @@ spec:
 		Entry("for v1beta1's place of expireAfter", poolWith("{disruption: {expireAfter: 1h}}"), "it belongs under spec.template.spec"),
 		Entry("for a lifetime in days", edited("requirements: []", "expireAfter: 30d"), `write "720h"`),
 		Entry("for a misspelt lifetime", edited("requirements: []", "expiresAfter: 1h"), `did you mean "expireAfter"?`),
+		Entry("for one that is misplaced too", poolWith("{expiresAfter: 1h}"), "If so, it belongs under spec.template.spec"),
+		Entry("for a pod's grace period", edited("requirements: []", "terminationGracePeriodSeconds: 30"), "write terminationGracePeriod,"),
 		Entry("for a grace period of Never", edited("requirements: []", "terminationGracePeriod: Never"), "leave the field out"),
 		Entry("for a budget's field outside the list", poolWith("{disruption: {schedule: '@daily'}}"), "it belongs in an entry of"),
 		Entry("for never in lower case", poolWith("{disruption: {consolidateAfter: never}}"), `did you mean "Never"?`),

@@ -1,6 +1,7 @@
 package nodepool
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -20,22 +21,32 @@ const (
 
 // homes says where the fields belong that users put in the wrong place.
 var homes = map[string]string{
-	"disruption":             "it belongs directly under spec",
-	"budgets":                inDisruption,
-	"consolidateAfter":       inDisruption,
-	"consolidationPolicy":    inDisruption,
-	"nodes":                  inBudget,
-	"reasons":                inBudget,
-	"schedule":               inBudget,
-	"duration":               inBudget,
-	"expireAfter":            inTemplateSpec,
-	"terminationGracePeriod": inTemplateSpec,
-	"nodeClassRef":           inTemplateSpec,
-	"requirements":           inTemplateSpec,
-	"ttlSecondsUntilExpired": "write expireAfter under spec.template.spec",
-	"ttlSecondsAfterEmpty":   "write consolidateAfter under spec.disruption",
-	"timezone":               alwaysUTC,
-	"timeZone":               alwaysUTC,
+	"disruption":                    "it belongs directly under spec",
+	"budgets":                       inDisruption,
+	"consolidateAfter":              inDisruption,
+	"consolidationPolicy":           inDisruption,
+	"nodes":                         inBudget,
+	"reasons":                       inBudget,
+	"schedule":                      inBudget,
+	"duration":                      inBudget,
+	"expireAfter":                   inTemplateSpec,
+	"terminationGracePeriod":        inTemplateSpec,
+	"nodeClassRef":                  inTemplateSpec,
+	"requirements":                  inTemplateSpec,
+	"ttlSecondsUntilExpired":        "write expireAfter under spec.template.spec",
+	"ttlSecondsAfterEmpty":          "write consolidateAfter under spec.disruption",
+	"terminationGracePeriodSeconds": "that is a pod's; write terminationGracePeriod, such as \"30m\", under spec.template.spec",
+	"timezone":                      alwaysUTC,
+	"timeZone":                      alwaysUTC,
+}
+
+// homeOf also knows the lifetime and consolidation fields when they are both misspelt and misplaced.
+func homeOf(key string, known []string) string {
+	meant := spelling.Closest(key, []string{"consolidateAfter", "consolidationPolicy", "expireAfter", "terminationGracePeriod"})
+	if homes[key] != "" || meant == "" || slices.Contains(known, meant) {
+		return homes[key]
+	}
+	return fmt.Sprintf("did you mean %q? If so, %s", meant, homes[meant])
 }
 
 // checkFields refuses a field that is repeated, misplaced or misspelt. It records any other unknown field of
@@ -50,7 +61,8 @@ func (r *reader) checkFields(node *yaml.Node, path string, known ...string) {
 	}
 	for _, field := range manifest.Fields(node) {
 		key := field.Key.Value
-		mayBeNew := !isTop && (r.acceptsUnknownFields || homes[key] == "" && spelling.Closest(key, known) == "")
+		home := homeOf(key, known)
+		mayBeNew := !isTop && (r.acceptsUnknownFields || home == "" && spelling.Closest(key, known) == "")
 		switch {
 		case field.Repeats:
 			r.refuse(field.Key, "%s%s is given twice, and only the last would count", prefix, quote(key))
@@ -63,8 +75,8 @@ func (r *reader) checkFields(node *yaml.Node, path string, known ...string) {
 			r.source.UnknownFields = append(r.source.UnknownFields, snapshot.UnknownField{
 				Location: r.locate(field.Key.Line), Path: path + "." + key, InBudget: strings.HasPrefix(path, budgetsPath),
 			})
-		case homes[key] != "":
-			r.refuse(field.Key, "%sunknown field %q; %s", prefix, key, homes[key])
+		case home != "":
+			r.refuse(field.Key, "%sunknown field %q; %s", prefix, key, home)
 		default:
 			r.refuse(field.Key, "%sunknown field %s; %s", prefix, quote(key), spelling.Advise(key, known))
 		}

@@ -78,14 +78,14 @@ var _ = Describe("A tree", func() {
 		expectLint([]string{"--strict", "-f", dir}, 0)
 	})
 
-	DescribeTable("leaves out what --exclude matches", func(glob string, isExcluded bool) {
+	DescribeTable("leaves out what --exclude matches", func(glob string, code int) {
 		GinkgoT().Chdir(tree(map[string]string{"repo/good.yaml": good, "repo/env/old/bad.yaml": bad}))
 		for _, path := range []string{"repo", ".", "repo/good.yaml,repo/env/old/bad.yaml"} {
-			Expect(run("", "lint", "-R", "-f", path, "--exclude", glob).code == 0).To(Equal(isExcluded), path)
+			Expect(run("", "lint", "-R", "-f", path, "--exclude", glob).code).To(Equal(code), path)
 		}
 	},
-		Entry(nil, "old", true), Entry(nil, "old/", true), Entry(nil, "bad.*", true), Entry(nil, "./repo/env", true),
-		Entry(nil, "env/**/*.yaml", true), Entry(nil, "{new,old}", true), Entry(nil, "ol", false), Entry(nil, "env/bad.yaml", false),
+		Entry(nil, "old", 0), Entry(nil, "old/", 0), Entry(nil, "bad.*", 0), Entry(nil, "./repo/env", 0),
+		Entry(nil, "env/**/*.yaml", 0), Entry(nil, "{new,old}", 0), Entry(nil, "ol", 1), Entry(nil, "env/bad.yaml", 1),
 	)
 
 	It("reads every line of one -f", func() {

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -38,9 +39,31 @@ func Expire(c *Call) (*http.Response, error) {
 	return endedWatch(c, apierrors.NewResourceExpired("too old resource version")), nil
 }
 
-// Interrupt opens a watch, and ends it at once with an error that makes client-go wait before the next.
+// Interrupt opens a watch, and ends it at once with an error that asks the client to wait before the next.
 func Interrupt(c *Call) (*http.Response, error) {
 	return endedWatch(c, apierrors.NewTooManyRequests("storage is initializing", 1)), nil
+}
+
+// DropBookmarks forwards a watch as a proxy does that knows no bookmarks, so a streaming list never ends.
+func DropBookmarks(c *Call) (*http.Response, error) {
+	c.Header.Set("Accept", runtime.ContentTypeJSON)
+	response, err := c.Forward()
+	if err != nil {
+		return nil, err
+	}
+	body := response.Body
+	filtered, writer := io.Pipe()
+	response.Body = filtered
+	go func() {
+		defer func() { _ = errors.Join(body.Close(), writer.Close()) }()
+		for lines := bufio.NewReader(body); err == nil; {
+			var line []byte
+			if line, err = lines.ReadBytes('\n'); err == nil && !bytes.HasPrefix(line, []byte(`{"type":"BOOKMARK"`)) {
+				_, err = writer.Write(line)
+			}
+		}
+	}()
+	return response, nil
 }
 
 // Hang never answers.

@@ -79,6 +79,9 @@ func (c *Call) Forward() (*http.Response, error) {
 	if StatusWrite(c) {
 		return c.process.link.ledger.forward(c)
 	}
+	if !c.isWatch() {
+		c.process.link.streamsOf(c.resource()).holdList(c.Context())
+	}
 	reply, err := c.process.next.RoundTrip(c.Request)
 	if err == nil && c.isWatch() && reply.StatusCode == http.StatusOK {
 		reply.Body = c.process.link.streamsOf(c.resource()).tap(c.Context(), reply.Body)

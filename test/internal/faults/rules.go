@@ -29,8 +29,8 @@ func StatusWriteOf(pool string) Match {
 // EventWrite matches the creation of events.
 func EventWrite(c *Call) bool { return c.Method == http.MethodPost && c.resource() == "events" }
 
-// CRDAddition matches the patch that adds to the CRD.
-func CRDAddition(c *Call) bool { return isCRDPatch(c) && !CRDRelease(c) }
+// CRDExtension matches the patch that extends the CRD.
+func CRDExtension(c *Call) bool { return isCRDPatch(c) && !CRDRelease(c) }
 
 // CRDRelease matches the patch that gives up ownership of the CRD.
 func CRDRelease(c *Call) bool {

@@ -17,8 +17,9 @@ type streams struct {
 
 // Lag holds back what the watches of a resource deliver.
 type Lag struct {
-	ended chan struct{}
-	held  atomic.Int32
+	ended      chan struct{}
+	held       atomic.Int32
+	holdsLists atomic.Bool
 }
 
 // Lag makes the controller's cache of a resource stand still, though its watches stay open.
@@ -32,6 +33,9 @@ func (l *Link) Lag(resource string) *Lag {
 
 // Held is how many watches have had something held back.
 func (l *Lag) Held() int { return int(l.held.Load()) }
+
+// HoldLists makes paged lists wait too, on which the controller falls back when a streaming list is silent.
+func (l *Lag) HoldLists() { l.holdsLists.Store(true) }
 
 // End delivers what was held back.
 func (l *Lag) End() { close(l.ended) }
@@ -52,6 +56,21 @@ func (l *Link) streamsOf(resource string) *streams {
 		l.streams[resource] = &streams{cut: make(chan struct{})}
 	}
 	return l.streams[resource]
+}
+
+func (s *streams) currentLag() *Lag {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.lag
+}
+
+func (s *streams) holdList(ctx context.Context) {
+	if lag := s.currentLag(); lag != nil && lag.holdsLists.Load() {
+		select {
+		case <-lag.ended:
+		case <-ctx.Done():
+		}
+	}
 }
 
 func (s *streams) tap(ctx context.Context, body io.ReadCloser) io.ReadCloser {
@@ -76,10 +95,7 @@ type stream struct {
 
 func (s *stream) Read(p []byte) (int, error) {
 	n, err := s.ReadCloser.Read(p)
-	s.of.mu.Lock()
-	lag := s.of.lag
-	s.of.mu.Unlock()
-	if lag != nil && n > 0 && !isClosed(lag.ended) {
+	if lag := s.of.currentLag(); lag != nil && n > 0 && !isClosed(lag.ended) {
 		lag.held.Add(1)
 		select {
 		case <-lag.ended:

@@ -10,6 +10,7 @@ import (
 	"github.com/samber/lo"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/controller"
@@ -24,11 +25,11 @@ var _ = Describe("on a CRD that is not ours, the controller", Ordered, ContinueO
 	var stock crdSpec
 	var pool string
 
-	setCRD := func(spec crdSpec) {
+	setCRD := func(spec crdSpec, options ...client.UpdateOption) {
 		Expect(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 			crd := readCRD(env)
 			crd.Spec = *spec.DeepCopy()
-			return env.Client.Update(ctx, crd)
+			return env.Client.Update(ctx, crd, options...)
 		})).To(Succeed())
 	}
 	currentSpec := func() crdSpec { return readCRD(env).Spec }
@@ -107,6 +108,15 @@ var _ = Describe("on a CRD that is not ours, the controller", Ordered, ContinueO
 		clock.Set(mondayNoon.Add(65 * time.Minute))
 		revert()
 		Consistently(currentSpec).Should(Equal(stock))
+	})
+
+	It("names the manager that keeps stripping the extension, and the cure", func() {
+		process := env.RunController(env.ControllerUser())
+		for strips := range 3 {
+			Eventually(func() int { return strings.Count(process.Log(), "added status.disruption") }).Should(Equal(strips + 1))
+			setCRD(stock, client.FieldOwner("argocd-controller"))
+		}
+		Eventually(process.Log).Should(MatchRegexp(`the field manager \\"argocd-controller\\" keeps stripping.*extend-crd.*docs/gitops.md`))
 	})
 
 	It("neither replaces nor writes to a status.disruption of Karpenter's own", func() {

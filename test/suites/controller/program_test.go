@@ -36,7 +36,7 @@ var _ = Describe("the program", Ordered, ContinueOnFailure, func() {
 		Entry("for --version", 0, "disruption-status version ", "--version"),
 		Entry("for an interval that is too short", 2, "--interval is 500ms, but must be 1s or more", "--interval=500ms"),
 		Entry("for an unknown flag", 2, "unknown flag: --intervall. See `disruption-status --help`", "--intervall=5s"),
-		Entry("for a switch with a space", 2, "as in --extend-crd=false", "--extend-crd", "false"),
+		Entry("for a boolean flag with a space", 2, "as in --extend-crd=false", "--extend-crd", "false"),
 		Entry("for a port without a colon", 2, "must be an address such as :8080", "--metrics-bind-address=8080"),
 		Entry("for a kubeconfig that is not there", 1, "Check --kubeconfig or KUBECONFIG", "--kubeconfig=missing"),
 		Entry("without Karpenter's CRDs", 1, "does not serve nodepools or nodeclaims in karpenter.sh/v1. Install Karpenter"),
@@ -56,7 +56,7 @@ var _ = Describe("the program", Ordered, ContinueOnFailure, func() {
 			Eventually(env.Kubectl).WithArguments("get", "nodepools,nodeclaims", "-o=name").Should(BeEmpty())
 		})
 
-		It("names every missing right", func() {
+		It("names every missing RBAC permission", func() {
 			user := env.NewUser(fixtures.ReportingRights[:1], fixtures.ReportingRights[2:4])
 			expectOneLine(1, "missing: patch nodepools.karpenter.sh/status, create events.events.k8s.io in the namespace default. Grant", "--kubeconfig", user.Kubeconfig)
 		})
@@ -84,7 +84,8 @@ var _ = Describe("the program", Ordered, ContinueOnFailure, func() {
 				`blocked{nodepool="web",reason="Drifted"} 1`, `blocked{nodepool="web",reason="Empty"} 0`,
 				`state{nodepool="web",reason="Underutilized",state="Unlimited"} 1`,
 				fmt.Sprint(`oldest_disruption_start_timestamp_seconds{nodepool="web"} `, float64(mondayNoon.Unix())),
-				`writes_total{target="crd"} 2`, `writes_total{target="event"} 1`, `errors_total{target="status"} 0`, `field_available 1`,
+				`writes_total{target="crd"} 2`, `writes_total{target="event"} 2`, `errors_total{target="status"} 0`, `field_available 1`,
+				`watch_up{resource="nodepools"} 1`, `watch_up{resource="customresourcedefinitions"} 1`, `watch_up{resource="pods"} 1`,
 				MatchRegexp(`^last_successful_pass_timestamp_seconds [1-9]`),
 			))
 			Expect(scrape()).NotTo(ContainElement(Or(HavePrefix(`limit{nodepool="web",reason="Underutilized"}`), HavePrefix("next_change"))))

@@ -1,6 +1,7 @@
 package controller_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 	"time"
@@ -30,7 +31,9 @@ type stateCase struct {
 	nodes               int
 	// drifted is the status of that reason, row the pool's line from ALLOWED to REASON.
 	drifted, row string
-	events       []string
+	// rollout is the last column, unless that is Complete.
+	rollout string
+	events  []string
 }
 
 var stateCases = []stateCase{
@@ -42,7 +45,7 @@ var stateCases = []stateCase{
 		drifted: `state: BudgetAvailable, blocked: false, allowed: 1, limit: 1, budgetIndex: 1`, row: "1 0 0 None BudgetAvailable"},
 	{pool: "exhausted", budgets: `[{nodes: "1", reasons: [Drifted]}, {nodes: "2"}]`, nodes: 3,
 		drifted: `state: BudgetExhausted, blocked: true, allowed: 0, limit: 1, budgetIndex: 0`, row: "0 1 1 Drifted BudgetExhausted",
-		events: []string{"Normal ZeroDisruptionsAllowed"}},
+		rollout: "0/1 Progressing", events: []string{"Normal ZeroDisruptionsAllowed", "Normal RolloutStarted"}},
 	{pool: "frozen", budgets: `[{nodes: "10%"}, {nodes: "0", schedule: "0 9 * * mon-fri", duration: 8h}]`, nodes: 1,
 		drifted: `state: ZeroBudget, blocked: true, allowed: 0, limit: 0, budgetIndex: 1, nextChangeTime: "2026-03-02T17:00:00Z"`, row: "0 0 0 All ZeroBudget",
 		events: []string{"Normal ZeroDisruptionsAllowed"}},
@@ -76,19 +79,26 @@ var _ = DescribeTableSubtree("on Karpenter's CRDs", func(options cluster.Options
 			env.SetClaimCondition("exhausted-0", karpv1.ConditionTypeDisruptionReason, "Drifted", mondayNoon)
 			env.SetNodeReady("not-ready-0", corev1.ConditionUnknown, mondayNoon)
 			user = env.ControllerUser()
-			suite.EmbedController(user.Config, controller.WithInterval(time.Second), controller.WithClock(clockAt(mondayNoon)))
+			options := []controller.Option{controller.WithInterval(time.Second), controller.WithClock(clockAt(mondayNoon))}
+			_, stop := suite.EmbedController(user.Config, options...)
+			for _, c := range stateCases {
+				Eventually(env.Poll(c.pool)).ShouldNot(HaveField("Status.Disruption", BeNil()))
+			}
+			// A shutdown sends all events that are due, so the specs can tell that one is absent.
+			stop()
+			suite.EmbedController(user.Config, options...)
 		})
 
 		for _, c := range stateCases {
 			It("reports the pool that is "+c.pool+", and leaves Karpenter's conditions as they were", func() {
 				Eventually(func() ([]byte, error) { return json.Marshal(env.Pool(c.pool).Reason(v1.ReasonDrifted)) }).Should(MatchYAML("{reason: Drifted, " + c.drifted + "}"))
-				Expect(env.Kubectl("get", "nodepool", c.pool)).To(MatchRegexp(`True +` + strings.ReplaceAll(c.row, " ", " +") + ` +\d`))
-				Eventually(func() []string {
-					return lo.Map(env.Events(c.pool), func(event eventsv1.Event, _ int) string { return event.Type + " " + event.Reason })
-				}).Should(HaveExactElements(c.events))
+				Expect(env.Kubectl("get", "nodepool", c.pool)).To(MatchRegexp(`True +` + strings.ReplaceAll(c.row, " ", " +") + ` +\d\S* +` + cmp.Or(c.rollout, "Complete") + `\n`))
+				events := lo.Map(env.Events(c.pool), func(event eventsv1.Event, _ int) string { return event.Type + " " + event.Reason })
+				Expect(events).To(HaveExactElements(c.events))
 
 				conditions := env.Pool(c.pool).Status.Conditions
 				Expect(meta.RemoveStatusCondition(&conditions, v1.ConditionTypeDisruptionBlocked)).To(BeTrue())
+				Expect(meta.RemoveStatusCondition(&conditions, v1.ConditionTypeRolledOut)).To(BeTrue())
 				Expect(json.Marshal(conditions)).To(MatchJSON(karpenterConditions))
 			})
 		}
@@ -101,7 +111,7 @@ var _ = DescribeTableSubtree("on Karpenter's CRDs", func(options cluster.Options
 		It("adds the wide columns", func() {
 			Expect(env.Kubectl("get", "nodepool", "frozen", "-o=wide")).To(MatchRegexp(
 				`NAME +NODECLASS +NODES +READY +ALLOWED +DISRUPTING +DRIFTED +BLOCKED +REASON +AGE +WEIGHT +CPU +MEMORY ` +
-					`+ALLOWED-DRIFTED +ALLOWED-EMPTY +ALLOWED-UNDERUTILIZED +NEXT-CHANGE\n.* 0 +0 +0 +2026-03-02T17:00:00Z\n`))
+					`+ALLOWED-DRIFTED +ALLOWED-EMPTY +ALLOWED-UNDERUTILIZED +NEXT-CHANGE +ROLLOUT\n.* 0 +0 +0 +2026-03-02T17:00:00Z +Complete\n`))
 		})
 
 		It("serves kubectl explain and kubectl wait", func() {
@@ -121,7 +131,11 @@ var _ = DescribeTableSubtree("on Karpenter's CRDs", func(options cluster.Options
 			env.DeleteMachine("exhausted-0")
 			Eventually(env.Poll("exhausted")).Should(And(haveCondition("False", "BudgetAvailable"), HaveField("Disruption().NodeClaims", BeEmpty())))
 			Eventually(env.Events).WithArguments("exhausted").Should(HaveExactElements(
-				HaveField("Note", HavePrefix("Drifted: 0 allowed, since budgets[0] (1) allows 1 at a time")), HaveField("Note", "Drifted: 1 more allowed.")))
+				HaveField("Note", HavePrefix("Drifted: 0 allowed, since budgets[0] (1) allows 1 at a time")),
+				HaveField("Note", "1 node is outdated: 1 NodePoolDrifted."),
+				HaveField("Note", "Drifted: 1 more allowed."),
+				HaveField("Note", HavePrefix("The last rollout replaced 1 node in ")),
+			))
 		})
 	})
 },

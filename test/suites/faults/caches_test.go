@@ -2,6 +2,7 @@ package faults_test
 
 import (
 	"net/http"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -17,6 +18,8 @@ func cacheFaults() []fault {
 		{"a watch that opens and fails at once", midway(interruptedWatch)},
 		{"a server that forbids everything while it starts", startingServer},
 		{"a retry that falls into a gap between watches", midway(retryInGap)},
+		{"a connection that is black-holed", blackHole},
+		{"a proxy that drops the closing bookmark of streaming lists", droppedBookmarks},
 	}
 	for _, resource := range watched {
 		all = append(all,
@@ -30,6 +33,7 @@ func cacheFaults() []fault {
 
 func slowFirstList(t *trial, resource string) {
 	lag := t.Lag(resource)
+	lag.HoldLists()
 	t.start()
 	t.Eventually(lag.Held).Should(BeNumerically(">", 0))
 	t.Consistently(t.Writes, aPass).WithArguments(t.web).Should(BeEmpty(), "a write came before the caches had synced")
@@ -53,6 +57,7 @@ func laggingCache(t *trial, resource string) {
 
 // expire ends a lagging watch for good, and returns once the next list is under way, and held back too.
 func (t *trial) expire(resource string, lag *faults.Lag) {
+	lag.HoldLists()
 	t.Inject(faults.Resumption(resource), faults.Expire)
 	t.Cut(resource)
 	t.Eventually(lag.Held).Should(Equal(2))
@@ -97,15 +102,53 @@ func interruptedWatch(t *trial) {
 // startingServer must cost neither the first event nor the watch of the CRD.
 func startingServer(t *trial) {
 	forbid := faults.Refuse(http.StatusForbidden)
-	event := t.Inject(faults.EventWrite, faults.Refuse(http.StatusServiceUnavailable), forbid)
+	event := t.Inject(faults.EventWrite, faults.Refuse(http.StatusServiceUnavailable), forbid, forbid)
 	t.start()
 	t.await(event)
+	t.Inject(faults.StatusWrite, forbid, forbid)
 	t.play(2)
 	for _, resource := range append(watched, faults.CRDs) {
 		t.Inject(faults.Read(resource), forbid, forbid, forbid, (*faults.Call).Forward)
 		t.Cut(resource)
 	}
+	t.playAll()
+	t.Expect(t.logged("RBAC")+t.logged("cannot write")).To(BeZero(), "a passing 403 was believed")
 }
+
+// blackHole leaves a watch open that will never deliver anything, as happens over HTTP/1.1.
+func blackHole(t *trial) {
+	t.start()
+	t.settle()
+	lag := t.missRest(faults.Nodes)
+	lag.HoldLists()
+	t.Eventually(t.logged, 2*time.Minute).WithArguments("the API server does not answer").Should(Equal(1))
+	t.expectNoNewGeneration(t.web)
+	lag.End()
+}
+
+func droppedBookmarks(t *trial) {
+	for _, resource := range append(watched, faults.CRDs) {
+		t.InjectAlways(faults.StreamingList(resource), faults.DropBookmarks)
+	}
+	t.start()
+}
+
+// throttledWatch must run alone, since a process exports one controller's metrics.
+var throttledWatch = fault{"a watch that keeps ending with a 429, which it logs once and shows in a gauge", func(t *trial) {
+	isUp := func(resource string) float64 { return metric("watch_up", resource).GetGauge().GetValue() }
+	t.start()
+	t.settle()
+	t.Expect(isUp(faults.Nodes)).To(Equal(1.0))
+	rule := t.InjectAlways(faults.Read(faults.Nodes), faults.Interrupt)
+	t.Cut(faults.Nodes)
+	t.applyAll()
+	t.Eventually(isUp).WithArguments(faults.Nodes).Should(BeZero())
+	t.Expect(isUp(faults.NodePools)).To(Equal(1.0))
+	t.Eventually(rule.Hits).Should(BeNumerically(">", rule.Hits()))
+	rule.Lift()
+	t.Eventually(isUp).WithArguments(faults.Nodes).Should(Equal(1.0))
+	t.Expect(t.logged("cannot watch, so")).To(Equal(1))
+}}
 
 func plainLists(t *trial) {
 	for _, resource := range append(watched, faults.CRDs) {

@@ -19,17 +19,18 @@ var stockCRD, extendedCRD apiextensionsv1.CustomResourceDefinitionSpec
 
 var crdFaults = []fault{
 	{"a crash between the CRD patch and the release of its ownership", onStockCRD(func(t *trial) {
-		t.Inject(faults.CRDAddition, faults.CrashAfter)
+		t.Inject(faults.CRDExtension, faults.CrashAfter)
 	})},
 	{"a crash before each CRD patch, and after the release", onStockCRD(func(t *trial) {
-		t.Inject(faults.CRDAddition, faults.CrashBefore)
+		t.Inject(faults.CRDExtension, faults.CrashBefore)
 		t.Inject(faults.CRDRelease, faults.CrashBefore, faults.CrashAfter)
 	})},
 	{"409, 429, 500, 504 and lost replies for the CRD patches", onStockCRD(func(t *trial) {
-		t.Inject(faults.CRDAddition, faults.Throttle, faults.Refuse(http.StatusInternalServerError), faults.LoseReply)
+		t.Inject(faults.CRDExtension, faults.Throttle, faults.Refuse(http.StatusInternalServerError), faults.LoseReply)
 		t.Inject(faults.CRDRelease, faults.Refuse(http.StatusConflict), faults.Refuse(http.StatusGatewayTimeout), faults.LoseReply)
 	})},
-	{"the addition stripped in mid-pass, with a lagging cache of the CRD", strippedInMidPass},
+	{"a 403 for the release of the CRD's ownership", forbiddenRelease},
+	{"the extension stripped in mid-pass, with a lagging cache of the CRD", strippedInMidPass},
 }
 
 func onStockCRD(inject func(*trial)) func(*trial) {
@@ -41,6 +42,20 @@ func onStockCRD(inject func(*trial)) func(*trial) {
 		t.applyAll()
 		t.awaitExtendedCRD()
 	}
+}
+
+// forbiddenRelease meets one 403, and after a strip a lasting one.
+func forbiddenRelease(t *trial) {
+	const warning = "a server-side apply of it will conflict"
+	forbid := faults.Refuse(http.StatusForbidden)
+	onStockCRD(func(t *trial) { t.Inject(faults.CRDRelease, forbid) })(t)
+	t.Expect(t.logged(warning)).To(BeZero())
+
+	rule := t.InjectAlways(faults.CRDRelease, forbid)
+	stripCRD()
+	t.Eventually(t.logged).WithArguments(warning).Should(Equal(1))
+	rule.Lift()
+	t.awaitExtendedCRD()
 }
 
 func strippedInMidPass(t *trial) {
@@ -66,20 +81,21 @@ func (t *trial) awaitExtendedCRD() {
 	}).Should(Succeed())
 }
 
-// extendCRD has a controller that meets no fault make the addition, and waits until the server uses it.
+// extendCRD has a controller that meets no fault add the extension, and waits until the server uses it.
 func extendCRD() {
-	stockCRD = readCRD().Spec
-	env.CreatePool("probe", officeHours)
+	probe := newPool(officeHours)
 	_, stop := suite.EmbedController(user.Config)
 	defer stop()
-	Eventually(env.Poll("probe")).ShouldNot(HaveField("Status.Disruption", BeNil()))
+	Eventually(env.Poll(probe)).Should(HaveField("Rollout().State", v1.RolloutComplete))
 	extendedCRD = readCRD().Spec
 }
 
-func stripCRD() {
+func stripCRD() { setCRD(stockCRD) }
+
+func setCRD(spec apiextensionsv1.CustomResourceDefinitionSpec) {
 	Expect(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		crd := readCRD()
-		crd.Spec = *stockCRD.DeepCopy()
+		crd.Spec = *spec.DeepCopy()
 		return env.Client.Update(ctx, crd)
 	})).To(Succeed())
 }

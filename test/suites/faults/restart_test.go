@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	. "github.com/onsi/gomega"
+	dto "github.com/prometheus/client_model/go"
 	"github.com/samber/lo"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
@@ -35,12 +36,18 @@ var restart = fault{"a restart of the API server, and is right within two passes
 	t.Expect(atLastWrite.Load()).To(BeNumerically("<=", atOutage+2))
 }}
 
-// completedPasses needs a trial that runs alone, since a process exports one controller's metrics.
 func completedPasses() uint64 {
+	return metric("pass_duration_seconds", "").GetSummary().GetSampleCount()
+}
+
+// metric finds a series by its first label's value. It needs a controller that runs alone, since a process exports only one's metrics.
+func metric(name, label string) *dto.Metric {
 	for _, family := range lo.Must(ctrlmetrics.Registry.Gather()) {
-		if family.GetName() == "disruption_status_pass_duration_seconds" {
-			return family.GetMetric()[0].GetSummary().GetSampleCount()
+		for _, series := range family.GetMetric() {
+			if family.GetName() == "disruption_status_"+name && lo.FirstOrEmpty(series.GetLabel()).GetValue() == label {
+				return series
+			}
 		}
 	}
-	return 0
+	return nil
 }

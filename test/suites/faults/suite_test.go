@@ -12,7 +12,9 @@ import (
 	"github.com/onsi/ginkgo/v2/types"
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
+	"k8s.io/apimachinery/pkg/util/rand"
 
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
 	"github.com/disruptionstatus/disruption-status/test/internal/suite"
 )
@@ -46,14 +48,33 @@ func midway(inject func(*trial)) func(*trial) {
 	}
 }
 
-var _ = Describe("the workload ends as it does in a clean run", Ordered, ContinueOnFailure, func() {
-	sideBySide := slices.Concat(writeFaults(), cacheFaults(), worldFaults)
+// The workload comes last, since the other specs' controllers would see its many pools.
+var _ = Describe("under faults,", Ordered, ContinueOnFailure, func() {
+	BeforeAll(func() {
+		env = suite.Start(cluster.Options{})
+		user = env.ControllerUser()
+		stockCRD = readCRD().Spec
+		extendCRD()
+	})
+	Describe("the controller", controlPlaneSpecs)
+	Describe("the plugin's wait", waitSpecs)
+	Describe("the workload ends as it does in a clean run", workloadSpecs)
+})
+
+// newPool creates a pool that goes when the calling node ends.
+func newPool(budgets string) string {
+	name := "pool-" + rand.String(8)
+	env.CreatePool(name, budgets)
+	DeferCleanup(env.DeletePool, name)
+	return name
+}
+
+func workloadSpecs() {
+	sideBySide := slices.Concat(writeFaults(), cacheFaults(), worldFaults, webhookFaults)
 	trials := make([]*trial, len(sideBySide))
 	var clean *trial
 
 	BeforeAll(func() {
-		env = suite.Start(cluster.Options{})
-		user = env.ControllerUser()
 		extendCRD()
 
 		var group sync.WaitGroup
@@ -74,6 +95,8 @@ var _ = Describe("the workload ends as it does in a clean run", Ordered, Continu
 		env.ExpectInvariants()
 		expectSuccess(clean)
 		Expect(lo.Uniq(env.EventReasons(clean.batch))).To(HaveLen(3), "the workload must call for every kind of event")
+		Expect(env.EventReasons(clean.fleet)).To(ContainElements(v1.EventRolloutStarted, v1.EventRolloutCompleted))
+		Expect(env.Pool(clean.fleet).Rollout().Replaced).To(BeEquivalentTo(1))
 	})
 
 	expectClean := func(t *trial) {
@@ -85,10 +108,10 @@ var _ = Describe("the workload ends as it does in a clean run", Ordered, Continu
 		It("despite "+f.name, func() { expectClean(trials[i]) })
 	}
 	// These touch what all controllers share.
-	for i, f := range append(crdFaults, restart) {
+	for i, f := range append(crdFaults, throttledWatch, restart) {
 		It("despite "+f.name, func() { expectClean(runTrial(fmt.Sprint("alone", i), f.inject)) })
 	}
-})
+}
 
 func expectSuccess(t *trial) {
 	GinkgoHelper()

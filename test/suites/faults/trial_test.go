@@ -1,6 +1,7 @@
 package faults_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"sync"
@@ -69,7 +70,7 @@ func runTrial(name string, fault func(*trial)) (t *trial) {
 	t.Eventually(t.Unfired).Should(BeZero(), "a fault has not fired")
 	t.Eventually(func(g Gomega) {
 		g.Expect(t.Quiet()).To(BeNumerically(">", aPass), "the writes do not come to rest")
-		pools := []fixtures.Pool{env.Pool(t.web), env.Pool(t.batch)}
+		pools := lo.Map(t.pools(), func(name string, _ int) fixtures.Pool { return env.Pool(name) })
 		for _, pool := range pools {
 			t.expectSettled(g, pool)
 			t.expectOrderlyHistory(g, pool.Name)
@@ -111,8 +112,9 @@ func (t *trial) playAll() { t.play(len(t.rounds)) }
 
 func (t *trial) settle() {
 	t.Eventually(func(g Gomega) {
-		t.expectSettled(g, t.written(t.web))
-		t.expectSettled(g, t.written(t.batch))
+		for _, pool := range t.pools() {
+			t.expectSettled(g, t.written(pool))
+		}
 	}).Should(Succeed())
 }
 
@@ -123,8 +125,14 @@ func (t *trial) expectSettled(g Gomega, pool fixtures.Pool) {
 	s := pool.Disruption()
 	g.Expect(pool.Status.Disruption).NotTo(BeNil(), "a pool has no status")
 	g.Expect(s.ObservedGeneration).To(Equal(t.generations[pool.Name]), "the generation of "+pool.Name)
-	g.Expect(counts{s.Nodes, s.Disrupting, s.NotReady, s.Drifted}).To(Equal(lo.Ternary(pool.Name == t.web, t.counts, counts{})))
+	g.Expect(counts{s.Nodes, s.Disrupting, s.NotReady, s.Drifted}).To(Equal(t.countsOf(pool.Name)))
+	g.Expect(pool.Rollout().Outdated).To(Equal(t.outdated[pool.Name]), "the outdated nodes of "+pool.Name)
+	// A rollout that no pass has seen is not on record.
+	g.Expect(pool.Rollout().Replaced).To(BeNumerically("<=", t.replaced), "the replaced nodes of "+pool.Name)
 }
+
+// logged counts how often the trial's controllers have logged a text.
+func (t *trial) logged(text string) int { return bytes.Count(t.log.Contents(), []byte(text)) }
 
 func (t *trial) await(rule *faults.Rule) {
 	t.Eventually(rule.HasFired).Should(BeTrue(), "the fault has not fired")

@@ -24,18 +24,22 @@ const (
 // monday is within office hours.
 var monday = time.Date(2026, 3, 2, 10, 0, 0, 0, time.UTC)
 
-// workload is what happens to two pools, round by round. Every trial plays the same one.
+// workload is what happens to three pools, round by round. Every trial plays the same one.
 type workload struct {
-	name, web, batch string
+	name string
+	// The nodes and budgets of web change, batch has schedules, and fleet goes through a rollout.
+	web, batch, fleet string
 
 	rounds [][]func()
 	// The rest is what the rounds so far should have led to.
 	budgets     map[string]string
 	generations map[string]int64
-	counts      counts
+	// counts are those of web.
+	counts   counts
+	outdated map[string]int32
+	replaced int32
 }
 
-// counts are those of web. Batch has no nodes.
 type counts struct{ Nodes, Disrupting, NotReady, Drifted int32 }
 
 // newWorkload creates the pools and their machines. Whatever the seed, the last three rounds change a
@@ -43,8 +47,8 @@ type counts struct{ Nodes, Disrupting, NotReady, Drifted int32 }
 func newWorkload(name string) *workload {
 	random := rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), 0))
 	w := &workload{
-		web: name + "-web", batch: name + "-batch", name: name,
-		budgets: map[string]string{}, generations: map[string]int64{},
+		web: name + "-web", batch: name + "-batch", fleet: name + "-fleet", name: name,
+		budgets: map[string]string{}, generations: map[string]int64{}, outdated: map[string]int32{},
 	}
 	limit := func() string { return []string{"1", "2", "3", "30%", "60%"}[random.IntN(5)] }
 	for range 3 {
@@ -61,6 +65,7 @@ func newWorkload(name string) *workload {
 		{func() {
 			env.SetClaimCondition(drifted, karpv1.ConditionTypeDrifted, "Drifted", monday)
 			w.counts.Drifted++
+			w.outdated[w.web]++
 		}},
 		{func() {
 			env.SetClaimCondition(w.machine(0), karpv1.ConditionTypeDisruptionReason, "Drifted", monday)
@@ -73,7 +78,34 @@ func newWorkload(name string) *workload {
 	for round, budgets := range map[int]string{1: `[{nodes: "1", schedule: "0 0 * * sat-sun", duration: 1h}]`, 3: `[{nodes: "1"}]`, 5: officeHours} {
 		w.rounds[round] = append(w.rounds[round], func() { w.setBudgets(w.batch, budgets) })
 	}
+	w.addRollout()
 	return w
+}
+
+// addRollout has fleet's template edited, one of its two nodes replaced, a second edit, and a revert.
+func (w *workload) addRollout() {
+	w.createMachine(w.fleet, w.fleet+"-0")
+	w.createMachine(w.fleet, w.fleet+"-1")
+	w.createPool(w.fleet, `[{nodes: "1"}]`)
+	for round, change := range map[int]func(){
+		0: func() { w.requireInstanceType("c-4x-amd64-linux", 2) },
+		2: func() { env.DeleteMachine(w.fleet + "-0"); w.outdated[w.fleet]--; w.replaced++ },
+		3: func() { w.requireInstanceType("c-8x-amd64-linux", 1) },
+		4: func() { w.requireInstanceType("c-2x-amd64-linux", 0) },
+	} {
+		w.rounds[round] = append(w.rounds[round], change)
+	}
+}
+
+func (w *workload) requireInstanceType(name string, outdated int32) {
+	const edit = `{template: {spec: {requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [%s]}]}}}`
+	w.generations[w.fleet], w.outdated[w.fleet] = env.EditPool(w.fleet, fmt.Sprintf(edit, name)), outdated
+}
+
+func (w *workload) pools() []string { return []string{w.web, w.batch, w.fleet} }
+
+func (w *workload) countsOf(pool string) counts {
+	return map[string]counts{w.web: w.counts, w.fleet: {Nodes: 2 - w.replaced}}[pool]
 }
 
 // apply makes the changes of the next round.
@@ -110,10 +142,14 @@ func (w *workload) touch(pool string) {
 func (w *workload) machine(i int32) string { return fmt.Sprint(w.web, "-", i) }
 
 func (w *workload) addMachine() {
-	machine := fixtures.NewMachine(w.web, w.machine(w.counts.Nodes))
+	w.createMachine(w.web, w.machine(w.counts.Nodes))
+	w.counts.Nodes++
+}
+
+func (w *workload) createMachine(pool, name string) {
+	machine := fixtures.NewMachine(pool, name)
 	machine.Claim.Labels[trialLabel], machine.Node.Labels[trialLabel] = w.name, w.name
 	env.CreateMachine(machine)
-	w.counts.Nodes++
 }
 
 func nodePool(name string) *karpv1.NodePool {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/test/internal/faults"
 )
 
@@ -20,6 +21,7 @@ var worldFaults = []fault{
 	{"the clock jumping either way", jumpingClock},
 	{"Karpenter writing its conditions at the same moment", midway(racingKarpenter)},
 	{"two leaders at once", twoLeaders},
+	{"crashes in a rollout that stalls, is edited again and is reverted", crashesInRollout},
 }
 
 // duringWrite makes a change, and acts while the write that follows is on its way.
@@ -103,4 +105,31 @@ func twoLeaders(t *trial) {
 	t.await(both)
 	close(gate)
 	t.Eventually(t.Conflicts).Should(BeNumerically(">", 0))
+}
+
+func crashesInRollout(t *trial) {
+	crash := func() {
+		rule := t.Inject(faults.StatusWriteOf(t.fleet), faults.CrashBefore)
+		t.touch(t.fleet)
+		t.await(rule)
+		t.settle()
+	}
+	expectEvents := func(want ...string) {
+		t.Eventually(env.EventReasons).WithArguments(t.fleet).Should(Equal(want))
+	}
+	t.start()
+	t.play(3)
+	started := t.written(t.fleet).Rollout().StartTime
+	expectEvents(v1.EventRolloutStarted)
+	crash()
+
+	t.clock.Set(monday.Add(time.Hour))
+	expectEvents(v1.EventRolloutStarted, v1.EventRolloutStalled)
+	t.Expect(t.written(t.fleet).Rollout().Summary).To(Equal("1/2 Stalled (KarpenterInactive)"))
+	crash()
+
+	t.playAll()
+	expectEvents(v1.EventRolloutStarted, v1.EventRolloutStalled, v1.EventRolloutCompleted)
+	crash()
+	t.Expect(t.written(t.fleet).Rollout()).To(And(HaveField("Replaced", int32(1)), HaveField("StartTime", started)))
 }

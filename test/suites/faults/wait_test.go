@@ -1,0 +1,93 @@
+package faults_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+
+	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
+	"github.com/disruptionstatus/disruption-status/test/internal/faults"
+	"github.com/disruptionstatus/disruption-status/test/internal/tools"
+)
+
+func waitSpecs() {
+	var plugin, pool string
+	BeforeAll(func() { plugin = lo.Must(tools.Product("kubectl-karpenter_budgets")) })
+	BeforeEach(func() { pool = newPool(`[{nodes: "0"}]`) })
+
+	startWait := func(args ...string) *cluster.Process {
+		process := lo.Must(env.Run(env.Command(plugin, append([]string{"wait", pool, "--for=allowed"}, args...)...)))
+		DeferCleanup(process.Kill)
+		return process
+	}
+	expectWaiting := func(process *cluster.Process) {
+		GinkgoHelper()
+		Eventually(process.Log).Should(ContainSubstring("0 allowed"))
+	}
+	expectExit := func(process *cluster.Process, code int) {
+		GinkgoHelper()
+		Eventually(process.Exited()).Should(BeClosed(), process.Log)
+		Expect(process.State().ExitCode()).To(Equal(code), process.Log)
+	}
+
+	It("outlasts a crash of the API server, which forbids everything as it starts", func() {
+		waits := lo.Times(6, func(int) *cluster.Process { return startWait("--kubeconfig", user.Kubeconfig) })
+		for _, process := range waits {
+			expectWaiting(process)
+		}
+		Expect(env.KillAPIServer()).To(Succeed())
+		Expect(env.StartAPIServer()).To(Succeed())
+		env.SetBudgets(pool, `[]`)
+		for _, process := range waits {
+			expectExit(process, 0)
+		}
+	})
+
+	It("outlasts a passing 403, and exits 2 on a lasting one", func() {
+		link, flags := startProxy()
+		process := startWait(flags...)
+		expectWaiting(process)
+		forbid := faults.Refuse(http.StatusForbidden)
+		passing := link.Inject(faults.Read(faults.Nodes), forbid, forbid, (*faults.Call).Forward)
+		link.Cut(faults.Nodes)
+		Eventually(passing.HasFired).Should(BeTrue(), process.Log)
+
+		link.InjectAlways(faults.Read(faults.NodeClaims), forbid)
+		link.Cut(faults.NodeClaims)
+		expectExit(process, 2)
+		Expect(process.Log()).To(ContainSubstring("cannot watch nodeclaims"))
+	})
+
+	It("names a watch that keeps ending with a 429 when it times out", func() {
+		link, flags := startProxy()
+		link.InjectAlways(faults.StreamingList(faults.Nodes), faults.Interrupt)
+		process := startWait(append(flags, "--timeout=3s")...)
+		expectExit(process, 1)
+		Expect(process.Log()).To(MatchRegexp(`(?s)timed out.*cannot watch nodes.*storage is initializing`))
+	})
+
+	It("falls back on paged lists when a proxy drops bookmarks", func() {
+		link, flags := startProxy()
+		rule := link.InjectAlways(faults.StreamingList(faults.NodePools), faults.DropBookmarks)
+		process := startWait(flags...)
+		expectWaiting(process)
+		Expect(rule.HasFired()).To(BeTrue())
+		env.SetBudgets(pool, `[]`)
+		expectExit(process, 0)
+	})
+}
+
+// startProxy puts a link between the API server and a program that is given the flags.
+func startProxy() (link *faults.Link, flags []string) {
+	link = faults.NewLink("!" + trialLabel)
+	proxy := httputil.NewSingleHostReverseProxy(lo.Must(url.Parse(user.Config.Host)))
+	proxy.Transport, proxy.FlushInterval = lo.Must(link.Connect(user.Config, nil)).Transport, -1
+	server := httptest.NewServer(proxy)
+	DeferCleanup(server.Close)
+	return link, []string{"--server", server.URL}
+}

@@ -10,11 +10,11 @@ import (
 
 var _ = Describe("the view of the pools", func() {
 	var pools *Pools
-	var news int
+	var changes int
 	BeforeEach(func() {
-		pools = &Pools{byName: map[string]*snapshot.Pool{}, OnChange: func() { news++ }}
+		pools = &Pools{byName: map[string]*snapshot.Pool{}, OnChange: func() { changes++ }}
 		pools.Put(&snapshot.Pool{Name: "web", UID: "first", ResourceVersion: "9", Generation: 1})
-		news = 0
+		changes = 0
 	})
 
 	It("keeps a reply until the watch has passed it", func() {
@@ -23,11 +23,11 @@ var _ = Describe("the view of the pools", func() {
 		pools.Put(&snapshot.Pool{Name: "web", UID: "first", ResourceVersion: "10", Generation: 1})
 		pools.Put(&snapshot.Pool{Name: "web", UID: "first", ResourceVersion: "11", Generation: 1})
 		Expect(pools.Get("web")).To(BeIdenticalTo(reply))
-		Expect(news).To(BeZero())
+		Expect(changes).To(BeZero())
 
 		pools.Put(&snapshot.Pool{Name: "web", UID: "first", ResourceVersion: "12", Generation: 1})
 		Expect(pools.Get("web").ResourceVersion).To(Equal("12"))
-		Expect(news).To(Equal(1), "the field has gone")
+		Expect(changes).To(Equal(1), "the field has gone")
 	})
 
 	It("lets no late reply bring back a deleted pool", func() {
@@ -40,6 +40,12 @@ var _ = Describe("the view of the pools", func() {
 		pools.updateFromResponse(&snapshot.Pool{Name: "web", UID: "second", ResourceVersion: "20", Generation: 1})
 		pools.Delete(&snapshot.Pool{Name: "web", UID: "first", ResourceVersion: "15"})
 		Expect(pools.Get("web")).To(HaveField("UID", BeEquivalentTo("second")))
+	})
+
+	It("takes a fresh list even if its versions are lower, as after a restore of etcd", func() {
+		pools.Replace([]*snapshot.Pool{{Name: "web", UID: "first", ResourceVersion: "3", Generation: 1}})
+		pools.Put(&snapshot.Pool{Name: "web", UID: "first", ResourceVersion: "4", Generation: 2})
+		Expect(pools.Get("web").Generation).To(BeEquivalentTo(2))
 	})
 
 	It("takes a status.disruption of another shape as not ours", func() {

@@ -31,6 +31,8 @@ const (
 
 	firstRetryDelay = 200 * time.Millisecond
 	maxRetryDelay   = time.Minute
+	// forbiddenRetryDelay paces the tries while a 403 may still be a passing one.
+	forbiddenRetryDelay = time.Second
 	// patientRetries is how many retries of the patch the first status waits for.
 	patientRetries = 4
 )
@@ -103,9 +105,12 @@ func (c *Controller) Run(ctx context.Context) {
 		if shutDown || ctx.Err() != nil {
 			return
 		}
-		if err := kube.Recover(ctx, func() error { return c.reconcile(ctx) }); err != nil {
+		switch err := kube.Recover(ctx, func() error { return c.reconcile(ctx) }); {
+		case apierrors.IsForbidden(err) && c.lastFailure == "":
+			c.queue.AddAfter(key, forbiddenRetryDelay)
+		case err != nil:
 			c.queue.AddRateLimited(key)
-		} else {
+		default:
 			c.queue.Forget(key)
 			c.lastFailure = ""
 			if c.readDenied.Load() || c.options.Clock.Now().Before(c.pausedUntil) {

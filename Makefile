@@ -3,7 +3,7 @@
 TOOLS := go run ./test/cmd/tools
 TEST_TOOLS := kubernetes etcd kwok karpenter@v1.14.1 helm promtool
 
-.PHONY: help build demo test lint generate verify bench
+.PHONY: help build demo test test-unit lint generate verify bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -18,10 +18,19 @@ demo: ## Show the add-on beside the real Karpenter on a local cluster; KEEP=1 ke
 
 # One package at a time, since each suite needs the one cluster; the build before it uses all cores.
 # Benchmarks, the compatibility matrix, fuzzing and the test of a release have targets of their own.
-test: ## Run all tests, with the race detector
+test: ## Run all tests, with the race detector; SUITE=faults and FOCUS='two leaders' choose
+ifdef SUITE
+	go test -race -count=1 -timeout 30m -v ./test/suites/$(SUITE) -ginkgo.fail-on-empty -ginkgo.focus="$$FOCUS"
+else ifdef FOCUS
+	$(error FOCUS needs a SUITE, one of: $(notdir $(wildcard test/suites/*)))
+else
 	@$(TOOLS) $(TEST_TOOLS) >/dev/null
 	go build -race ./...
 	go test -race -p 1 -count=1 -timeout 30m ./...
+endif
+
+test-unit: ## Run the tests that need no cluster
+	go test ./pkg/... ./test/internal/...
 
 lint: ## Run the type check and golangci-lint on all code
 	go build ./...

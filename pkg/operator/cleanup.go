@@ -33,6 +33,8 @@ func newCleanupCommand(kubeconfig *kubeconfigFlag) *cobra.Command {
 			return cleanup.Run(command.Context(), config, options)
 		},
 	}
+	command.Flags().BoolVar(&options.RolloutOnly, "rollout-only", false,
+		"after a rollback, remove only what the first release would leave stale: RolledOut, the rollout and the holds")
 	command.Flags().BoolVar(&options.KeepCRD, "keep-crd", false, "clean the NodePools alone, as when their CRD is kept in Git")
 	command.Flags().StringVar(&options.LeaseNamespace, "leader-election-namespace", "", "also delete the controller's Lease in this `namespace`")
 	command.Flags().BoolVar(&uninstall, "uninstall", false, "for the chart's hook: first revoke the controller's permissions and unbind the admission policy")

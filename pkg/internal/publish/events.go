@@ -114,7 +114,8 @@ func (e *Events) deliver(ctx context.Context, event *corev1.Event) error {
 	unfinished := wait.ExponentialBackoffWithContext(ctx, retries, func(ctx context.Context) (bool, error) {
 		ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 		defer cancel()
-		if last = e.client.create(ctx, event); apierrors.IsAlreadyExists(last) {
+		last = kube.Recover(ctx, func() error { return e.client.create(ctx, event) })
+		if apierrors.IsAlreadyExists(last) {
 			last = nil
 		}
 		return e.permission.IsDenied(last) || last == nil || apierrors.IsInvalid(last), nil

@@ -66,6 +66,9 @@ func DropBookmarks(c *Call) (*http.Response, error) {
 	return response, nil
 }
 
+// Panic stands for a bug, in whichever goroutine makes the call.
+func Panic(*Call) (*http.Response, error) { panic("injected") }
+
 // Hang never answers.
 func Hang(c *Call) (*http.Response, error) {
 	<-c.Context().Done()

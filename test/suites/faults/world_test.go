@@ -22,6 +22,7 @@ var worldFaults = []fault{
 	{"Karpenter writing its conditions at the same moment", midway(racingKarpenter)},
 	{"two leaders at once", twoLeaders},
 	{"crashes in a rollout that stalls, is edited again and is reverted", crashesInRollout},
+	{"a panic in each kind of goroutine", panics},
 }
 
 // duringWrite makes a change, and acts while the write that follows is on its way.
@@ -132,4 +133,15 @@ func crashesInRollout(t *trial) {
 	expectEvents(v1.EventRolloutStarted, v1.EventRolloutStalled, v1.EventRolloutCompleted)
 	crash()
 	t.Expect(t.written(t.fleet).Rollout()).To(And(HaveField("Replaced", int32(1)), HaveField("StartTime", started)))
+}
+
+// panics would end the test's process, which is the host that embeds the controller.
+func panics(t *trial) {
+	matches := []faults.Match{faults.StatusWrite, faults.EventWrite, faults.Read(faults.Nodes), faults.Read(faults.CRDs), faults.Read("pods")}
+	for _, match := range matches {
+		t.Inject(match, faults.Panic)
+	}
+	t.start()
+	t.playAll()
+	t.Eventually(t.logged).WithArguments("recovered from a panic").Should(Equal(len(matches)))
 }

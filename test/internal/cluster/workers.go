@@ -42,7 +42,8 @@ func (c *Cluster) startWorkers() error {
 	kubeconfig := "--kubeconfig=" + c.Kubeconfig
 	for _, command := range [][]string{
 		{c.programs.kubernetes("kube-scheduler"), kubeconfig, "--secure-port=0", "--leader-elect=false"},
-		{c.programs.kubernetes("kube-controller-manager"), kubeconfig, "--secure-port=0", "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=300",
+		{c.programs.kubernetes("kube-controller-manager"), kubeconfig, "--secure-port=0", "--leader-elect=false",
+			"--kube-api-qps=200", "--kube-api-burst=300",
 			"--controllers=deployment,replicaset,disruption,garbagecollector,nodelifecycle,podgc", "--flex-volume-plugin-dir=" + c.Dir},
 		{c.programs.kwok, kubeconfig, "--config=" + strings.Join(c.programs.stages, ","), "--node-lease-duration-seconds=40",
 			"--manage-nodes-with-annotation-selector=kwok.x-k8s.io/node=fake", "--disregard-status-with-annotation-selector=" + KwokIgnores + "=true"},

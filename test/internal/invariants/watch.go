@@ -26,7 +26,10 @@ var (
 
 // follow outlasts a missing CRD and a stopped server. It resumes a watch where it can, and else begins
 // again with all objects as Added, so a Modified always comes right after the version that it was made from.
-func follow(ctx context.Context, resource dynamic.ResourceInterface, fieldSelector string, opened func(watch.Interface), see func(watch.EventType, *unstructured.Unstructured)) {
+func follow(
+	ctx context.Context, resource dynamic.ResourceInterface, fieldSelector string,
+	opened func(watch.Interface), see func(watch.EventType, *unstructured.Unstructured),
+) {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		list, err := resource.List(ctx, metav1.ListOptions{FieldSelector: fieldSelector})
 		if err != nil {
@@ -106,7 +109,8 @@ func (c *Checker) seeCRD(_ watch.EventType, crd *unstructured.Unstructured) {
 func hasForeignField(crd *unstructured.Unstructured) bool {
 	versions, _, _ := unstructured.NestedSlice(crd.Object, "spec", "versions")
 	for _, version := range versions {
-		field, found, _ := unstructured.NestedMap(version.(map[string]any), "schema", "openAPIV3Schema", "properties", "status", "properties", "disruption")
+		field, found, _ := unstructured.NestedMap(version.(map[string]any),
+			"schema", "openAPIV3Schema", "properties", "status", "properties", "disruption")
 		if description, _ := field["description"].(string); found && !strings.Contains(description, "Added by "+v1.Reporter) {
 			return true
 		}

@@ -40,7 +40,7 @@ func statusProperties(crd *extension.CRD) map[string]apiextensionsv1.JSONSchemaP
 	return crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["status"].Properties
 }
 
-var _ = Describe("the addition", func() {
+var _ = Describe("the extension", func() {
 	const extendedColumns = "NodeClass Nodes Ready Allowed Disrupting Drifted Blocked Reason Age Weight CPU Memory " +
 		"Allowed-Drifted Allowed-Empty Allowed-Underutilized Next-Change Rollout"
 

@@ -9,5 +9,5 @@ import (
 
 func TestAddition(t *testing.T) {
 	RegisterFailHandler(Fail)
-	RunSpecs(t, "Addition")
+	RunSpecs(t, "Extension")
 }

@@ -1,5 +1,5 @@
 // Command policy writes the spec of the chart's MutatingAdmissionPolicy, which does in CEL what
-// extension.Add does in Go. It imports addition.
+// extension.Add does in Go. It imports crd/extension.
 package main
 
 import (

@@ -11,12 +11,14 @@ var (
 	disrupting  = describe("nodes_disrupting", "Nodes that are picked for disruption, deleting or rebooting.")
 	notReady    = describe("nodes_not_ready", "Nodes that are not Ready and not disrupting.")
 	drifted     = describe("nodes_drifted", "Nodes that are Drifted, whether disrupting yet or not.")
-	oldestStart = describe("oldest_disruption_start_timestamp_seconds", "When the oldest disruption in progress began. Absent if none has a known start.")
-	allowed     = describe("allowed", "How many more nodes the budgets let Karpenter disrupt for the reason.", "reason")
-	limit       = describe("limit", "How many nodes may be disrupted at a time for the reason. Absent when Unlimited or Disabled.", "reason")
-	blocked     = describe("blocked", "1 if the budgets block the reason, else 0.", "reason")
-	state       = describe("state", "1 for the reason's current state. Other states have no series.", "reason", "state")
-	nextChange  = describe("next_change_timestamp_seconds", "When schedules next change the reason's limit or state. Absent if not within 366 days.", "reason")
+	oldestStart = describe("oldest_disruption_start_timestamp_seconds",
+		"When the oldest disruption in progress began. Absent if none has a known start.")
+	allowed    = describe("allowed", "How many more nodes the budgets let Karpenter disrupt for the reason.", "reason")
+	limit      = describe("limit", "How many nodes may be disrupted at a time for the reason. Absent when Unlimited or Disabled.", "reason")
+	blocked    = describe("blocked", "1 if the budgets block the reason, else 0.", "reason")
+	state      = describe("state", "1 for the reason's current state. Other states have no series.", "reason", "state")
+	nextChange = describe("next_change_timestamp_seconds",
+		"When schedules next change the reason's limit or state. Absent if not within 366 days.", "reason")
 
 	poolDescriptions = []*prometheus.Desc{
 		nodes, disrupting, notReady, drifted, oldestStart, allowed, limit, blocked, state, nextChange,

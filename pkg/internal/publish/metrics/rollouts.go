@@ -64,7 +64,8 @@ func newTotals() *Totals {
 			Buckets: []float64{15, 30, 60, 120, 180, 300, 450, 600, 900, 1800, 3600, 7200, 21600, 86400},
 		}, []string{"nodepool", "cause"}),
 		waiting: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Namespace: namespace, Name: "waiting_seconds_total", Help: "The time that the reason has spent in the state while nodes waited to be disrupted for it.",
+			Namespace: namespace, Name: "waiting_seconds_total",
+			Help: "The time that the reason has spent in the state while nodes waited to be disrupted for it.",
 		}, []string{"nodepool", "reason", "state"}),
 		last: map[string]observation{},
 	}

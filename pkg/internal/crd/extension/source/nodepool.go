@@ -1,4 +1,4 @@
-// Package source is the input from which controller-gen makes the addition. No program imports it.
+// Package source is the input from which controller-gen makes the extension. No program imports it.
 // Its group is made up, so that the generated file could never replace Karpenter's CRD.
 //
 // A future time prints as <invalid> in a date column, so Next-Change is a string.

@@ -14,11 +14,15 @@ func newCleanupCommand(kubeconfig *kubeconfigFlag) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "cleanup",
 		Short: "Remove all that disruption-status has added to the NodePools and their CRD",
-		Long: "Removes the DisruptionBlocked condition and status.disruption from every NodePool, and the field and the\n" +
-			"columns from their CRD. Stop the controller and delete its admission policy first; `helm uninstall` runs\n" +
-			"this with --uninstall, which does both. It is safe to run again.",
+		Long: "Removes the DisruptionBlocked and RolledOut conditions and status.disruption from every NodePool, and the\n" +
+			"field and the columns from their CRD. Stop the controller and delete its admission policy first;\n" +
+			"`helm uninstall` runs this with --uninstall, which does both. It is safe to run again.",
 		Args: noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if options.RolloutOnly && (uninstall || options.LeaseNamespace != "") {
+				return usageError{errors.New("--rollout-only leaves the controller running, " +
+					"so it takes neither --uninstall nor --leader-election-namespace")}
+			}
 			if uninstall && options.LeaseNamespace == "" {
 				return usageError{errors.New("--uninstall needs the release's namespace in --leader-election-namespace")}
 			}
@@ -37,6 +41,7 @@ func newCleanupCommand(kubeconfig *kubeconfigFlag) *cobra.Command {
 		"after a rollback, remove only what the first release would leave stale: RolledOut, the rollout and the holds")
 	command.Flags().BoolVar(&options.KeepCRD, "keep-crd", false, "clean the NodePools alone, as when their CRD is kept in Git")
 	command.Flags().StringVar(&options.LeaseNamespace, "leader-election-namespace", "", "also delete the controller's Lease in this `namespace`")
-	command.Flags().BoolVar(&uninstall, "uninstall", false, "for the chart's hook: first revoke the controller's permissions and unbind the admission policy")
+	command.Flags().BoolVar(&uninstall, "uninstall", false,
+		"for the chart's hook: first revoke the controller's permissions and unbind the admission policy")
 	return command
 }

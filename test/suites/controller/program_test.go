@@ -37,6 +37,7 @@ var _ = Describe("the program", Ordered, ContinueOnFailure, func() {
 		Entry("for an interval that is too short", 2, "--interval is 500ms, but must be 1s or more", "--interval=500ms"),
 		Entry("for an unknown flag", 2, "unknown flag: --intervall. See `disruption-status --help`", "--intervall=5s"),
 		Entry("for a boolean flag with a space", 2, "as in --extend-crd=false", "--extend-crd", "false"),
+		Entry("for a rollback step that would uninstall", 2, "takes neither --uninstall", "cleanup", "--rollout-only", "--uninstall"),
 		Entry("for a port without a colon", 2, "must be an address such as :8080", "--metrics-bind-address=8080"),
 		Entry("for a kubeconfig that is not there", 1, "Check --kubeconfig or KUBECONFIG", "--kubeconfig=missing"),
 		Entry("without Karpenter's CRDs", 1, "does not serve nodepools or nodeclaims in karpenter.sh/v1. Install Karpenter"),

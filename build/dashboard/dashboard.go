@@ -4,6 +4,7 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 )
 
+//nolint:staticcheck // The schema that replaces this one needs Grafana 12 or later.
 func newDashboard() *dashboard.DashboardBuilder {
 	pools := dashboard.NewQueryVariableBuilder("nodepool").Label("NodePool").Datasource(datasource).
 		Query(dashboard.StringOrMap{String: new("label_values(disruption_status_nodes, nodepool)")}).

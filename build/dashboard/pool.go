@@ -25,7 +25,8 @@ var (
 )
 
 func allowance() *timeseries.PanelBuilder {
-	return nodeGraph("Allowed disruptions against the limit", "How many more nodes Karpenter may disrupt, and how many at a time. Dashed lines are limits.").
+	return nodeGraph("Allowed disruptions against the limit",
+		"How many more nodes Karpenter may disrupt, and how many at a time. Dashed lines are limits.").
 		WithTarget(rangeQuery("allowed", "{{reason}} allowed", `max by (reason) (disruption_status_allowed{`+pool+`})`)).
 		WithTarget(rangeQuery("limit", "{{reason}} limit", `max by (reason) (disruption_status_limit{`+pool+`})`)).
 		OverrideByQuery("limit", []dashboard.DynamicConfigValue{
@@ -76,7 +77,8 @@ func timePerNode() *timeseries.PanelBuilder {
 
 func waiting() *bargauge.PanelBuilder {
 	return bargauge.NewPanelBuilder().Title("Where the waiting went").
-		Description("The state of the budgets while nodes waited. A larger budget shortens only BudgetExhausted, and a longer window only ZeroBudget.").
+		Description("The state of the budgets while nodes waited. " +
+			"A larger budget shortens only BudgetExhausted, and a longer window only ZeroBudget.").
 		Datasource(datasource).Span(half).Height(graphHeight).Unit(units.Seconds).Min(0).NoValue("None").
 		Orientation(common.VizOrientationHorizontal).DisplayMode(common.BarGaugeDisplayModeBasic).ReduceOptions(lastValue()).
 		ColorScheme(dashboard.NewFieldColorBuilder().Mode(dashboard.FieldColorModeIdPaletteClassic)).

@@ -81,8 +81,10 @@ func conda(packages ...string) (string, error) {
 	if !hasMicromamba() {
 		return "", errors.New(strings.Join(packages, " and ") + " come from conda-forge, which needs micromamba on the PATH")
 	}
-	dir, err := cached(strings.ReplaceAll(packages[0], "=", "-"), "installing "+strings.Join(packages, " and ")+" from conda-forge", func(dir string) error {
-		return run(exec.Command("micromamba", append([]string{"create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}, packages...)...))
+	key, doing := strings.ReplaceAll(packages[0], "=", "-"), "installing "+strings.Join(packages, " and ")+" from conda-forge"
+	dir, err := cached(key, doing, func(dir string) error {
+		args := []string{"create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}
+		return run(exec.Command("micromamba", append(args, packages...)...))
 	})
 	return filepath.Join(dir, "bin"), err
 }

@@ -115,7 +115,8 @@ var _ = Describe("the alerts", func() {
 		Entry("fire for an invalid budget until it is mended",
 			series{state("InvalidBudget"): "1x29 stale"}, firing{"NodePoolBudgetInvalid": {5, 31}}),
 		Entry("fire for NotReady nodes that use up the budget, across a change of leader",
-			series{state("NodesNotReady"): "1x9 stale", onNextLeader(state("NodesNotReady")): "_x11 1x169"}, firing{"NodePoolBudgetUsedByNotReadyNodes": {18, 180}}),
+			series{state("NodesNotReady"): "1x9 stale", onNextLeader(state("NodesNotReady")): "_x11 1x169"},
+			firing{"NodePoolBudgetUsedByNotReadyNodes": {18, 180}}),
 		Entry("fire for a disruption that is older than an hour",
 			series{oldest: "0x89 stale"}, firing{"NodePoolDisruptionStuck": {61, 92}}),
 		Entry("fire for drifted nodes that wait with budget available, until one starts",
@@ -126,12 +127,15 @@ var _ = Describe("the alerts", func() {
 
 	It("can be left out and relabelled", func() {
 		Expect(alertRules(everyKnob)).To(And(
-			HaveLen(len(alertRules())-1), Not(ContainElement(HaveField("Alert", "NodePoolDriftStalled"))), HaveEach(HaveField("Labels", HaveKeyWithValue("severity", "ticket")))))
+			HaveLen(len(alertRules())-1), Not(ContainElement(HaveField("Alert", "NodePoolDriftStalled"))),
+			HaveEach(HaveField("Labels", HaveKeyWithValue("severity", "ticket")))))
 	})
 
 	It("each have a runbook, and a name that the values accept", func() {
 		names := lo.Map(alertRules(), func(rule alertRule, _ int) string { return rule.Alert })
-		Expect(slices.Collect(strings.Lines(readManual("monitoring.md")))).To(ContainElements(lo.Map(names, func(name string, _ int) string { return "### " + name + "\n" })))
+		Expect(slices.Collect(strings.Lines(readManual("monitoring.md")))).To(ContainElements(lo.Map(names, func(name string, _ int) string {
+			return "### " + name + "\n"
+		})))
 		Expect(alertRules("--set=prometheusRule.disabledAlerts={" + strings.Join(names, ",") + "}")).To(BeEmpty())
 	})
 })

@@ -85,7 +85,8 @@ var _ = Describe("the chart", func() {
 		deployment := rendered[appsv1.Deployment]("deployment.yaml", everyKnob)
 		pod := deployment.Spec.Template
 		Expect(deployment.Spec.Replicas).To(HaveValue(BeEquivalentTo(2)))
-		Expect(pod.Labels).To(And(HaveKeyWithValue("team", "platform"), HaveKeyWithValue("tier", "1"), HaveKeyWithValue("app.kubernetes.io/name", deploy.Name)))
+		Expect(pod.Labels).To(And(HaveKeyWithValue("team", "platform"), HaveKeyWithValue("tier", "1"),
+			HaveKeyWithValue("app.kubernetes.io/name", deploy.Name)))
 		Expect(pod.Annotations).To(HaveKeyWithValue("note", "{{ text }}: stays"))
 		Expect(pod.Spec).To(And(
 			HaveField("PriorityClassName", "system-cluster-critical"),
@@ -97,7 +98,8 @@ var _ = Describe("the chart", func() {
 		))
 		Expect(pod.Spec.Containers[0]).To(And(
 			HaveField("Image", "team/disruption-status:1.0@sha256:"+strings.Repeat("a", 64)),
-			HaveField("Args", ContainElements("--interval=1s", "--interval=2s", "--budgeted-repair=true", "--log-level=debug", "--metrics-bind-address=:9090", "--health-probe-bind-address=:9091")),
+			HaveField("Args", ContainElements("--interval=1s", "--interval=2s", "--budgeted-repair=true", "--log-level=debug",
+				"--metrics-bind-address=:9090", "--health-probe-bind-address=:9091")),
 			HaveField("Env", ConsistOf(corev1.EnvVar{Name: "GOMEMLIMIT", Value: "200MiB"})),
 			HaveField("Resources.Limits", HaveKey(corev1.ResourceMemory)),
 		))
@@ -109,7 +111,9 @@ var _ = Describe("the chart", func() {
 		})
 		text, err := helmOffline(append([]string{"template", deploy.Chart()}, args...)...)
 		Expect(err).NotTo(HaveOccurred())
-		versions := lo.Map(regexp.MustCompile(`/(\w+)\nkind: MutatingAdmissionPolicy`).FindAllStringSubmatch(text, -1), func(match []string, _ int) string { return match[1] })
+		versions := lo.Map(regexp.MustCompile(`/(\w+)\nkind: MutatingAdmissionPolicy`).FindAllStringSubmatch(text, -1), func(match []string, _ int) string {
+			return match[1]
+		})
 		Expect(strings.Join(versions, " ")).To(Equal(want))
 	},
 		Entry(nil, ""),

@@ -79,7 +79,8 @@ var _ = Describe("a release", Ordered, func() {
 		It("has pods that the restricted Pod Security level admits", func() {
 			Expect(site.Kubectl("label", "namespace", deploy.Namespace, "pod-security.kubernetes.io/enforce=restricted")).NotTo(BeEmpty())
 			admit := func(spec corev1.PodSpec) error {
-				return site.Client.Create(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: deploy.Namespace, Name: "trial"}, Spec: spec}, client.DryRunAll)
+				pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: deploy.Namespace, Name: "trial"}, Spec: spec}
+				return site.Client.Create(ctx, pod, client.DryRunAll)
 			}
 			unguarded := site.Deployment().Spec.Template.Spec
 			unguarded.SecurityContext = nil
@@ -92,7 +93,8 @@ var _ = Describe("a release", Ordered, func() {
 		})
 
 		It("refuses a second release", func() {
-			Expect(cluster.Output(site.HelmCommand("install", "second", deploy.Chart()))).Error().To(MatchError(ContainSubstring("cannot be imported into the current release")))
+			Expect(cluster.Output(site.HelmCommand("install", "second", deploy.Chart()))).Error().
+				To(MatchError(ContainSubstring("cannot be imported into the current release")))
 		})
 
 		It("goes without a trace, though its pod is still running", func() {

@@ -46,7 +46,9 @@ func withForeignColumn(version *crdVersion) {
 
 func withoutColumns(names ...string) func(*crdVersion) {
 	return func(version *crdVersion) {
-		version.AdditionalPrinterColumns = slices.DeleteFunc(version.AdditionalPrinterColumns, func(c column) bool { return len(names) == 0 || slices.Contains(names, c.Name) })
+		version.AdditionalPrinterColumns = slices.DeleteFunc(version.AdditionalPrinterColumns, func(c column) bool {
+			return len(names) == 0 || slices.Contains(names, c.Name)
+		})
 	}
 }
 

@@ -48,7 +48,7 @@ func runInProcess(stdin string, args ...string) (code int, stdout string) {
 	return plugin.Run(context.Background(), args, streams), out.String()
 }
 
-// specs returns the lines of many specs, of which the cluster refuses about half.
+// specs returns the lines of many specs, of which the cluster refuses most.
 func specs() []string {
 	all := lo.Map(disruptions(), func(disruption string, _ int) string { return plainTemplate + "  disruption: " + disruption })
 	all = append(all, plainTemplate)

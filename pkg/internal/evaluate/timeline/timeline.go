@@ -30,7 +30,9 @@ const (
 	Disabled  Mode = "Disabled"
 )
 
-var modes = map[v1.State]Mode{v1.StateZeroBudget: Frozen, v1.StateUnlimited: Unlimited, v1.StateInvalidBudget: Invalid, v1.StateDisabled: Disabled}
+var modes = map[v1.State]Mode{
+	v1.StateZeroBudget: Frozen, v1.StateUnlimited: Unlimited, v1.StateInvalidBudget: Invalid, v1.StateDisabled: Disabled,
+}
 
 // Report holds the timelines of all pools.
 type Report struct {
@@ -76,9 +78,13 @@ func New(pools []sizing.Sized, from time.Time, days int) *Report {
 	report := &Report{From: from, To: from.AddDate(0, 0, days), Timezone: from.Location().String()}
 	for _, pool := range pools {
 		spec := pool.Pool.Spec
-		item := Item{Name: pool.Pool.Name, Origin: pool.Pool.Origin, Nodes: pool.Tally.Nodes, NodesBasis: pool.Basis, Budgets: spec.Disruption.Budgets}
+		item := Item{
+			Name: pool.Pool.Name, Origin: pool.Pool.Origin, Nodes: pool.Tally.Nodes, NodesBasis: pool.Basis, Budgets: spec.Disruption.Budgets,
+		}
 		for _, reason := range pool.Policy.Reasons {
-			item.Reasons = append(item.Reasons, Track{Reason: reason, DisabledBy: spec.DisabledBy(reason), Periods: periods(pool, reason, from, report.To)})
+			item.Reasons = append(item.Reasons, Track{
+				Reason: reason, DisabledBy: spec.DisabledBy(reason), Periods: periods(pool, reason, from, report.To),
+			})
 		}
 		report.Items = append(report.Items, item)
 	}

@@ -113,7 +113,8 @@ func (r Request) checkFreezes(kept []*budget.Budget, open *week) (notes []string
 		if lost := closed.overlap(open); lost == open.length() {
 			return nil, fmt.Errorf("the window would never open for %s, because of %s; %s", reason, words.List(culprits), advice)
 		} else if lost > 0 {
-			notes = append(notes, fmt.Sprintf("For %s, %s a week of the window stays frozen by %s; %s.", reason, words.Span(lost), words.List(culprits), advice))
+			notes = append(notes, fmt.Sprintf("For %s, %s a week of the window stays frozen by %s; %s.",
+				reason, words.Span(lost), words.List(culprits), advice))
 		}
 	}
 	return notes, nil

@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 20m
-  build-tags: [release]
+  build-tags: [release, ecosystem]
 
 linters:
   default: standard

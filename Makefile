@@ -6,7 +6,7 @@ TEST_TOOLS := kubernetes etcd kwok karpenter@v1.14.1 helm promtool
 .PHONY: help build demo test test-unit lint generate verify bench
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build the controller and the kubectl plugin into bin/
 	go build -o bin/ ./cmd/...

@@ -58,8 +58,10 @@ var _ = Describe("a release", Ordered, ContinueOnFailure, func() {
 			Expect(kubectl(site, "events", "--namespace", deploy.Namespace, "--types=Warning")).To(ContainSubstring("DeadlineExceeded"))
 			jobs.Kill()
 
-			By("changing the values, which Helm allows only after a rollback")
+			By("a rollback restoring what a hook may have revoked, and allowing a change of values")
+			kubectl(site, "delete", "clusterrolebinding", deploy.Name)
 			Expect(helm("rollback", deploy.Name, "1")).To(ContainSubstring("success"))
+			kubectl(site, "get", "clusterrolebinding", deploy.Name)
 			site.Install(deploy.Chart(), "--set=image.tag=corrected")
 			Expect(site.Uninstall(site.Binary).ExitCode).To(BeZero())
 			expectNoTrace(site)

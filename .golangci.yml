@@ -11,6 +11,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - forbidigo
     - ginkgolinter
     - intrange
     - misspell
@@ -24,6 +25,10 @@ linters:
         - github.com/onsi/ginkgo/v2
         - github.com/onsi/gomega
         - github.com/onsi/gomega/gstruct
+    forbidigo:
+      forbid:
+        - pattern: ^time\.(Now|Since|Until)$
+          msg: evaluate and print take the time as an argument
     depguard:
       rules:
         no-fake-clients:
@@ -35,7 +40,7 @@ linters:
         # The layers of docs/architecture.md. Each may import what it lists, and nothing else of this module.
         leaves:
           list-mode: lax
-          files: ["**/pkg/apis/**", "**/pkg/internal/patch/**", "**/pkg/internal/version/**", "!$test"]
+          files: ["**/pkg/apis/**", "**/pkg/internal/words/**", "**/pkg/internal/version/**", "**/pkg/internal/kube/patch/**", "!$test"]
           deny: &module-and-clients
             - &module
               pkg: github.com/disruptionstatus/disruption-status/
@@ -44,6 +49,12 @@ linters:
               desc: this package works without a cluster
             - pkg: sigs.k8s.io/controller-runtime
               desc: this package works without a cluster
+        snapshot:
+          list-mode: lax
+          files: ["**/pkg/internal/snapshot/**", "!$test"]
+          deny: *module-and-clients
+          allow:
+            - github.com/disruptionstatus/disruption-status/pkg/apis
         evaluate:
           list-mode: lax
           files: ["**/pkg/internal/evaluate/**", "!$test"]
@@ -51,77 +62,99 @@ linters:
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
             - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate
+            - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
+            - github.com/disruptionstatus/disruption-status/pkg/internal/words
+        print:
+          list-mode: lax
+          files: ["**/pkg/internal/print/**", "!$test"]
+          deny: *module-and-clients
+          allow:
+            - github.com/disruptionstatus/disruption-status/pkg/apis
+            - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate
+            - github.com/disruptionstatus/disruption-status/pkg/internal/print
+            - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
+            - github.com/disruptionstatus/disruption-status/pkg/internal/words
         manifest:
           list-mode: lax
           files: ["**/pkg/internal/manifest/**", "!$test"]
           deny: *module-and-clients
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
-            - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate
             - github.com/disruptionstatus/disruption-status/pkg/internal/manifest
+            - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
+            - github.com/disruptionstatus/disruption-status/pkg/internal/words
+        crd:
+          list-mode: lax
+          files: ["**/pkg/internal/crd/**", "!$test"]
+          deny: *module-and-clients
+          allow:
+            - github.com/disruptionstatus/disruption-status/pkg/apis
+            - github.com/disruptionstatus/disruption-status/pkg/internal/crd
+            - github.com/disruptionstatus/disruption-status/pkg/internal/kube/patch
+            - github.com/disruptionstatus/disruption-status/pkg/internal/manifest
+            - github.com/disruptionstatus/disruption-status/pkg/internal/words
+        kube:
+          list-mode: lax
+          files: ["**/pkg/internal/kube/**", "!$test"]
+          deny: [*module]
+          allow:
+            - github.com/disruptionstatus/disruption-status/pkg/internal/kube
         observe:
           list-mode: lax
           files: ["**/pkg/internal/observe/**", "!$test"]
           deny: [*module]
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
-            - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate
-            - github.com/disruptionstatus/disruption-status/pkg/internal/observe
-        crd:
-          list-mode: lax
-          files: ["**/pkg/internal/crd/**", "!$test"]
-          deny: [*module]
-          allow:
-            - github.com/disruptionstatus/disruption-status/pkg/apis
-            - github.com/disruptionstatus/disruption-status/pkg/internal/crd
-            - github.com/disruptionstatus/disruption-status/pkg/internal/manifest
-            - github.com/disruptionstatus/disruption-status/pkg/internal/observe/mirror
-            - github.com/disruptionstatus/disruption-status/pkg/internal/patch
+            - github.com/disruptionstatus/disruption-status/pkg/internal/kube
+            - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
+            - github.com/disruptionstatus/disruption-status/pkg/internal/words
         publish:
           list-mode: lax
           files: ["**/pkg/internal/publish/**", "!$test"]
           deny: [*module]
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
-            - github.com/disruptionstatus/disruption-status/pkg/internal/crd/addition
+            - github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension
             - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate
-            - github.com/disruptionstatus/disruption-status/pkg/internal/observe
-            - github.com/disruptionstatus/disruption-status/pkg/internal/patch
-        reconcile:
+            - github.com/disruptionstatus/disruption-status/pkg/internal/kube
+            - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
+            - github.com/disruptionstatus/disruption-status/pkg/internal/words
+        controllers:
           list-mode: lax
-          files: ["**/pkg/internal/reconcile/**", "!$test"]
+          files: ["**/pkg/internal/controllers/**", "!$test"]
           deny: [*module]
           allow:
-            - github.com/disruptionstatus/disruption-status/pkg/internal/crd
+            - github.com/disruptionstatus/disruption-status/pkg/apis
+            - github.com/disruptionstatus/disruption-status/pkg/internal/controllers
+            - github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension
             - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate
+            - github.com/disruptionstatus/disruption-status/pkg/internal/kube
             - github.com/disruptionstatus/disruption-status/pkg/internal/observe
             - github.com/disruptionstatus/disruption-status/pkg/internal/publish
+            - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
+            - github.com/disruptionstatus/disruption-status/pkg/internal/words
         cleanup:
           list-mode: lax
           files: ["**/pkg/internal/cleanup/**", "!$test"]
           deny: [*module]
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
-            - github.com/disruptionstatus/disruption-status/pkg/internal/crd
+            - github.com/disruptionstatus/disruption-status/pkg/internal/controllers/crd
+            - github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension
+            - github.com/disruptionstatus/disruption-status/pkg/internal/kube
             - github.com/disruptionstatus/disruption-status/pkg/internal/observe
-            - github.com/disruptionstatus/disruption-status/pkg/internal/patch
-        print:
-          list-mode: lax
-          files: ["**/pkg/internal/print/**", "!$test"]
-          deny: [*module]
-          allow:
-            - github.com/disruptionstatus/disruption-status/pkg/apis
-            - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate
-            - github.com/disruptionstatus/disruption-status/pkg/internal/manifest
-            - github.com/disruptionstatus/disruption-status/pkg/internal/observe
-            - github.com/disruptionstatus/disruption-status/pkg/internal/print
+            - github.com/disruptionstatus/disruption-status/pkg/internal/publish
+            - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
+            - github.com/disruptionstatus/disruption-status/pkg/internal/words
         controller:
           list-mode: lax
           files: ["**/pkg/controller/**", "!$test"]
           deny: [*module]
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
-            - github.com/disruptionstatus/disruption-status/pkg/internal/reconcile
+            - github.com/disruptionstatus/disruption-status/pkg/internal/controllers/status
+            - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate
+            - github.com/disruptionstatus/disruption-status/pkg/internal/kube
             - github.com/disruptionstatus/disruption-status/pkg/internal/version
         operator:
           list-mode: lax
@@ -129,22 +162,27 @@ linters:
           deny: [*module]
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
-            - github.com/disruptionstatus/disruption-status/pkg/controller
             - github.com/disruptionstatus/disruption-status/pkg/internal/cleanup
+            - github.com/disruptionstatus/disruption-status/pkg/controller
             - github.com/disruptionstatus/disruption-status/pkg/internal/crd/rewrite
+            - github.com/disruptionstatus/disruption-status/pkg/internal/kube
             - github.com/disruptionstatus/disruption-status/pkg/internal/manifest
-            - github.com/disruptionstatus/disruption-status/pkg/internal/observe
             - github.com/disruptionstatus/disruption-status/pkg/internal/version
+            - github.com/disruptionstatus/disruption-status/pkg/internal/words
         plugin:
           list-mode: lax
           files: ["**/pkg/plugin/**", "!$test"]
           deny: [*module]
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
+            - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate
+            - github.com/disruptionstatus/disruption-status/pkg/internal/kube
             - github.com/disruptionstatus/disruption-status/pkg/internal/manifest
             - github.com/disruptionstatus/disruption-status/pkg/internal/observe
             - github.com/disruptionstatus/disruption-status/pkg/internal/print
+            - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
             - github.com/disruptionstatus/disruption-status/pkg/internal/version
+            - github.com/disruptionstatus/disruption-status/pkg/internal/words
         commands:
           list-mode: lax
           files: ["**/cmd/disruption-status/**", "**/cmd/kubectl-karpenter_budgets/**", "!$test"]
@@ -152,6 +190,12 @@ linters:
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/operator
             - github.com/disruptionstatus/disruption-status/pkg/plugin
+  exclusions:
+    rules:
+      - linters: [forbidigo]
+        path-except: pkg/internal/(evaluate|print|snapshot)/
+      - linters: [forbidigo]
+        path: _test\.go
 
 formatters:
   enable:

@@ -80,6 +80,7 @@ linters:
           deny: *module-and-clients
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
+            - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/lint
             - github.com/disruptionstatus/disruption-status/pkg/internal/manifest
             - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
             - github.com/disruptionstatus/disruption-status/pkg/internal/words
@@ -167,6 +168,7 @@ linters:
             - github.com/disruptionstatus/disruption-status/pkg/internal/crd/rewrite
             - github.com/disruptionstatus/disruption-status/pkg/internal/kube
             - github.com/disruptionstatus/disruption-status/pkg/internal/manifest
+            - github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal
             - github.com/disruptionstatus/disruption-status/pkg/internal/version
             - github.com/disruptionstatus/disruption-status/pkg/internal/words
         plugin:

@@ -2,6 +2,7 @@ package plugin_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -61,7 +62,13 @@ func settleConsolidation() {
 	}
 	Expect(env.Client.Delete(context.Background(), fixtures.NewWorkload("kept", 1))).To(Succeed())
 	for _, pool := range []string{"cheapest", "spot"} {
-		Eventually(eventsOn, 2*time.Minute, time.Second).WithArguments(pool).Should(ContainElement(HaveField("Reason", "Unconsolidatable")))
+		weight := 0
+		Eventually(func() ([]corev1.Event, error) {
+			// Karpenter searches again only after a change, and its last search can have passed over a node that was nominated.
+			weight++
+			env.EditPool(pool, fmt.Sprintf("{weight: %d}", weight))
+			return eventsOn(pool)
+		}, 2*time.Minute, 2*time.Second).Should(ContainElement(HaveField("Reason", "Unconsolidatable")))
 	}
 }
 

@@ -85,6 +85,9 @@ var _ = Describe("explain, on a cluster,", func() {
 		Entry("about a pod that was pending minutes ago", func(m machine) {
 			m.drifted().event("DisruptionBlocked", "Node is nominated for a pending pod", 4*time.Minute)
 		}),
+		Entry("about a pod that was pending once, as on every new node", func(m machine) {
+			m.drifted().eventSince("DisruptionBlocked", "Node is nominated for a pending pod", time.Minute, time.Minute)
+		}),
 		Entry("from after the time of --at", func(m machine) { m.drifted().event("DisruptionBlocked", overLimits, -time.Minute) }),
 		Entry("on a node that does not wait", func(m machine) { m.event("DisruptionBlocked", overLimits, time.Minute) }),
 		Entry("about a hold that has ended", func(m machine) {

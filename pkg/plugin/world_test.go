@@ -127,11 +127,15 @@ func (m machine) pod(app string) *corev1.Pod {
 
 // event records one of Karpenter's events, on the NodeClaim and on the Node.
 func (m machine) event(reason, message string, age time.Duration) machine {
+	return m.eventSince(reason, message, age+10*time.Minute, age)
+}
+
+func (m machine) eventSince(reason, message string, first, age time.Duration) machine {
 	for _, object := range []corev1.ObjectReference{{Kind: "NodeClaim", Name: m.claim.Name}, {Kind: "Node", Name: m.node.Name}} {
 		m.add("events", &corev1.Event{
 			TypeMeta: servedKinds["events"], ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: fmt.Sprint(object.Name, ".", len(m.objects["events"]))},
 			InvolvedObject: object, Source: corev1.EventSource{Component: "karpenter"}, Type: corev1.EventTypeNormal,
-			Reason: reason, Message: message, FirstTimestamp: ago(age + 10*time.Minute), LastTimestamp: ago(age),
+			Reason: reason, Message: message, FirstTimestamp: ago(first), LastTimestamp: ago(age),
 		})
 	}
 	return m

@@ -61,7 +61,8 @@ var _ = Describe("the workloads", func() {
 
 	DescribeTable("find the PDBs of a pod", func(changes string, selects bool) {
 		index := snapshot.NewPDBIndex([]*snapshot.PDB{pdbWith(changes)})
-		Expect(len(index.Selecting(podWith(""))) == 1).To(Equal(selects))
+		isSelected := len(index.Selecting(podWith(""))) > 0
+		Expect(isSelected).To(Equal(selects))
 	},
 		Entry(nil, "", true),
 		Entry(nil, "metadata: {namespace: other}", false),

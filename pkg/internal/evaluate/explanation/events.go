@@ -78,7 +78,9 @@ func (p *pool) stillBears(event *snapshot.Event, member snapshot.Member) bool {
 	switch {
 	case event.Reason == reasonUnconsolidatable:
 		return age < unconsolidatableLifetime && stage == v1.StageConsolidatable && !said.isShownByObjects
-	case age > eventLifetime || said.isBrief && age > briefLifetime || said.isShownByObjects:
+	case age > eventLifetime || said.isShownByObjects:
+		return false
+	case said.isBrief && (age > briefLifetime || !event.Last.After(event.First)):
 		return false
 	case event.Reason == reasonRejected:
 		return stage == v1.StageConsolidatable

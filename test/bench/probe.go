@@ -32,7 +32,7 @@ func (b *bench) startController(args ...string) running {
 }
 
 func (b *bench) startBinary(binary string, args ...string) running {
-	permissions := slices.Concat(fixtures.CRDRights("get", "list", "watch", "patch"), fixtures.ReportingRights, fixtures.HoldPermissions)
+	permissions := slices.Concat(fixtures.CRDPermissions("get", "list", "watch", "patch"), fixtures.ReportingPermissions, fixtures.HoldPermissions)
 	user, err := b.AddUser("bench-"+rand.String(6), permissions...)
 	Expect(err).NotTo(HaveOccurred())
 	r := running{user: user.Name, metricsAddress: fmt.Sprint("127.0.0.1:", lo.Must(cluster.FreePort()))}

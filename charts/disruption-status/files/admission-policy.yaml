@@ -368,7 +368,7 @@ variables:
   - name: columnsPath
     expression: |-
       "/spec/versions/0/additionalPrinterColumns"
-  # The revision of the addition that the CRD has, or 0.
+  # The revision of the extension that the CRD has, or 0.
   - name: revision
     expression: |-
       int("0" + string(object.spec.versions[0].schema.openAPIV3Schema.properties.status.properties

@@ -15,14 +15,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
-// User is someone whose rights are limited and whose requests are recorded.
+// User is someone whose permissions are limited and whose requests are recorded.
 type User struct {
 	Name       string
 	Kubeconfig string
 	Config     *rest.Config
 }
 
-// AddUser makes a user with the given rights, through a ClusterRole of the same name.
+// AddUser makes a user with the given permissions, through a ClusterRole of the same name.
 func (c *Cluster) AddUser(name string, rules ...rbacv1.PolicyRule) (User, error) {
 	added, err := c.environment.AddUser(envtest.User{Name: name}, &rest.Config{QPS: -1})
 	if err != nil {
@@ -30,7 +30,7 @@ func (c *Cluster) AddUser(name string, rules ...rbacv1.PolicyRule) (User, error)
 	}
 	user := User{Name: name, Kubeconfig: filepath.Join(c.Dir, name+".kubeconfig"), Config: added.Config()}
 	kubeconfig, err := added.KubeConfig()
-	// A right to something that does not exist shows when the server has loaded the role.
+	// A permission on something that does not exist shows when the server has loaded the role.
 	marker := rbacv1.PolicyRule{APIGroups: []string{"test.invalid"}, Resources: []string{"markers"}, Verbs: []string{"get"}}
 	ctx, named := context.Background(), metav1.ObjectMeta{Name: name}
 	if err := errors.Join(err,

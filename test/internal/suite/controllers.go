@@ -30,7 +30,7 @@ func (e *Env) NewUser(rules ...[]rbacv1.PolicyRule) cluster.User {
 func (e *Env) ControllerUser() cluster.User {
 	GinkgoHelper()
 	return e.NewUser(
-		fixtures.ReportingRights, fixtures.CRDRights("get", "list", "watch", "patch"), fixtures.HoldPermissions, fixtures.CoreEventPermissions,
+		fixtures.ReportingPermissions, fixtures.CRDPermissions("get", "list", "watch", "patch"), fixtures.HoldPermissions, fixtures.CoreEventPermissions,
 	)
 }
 

@@ -58,11 +58,11 @@ var _ = Describe("on a CRD that is not ours, the controller", Ordered, ContinueO
 
 	DescribeTable("reports the condition and events alone, says why once, and comes to rest",
 		func(crdVerbs []string, flag, cause string, wantPatches int) {
-			rights := fixtures.ReportingRights
+			permissions := fixtures.ReportingPermissions
 			if len(crdVerbs) > 0 {
-				rights = append(fixtures.CRDRights(crdVerbs...), rights...)
+				permissions = append(fixtures.CRDPermissions(crdVerbs...), permissions...)
 			}
-			user := env.NewUser(rights)
+			user := env.NewUser(permissions)
 			process := env.RunController(user, "--interval=1s", flag)
 			expectConditionAndEvents()
 			expectRest(env, user)
@@ -82,7 +82,7 @@ var _ = Describe("on a CRD that is not ours, the controller", Ordered, ContinueO
 		first.Stop()
 		Eventually(env.Kubectl).WithArguments("get", "--raw", "/openapi/v3/apis/karpenter.sh/v1").Should(ContainSubstring("blockedSummary"))
 
-		env.RunController(env.NewUser(fixtures.ReportingRights), "--extend-crd=false")
+		env.RunController(env.NewUser(fixtures.ReportingPermissions), "--extend-crd=false")
 		generation := env.SetBudgets(pool, `[]`)
 		Eventually(env.Poll(pool)).Should(HaveField("Disruption().ObservedGeneration", generation))
 	})

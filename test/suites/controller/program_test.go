@@ -58,7 +58,7 @@ var _ = Describe("the program", Ordered, ContinueOnFailure, func() {
 		})
 
 		It("names every missing RBAC permission", func() {
-			user := env.NewUser(fixtures.ReportingRights[:1], fixtures.ReportingRights[2:4])
+			user := env.NewUser(fixtures.ReportingPermissions[:1], fixtures.ReportingPermissions[2:4])
 			expectOneLine(1, "missing: patch nodepools.karpenter.sh/status, create events.events.k8s.io in the namespace default. Grant", "--kubeconfig", user.Kubeconfig)
 		})
 

@@ -54,7 +54,7 @@ func controlPlaneSpecs() {
 	It("still sends events with the released RBAC permissions, and logs no error", func() {
 		pool := newPool(`[{nodes: "0"}]`)
 		addDriftedMachine(pool)
-		process := env.RunController(env.NewUser(fixtures.ReportingRights, fixtures.CRDRights("get", "list", "watch", "patch")), "--interval=1s")
+		process := env.RunController(env.NewUser(fixtures.ReportingPermissions, fixtures.CRDPermissions("get", "list", "watch", "patch")), "--interval=1s")
 		Eventually(env.EventReasons).WithArguments(pool).Should(Equal([]string{v1.EventZeroDisruptionsAllowed, v1.EventRolloutStarted}))
 		Eventually(env.Poll(pool)).Should(HaveField("RolledOut().Message", ContainSubstring("pods (forbidden)")))
 		Expect(strings.Count(process.Log(), `"resource":"pods"`)).To(Equal(1))

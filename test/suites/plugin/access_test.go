@@ -13,7 +13,7 @@ import (
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
 )
 
-func rights(group, resource string, verbs ...string) []rbacv1.PolicyRule {
+func permissions(group, resource string, verbs ...string) []rbacv1.PolicyRule {
 	return []rbacv1.PolicyRule{{APIGroups: []string{group}, Resources: []string{resource}, Verbs: verbs}}
 }
 
@@ -30,19 +30,19 @@ var _ = Describe("explain", func() {
 	It("makes one list of each kind for all pools, and reads pods only when a node waits", func() {
 		explained("pdb", drifted(2))
 		always := []string{"list nodepools", "list nodeclaims", "list nodes", "list events", "list leases"}
-		user := env.NewUser(rights("*", "*", "list"))
+		user := env.NewUser(permissions("*", "*", "list"))
 		Expect(prose("explain", "--kubeconfig", user.Kubeconfig)).NotTo(Or(ContainSubstring("Not shown"), ContainSubstring("Lease")))
 		Eventually(listed(user)).Should(ConsistOf(append(always, "list pods", "list poddisruptionbudgets")))
 
 		env.CreatePool("idle", one)
-		user = env.NewUser(rights("*", "*", "list"))
+		user = env.NewUser(permissions("*", "*", "list"))
 		prose("explain", "idle", "--kubeconfig", user.Kubeconfig)
 		Eventually(listed(user)).Should(ConsistOf(always))
 	})
 
 	It("says which sections the user may not read, and prints the rest", func() {
 		explained("pdb", drifted(2))
-		user := env.NewUser(rights("karpenter.sh", "*", "list"), rights("", "nodes", "list"))
+		user := env.NewUser(permissions("karpenter.sh", "*", "list"), permissions("", "nodes", "list"))
 		Expect(prose("explain", "pdb", "--kubeconfig", user.Kubeconfig)).To(And(
 			ContainSubstring("pdb: 2 nodes, 2 drifted"), ContainSubstring("Not fully known"), Not(ContainSubstring("No PodDisruptionBudget")),
 			ContainSubstring("Not shown: pods could not be read"), ContainSubstring("Not shown: Karpenter's events"), ContainSubstring("Not shown: the controller's Lease"),
@@ -50,7 +50,7 @@ var _ = Describe("explain", func() {
 	})
 
 	It("still explains the budgets to a user who may read no nodes, but gives scripts no counts", func() {
-		user := env.NewUser(rights("karpenter.sh", "nodepools", "list", "watch"))
+		user := env.NewUser(permissions("karpenter.sh", "nodepools", "list", "watch"))
 		Expect(prose("explain", "scheduled", "--kubeconfig", user.Kubeconfig)).To(And(ContainSubstring("frozen"), ContainSubstring("nodes could not be counted")))
 		env.CreatePool("uncounted", one)
 		Expect(items[explanation]("explain", "uncounted", "--kubeconfig", user.Kubeconfig)[0].NodesBasis).To(Equal("Assumed"))
@@ -62,7 +62,7 @@ var _ = Describe("explain", func() {
 	It("agrees with the controller, and warns once that has stopped", func() {
 		explained("pdb", drifted(2))
 		env.CreatePool("watched", one)
-		controller := env.RunController(env.NewUser(rights("*", "*", "*")), "--interval=1s", "--leader-elect", "--leader-election-namespace=kube-system")
+		controller := env.RunController(env.NewUser(permissions("*", "*", "*")), "--interval=1s", "--leader-elect", "--leader-election-namespace=kube-system")
 		DeferCleanup(func() {
 			Expect(env.Kubectl("delete", "lease", "-n", "kube-system", "disruption-status")).Error().NotTo(HaveOccurred())
 		})
@@ -80,7 +80,7 @@ var _ = Describe("explain", func() {
 		Eventually(prose, time.Minute, time.Second).WithArguments("explain", "watched").Should(And(
 			ContainSubstring("Lease kube-system/disruption-status has expired"), ContainSubstring("stale: it is from generation 1, and the pool is at 2"),
 		))
-		user := env.NewUser(rights("karpenter.sh", "nodepools", "list"))
+		user := env.NewUser(permissions("karpenter.sh", "nodepools", "list"))
 		Expect(prose("explain", "pdb", "--kubeconfig", user.Kubeconfig)).To(ContainSubstring("2 nodes (from the stored status), 2 drifted"))
 	})
 })

@@ -108,7 +108,7 @@ var _ = Describe("plan", func() {
 			env.AwaitWorkload(pool)
 			Eventually(env.NodeClaims).WithArguments(pool, karpv1.ConditionTypeInitialized).Should(HaveLen(len(env.NodeClaims(pool))))
 		}
-		reader := env.NewUser(rights("*", "*", "list"))
+		reader := env.NewUser(permissions("*", "*", "list"))
 		dice := rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), 0))
 		var all []planned
 		// Each manifest also undoes the edit before it, and the last round undoes them all.

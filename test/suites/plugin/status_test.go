@@ -33,7 +33,7 @@ var _ = Describe("status", func() {
 var _ = Describe("explain", func() {
 	It("tells the owner of one namespace that their pod holds its node", func() {
 		pod := strings.TrimPrefix(explained("pdb", drifted(2), HaveField("Holds", HaveLen(1))).Holds[0].Pods[0], "default/")
-		user := env.NewUser(rights("karpenter.sh", "*", "list"), rights("", "nodes", "list"))
+		user := env.NewUser(permissions("karpenter.sh", "*", "list"), permissions("", "nodes", "list"))
 		Expect(env.Kubectl("create", "role", user.Name, "--verb=list", "--resource=pods,poddisruptionbudgets")).Error().NotTo(HaveOccurred())
 		Expect(env.Kubectl("create", "rolebinding", user.Name, "--role", user.Name, "--user", user.Name)).Error().NotTo(HaveOccurred())
 

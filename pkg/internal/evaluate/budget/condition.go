@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/samber/lo"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
@@ -32,9 +31,13 @@ func condition(result *Result) metav1.Condition {
 	if status := result.Status; status.Drifted > 0 {
 		message += fmt.Sprintf(" %d of %s %s drifted.", status.Drifted, words.Count(status.Nodes, "node"), words.Is(status.Drifted))
 	}
+	isBlocked := metav1.ConditionFalse
+	if foremost.Blocked {
+		isBlocked = metav1.ConditionTrue
+	}
 	return metav1.Condition{
 		Type:               v1.ConditionTypeDisruptionBlocked,
-		Status:             lo.Ternary(foremost.Blocked, metav1.ConditionTrue, metav1.ConditionFalse),
+		Status:             isBlocked,
 		ObservedGeneration: result.Status.ObservedGeneration,
 		Reason:             reason,
 		Message:            message,

@@ -27,12 +27,19 @@ func why(status v1.ReasonStatus, budget *Budget, tally *Tally, ahead outlook) st
 	case v1.StateZeroBudget:
 		return "0 allowed by " + budget.nameAsZero() + endOfFreeze(ahead)
 	case v1.StateUnlimited:
-		return "unlimited, since no active budget applies" + lo.Ternary(ahead.change.IsZero(), "", "; one starts at "+words.Stamp(ahead.change))
+		if ahead.change.IsZero() {
+			return "unlimited, since no active budget applies"
+		}
+		return "unlimited, since no active budget applies; one starts at " + words.Stamp(ahead.change)
 	case v1.StateNoNodes:
 		return "no nodes to disrupt"
 	case v1.StateNodesNotReady, v1.StateBudgetExhausted:
-		return fmt.Sprintf("0 allowed, since budgets[%d] (%s) allows %d at a time and %s", budget.Index, words.Plain(budget.Nodes), *status.Limit, usage(status.Reason, tally)) +
-			lo.Ternary(ahead.unblock.IsZero(), "", ","+until(ahead)+" if the nodes stay as they are")
+		text := fmt.Sprintf("0 allowed, since budgets[%d] (%s) allows %d at a time and %s",
+			budget.Index, words.Plain(budget.Nodes), *status.Limit, usage(status.Reason, tally))
+		if !ahead.unblock.IsZero() {
+			text += "," + until(ahead) + " if the nodes stay as they are"
+		}
+		return text
 	default:
 		return fmt.Sprintf("%d more allowed", status.Allowed)
 	}
@@ -72,7 +79,10 @@ func endOfFreeze(ahead outlook) string {
 }
 
 func until(ahead outlook) string {
-	return lo.Ternary(ahead.unblock.IsZero(), "", " until "+words.Stamp(ahead.unblock))
+	if ahead.unblock.IsZero() {
+		return ""
+	}
+	return " until " + words.Stamp(ahead.unblock)
 }
 
 func usage(reason v1.Reason, tally *Tally) string {
@@ -80,8 +90,11 @@ func usage(reason v1.Reason, tally *Tally) string {
 	if tally.Disrupting == 0 {
 		return fmt.Sprintf("%s %s NotReady%s", words.Count(notReady, "node"), words.Is(notReady), tally.since())
 	}
-	return fmt.Sprintf("%s %s disrupting%s", words.Count(tally.Disrupting, "node"), words.Is(tally.Disrupting), tally.since()) +
-		lo.Ternary(notReady == 0, "", fmt.Sprintf(" and %d NotReady", notReady))
+	text := fmt.Sprintf("%s %s disrupting%s", words.Count(tally.Disrupting, "node"), words.Is(tally.Disrupting), tally.since())
+	if notReady > 0 {
+		text += fmt.Sprintf(" and %d NotReady", notReady)
+	}
+	return text
 }
 
 // since dates the oldest disruption or, if there is none, the oldest NotReady node.

@@ -64,7 +64,8 @@ func describe(in Input, status *v1.RolloutStatus, listed []v1.Hold) string {
 	if status.State == v1.RolloutWaiting || holds.BudgetIsAtFault(in.Drift.State) {
 		sentences = append(sentences, budget.Sentences([]budget.Verdict{in.Drift}))
 	}
-	if due := status.ProgressDeadlineTime; status.State == v1.RolloutStalled && due != nil && !lo.FirstOrEmpty(listed).Lasting && !holds.BudgetIsAtFault(in.Drift.State) {
+	hasLastingCause := lo.FirstOrEmpty(listed).Lasting || holds.BudgetIsAtFault(in.Drift.State)
+	if due := status.ProgressDeadlineTime; status.State == v1.RolloutStalled && due != nil && !hasLastingCause {
 		sentences = append(sentences, "The progress deadline passed at "+words.Stamp(due.Time)+".")
 	}
 	for _, hold := range lo.Slice(listed, 0, maxHoldsInMessage) {

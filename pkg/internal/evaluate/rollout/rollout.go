@@ -103,7 +103,7 @@ func (in Input) previous() (*v1.RolloutStatus, []v1.Hold) {
 	if in.Previous != nil {
 		return in.Previous.Rollout, in.Previous.Holds
 	}
-	if state := in.storedState(); isUnderWay(state) && !(in.IsOnce && in.isEdited()) {
+	if state := in.storedState(); isUnderWay(state) && (!in.IsOnce || !in.isEdited()) {
 		return &v1.RolloutStatus{State: state, Outdated: int32(len(in.Outdated))}, nil
 	}
 	return &v1.RolloutStatus{State: v1.RolloutComplete}, nil

@@ -112,13 +112,10 @@ func expectComplete(pool string, old []string) {
 	Eventually(func() string { return lo.LastOrEmpty(rolloutEvents(pool)) }).Should(Equal(v1.EventRolloutCompleted))
 }
 
-// firstSeen returns the first version of a pool that matches.
+// firstSeen returns the first version of a pool that matches. The history's watch can trail a read of the pool.
 func firstSeen(pool string, matcher OmegaMatcher) suite.Version {
 	GinkgoHelper()
-	version, isFound := lo.Find(history.Of(pool), func(v suite.Version) bool {
-		matches, err := matcher.Match(v.Pool)
-		return matches && err == nil
-	})
-	Expect(isFound).To(BeTrue(), "no version of "+pool+" matches")
-	return version
+	var matching []suite.Version
+	Eventually(history.Of).WithArguments(pool).Should(ContainElement(HaveField("Pool", matcher), &matching))
+	return matching[0]
 }

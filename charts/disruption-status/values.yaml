@@ -27,7 +27,7 @@ replicas: 1
 resources:
   requests:
     cpu: 10m
-    memory: 64Mi
+    memory: 96Mi
 nodeSelector:
   kubernetes.io/os: linux
 affinity: {}

@@ -2,6 +2,7 @@ package evaluate_test
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -344,6 +345,27 @@ var _ = Describe("a single look", func() {
 		s.addPod("web-0", "Deployment").DoNotDisrupt = true
 		Expect(once(s).Summary).To(Equal("1 left, Stalled (PodDoNotDisrupt)"))
 	})
+
+	DescribeTable("does not take back Stalled when the controller lists a cause that came late", func(cause func(*scene), ahead int) {
+		s := rollingScene(1, one)
+		s.run(2 * time.Minute)
+		cause(s)
+		var live, stored []v1.RolloutState
+		for range 12 {
+			s.run(interval)
+			live, stored = append(live, once(s).State), append(stored, s.last.Status.Rollout.State)
+		}
+		first := slices.Index(live, v1.RolloutStalled)
+		Expect(live[first:]).To(HaveEach(v1.RolloutStalled))
+		Expect(slices.Index(stored, v1.RolloutStalled) - first).To(BeNumerically("<=", ahead))
+	},
+		Entry("an event, which has an age", func(s *scene) {
+			s.addEvent("web-0", snapshot.Event{Cause: snapshot.EventCauseUnschedulable, PoolsAtLimit: []string{"web"}})
+		}, 1),
+		Entry("an annotation, which has none", func(s *scene) {
+			s.change("web-0", func(m *snapshot.Member) { m.Node.DoNotDisrupt = true })
+		}, 6),
+	)
 
 	It("takes the history and the deadline from a current one, whatever the controller's flag", func() {
 		s := newScene(3, one)

@@ -8,6 +8,7 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 // Neighbor is a pool whose drift Karpenter is working on, and which has budget for more.
@@ -59,6 +60,17 @@ func (in Input) isStuck(candidates []*candidate, onPool []Finding) bool {
 		}
 	}
 	return isStuck
+}
+
+// heldSince takes the oldest lasting cause of each node and of the pool, and then the youngest of those.
+func heldSince(findings []Finding) time.Time {
+	oldest := map[*snapshot.NodeClaim]time.Time{}
+	for _, f := range findings {
+		if f.Lasting && !f.Latent {
+			oldest[f.Member.Claim] = budget.Earliest(oldest[f.Member.Claim], f.Since)
+		}
+	}
+	return lo.Latest(lo.Values(oldest)...)
 }
 
 // isPaused goes by the findings of any age, since a short deadline could pass before one is listed.

@@ -85,7 +85,8 @@ func (h *History) carryDeadline(previous *v1.RolloutStatus, length time.Duration
 	return due
 }
 
-// stuckTime is since when nothing could move. A single look can only tell that it was after the last write.
+// stuckTime is since when nothing could move. A single look goes by the age of the causes where they have one.
+// By the time of the last write, it would take its verdict back as soon as the controller listed them.
 func (h *History) stuckTime(in Input, previous *v1.RolloutStatus) time.Time {
 	if !in.IsOnce {
 		return h.stuckSince
@@ -93,7 +94,10 @@ func (h *History) stuckTime(in Input, previous *v1.RolloutStatus) time.Time {
 	if !h.isStored {
 		return time.Time{}
 	}
-	return timeOf(previous.LastUpdateTime)
+	if in.Holds.HeldSince.IsZero() {
+		return timeOf(previous.LastUpdateTime)
+	}
+	return lo.Latest(in.Holds.HeldSince, timeOf(previous.StartTime), timeOf(previous.LastProgressTime))
 }
 
 // ProgressDeadline returns the pool's annotation or else the default. It is false if the annotation is not a duration.

@@ -42,7 +42,7 @@ var _ = Describe("plan", func() {
 		Entry("which field outdates how many nodes",
 			`{limits: {memory: 64Gi}, template: {spec: {requirements: [{key: topology.kubernetes.io/zone, operator: In, values: [zone-0]}]}}}`, 1,
 			"2 of 4 nodes would be replaced", "Outdates 2 nodes: `spec.template.spec.requirements[topology.kubernetes.io/zone]`",
-			"Outdates no more nodes: `spec.limits[memory]` - before: not set - after: `\"64Gi\"`"),
+			"Outdates no additional nodes: `spec.limits[memory]` - before: not set - after: `\"64Gi\"`"),
 		Entry("when the rollout would start and end", `{`+relabel+`, disruption: {budgets: [{nodes: "2"}, {nodes: "0", schedule: "0 8 * * *", duration: 3h}]}}`, 1,
 			"Budgets before (drift is now 1 at a time)", "Budgets after (drift is now frozen)",
 			"Start: Mon 2026-03-02 11:00 UTC (in 2h)", "End: Mon 2026-03-02 11:20 UTC", "(assumed; set --per-node)"),

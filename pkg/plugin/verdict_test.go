@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/awslabs/operatorpkg/status"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -94,6 +95,24 @@ var _ = Describe("explain, on a cluster,", func() {
 			m.drifted().event("DisruptionBlocked", "Pdb prevents pod evictions (PodDisruptionBudget=[shop/web])", time.Minute)
 		}),
 	)
+
+	It("leaves out the warning about pods once the drain has gone on to the volumes", func() {
+		m := w.machine(web, 1).drifted().draining(10*time.Minute).event("FailedDraining", "1 pods are waiting to be evicted", time.Minute)
+		for _, event := range w.objects["events"] {
+			event.(*corev1.Event).Type = corev1.EventTypeWarning
+		}
+		Expect(w.onMonday("explain web").out).To(ContainSubstring("FailedDraining"))
+		m.with(karpv1.ConditionTypeVolumesDetached, "AwaitingVolumeDetachment", time.Minute)
+		m.claim.Status.Conditions[len(m.claim.Status.Conditions)-1].Status = metav1.ConditionUnknown
+		Expect(w.onMonday("explain web").out).NotTo(ContainSubstring("FailedDraining"))
+	})
+
+	It("names the NodeClass of a pool that is not Ready", func() {
+		web.Spec.Template.Spec.NodeClassRef.Name = "misspelt"
+		web.Status.Conditions = []status.Condition{{Type: status.ConditionReady, Status: metav1.ConditionFalse, Reason: "NodeClassNotFound", LastTransitionTime: ago(time.Hour)}}
+		w.machine(web, 1).drifted()
+		Expect(w.onMonday("explain web").prose()).To(ContainSubstring(`Next: Check that the NodeClass "misspelt" in spec.template.spec.nodeClassRef exists`))
+	})
 
 	It("says where the time of a rollout went", func() {
 		Expect(midRollout(v1.RolloutProgressing).onMonday("explain web").prose()).To(And(

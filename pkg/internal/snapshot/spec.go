@@ -25,6 +25,8 @@ type Template struct {
 	// Raw is the whole of it as JSON, so that a field of a newer Karpenter is not lost. A patch can have none.
 	Raw         json.RawMessage
 	Annotations map[string]string
+	// NodeClass is the name in nodeClassRef.
+	NodeClass string
 	Lifetime
 }
 
@@ -32,10 +34,16 @@ type Template struct {
 func (t *Template) UnmarshalJSON(raw []byte) error {
 	var known struct {
 		Metadata karpv1.ObjectMeta `json:"metadata"`
-		Spec     Lifetime          `json:"spec"`
+		Spec     struct {
+			Lifetime
+			NodeClassRef karpv1.NodeClassReference `json:"nodeClassRef"`
+		} `json:"spec"`
 	}
 	err := json.Unmarshal(raw, &known)
-	*t = Template{Raw: append(json.RawMessage(nil), raw...), Annotations: known.Metadata.Annotations, Lifetime: known.Spec}
+	*t = Template{
+		Raw: append(json.RawMessage(nil), raw...), Annotations: known.Metadata.Annotations,
+		NodeClass: known.Spec.NodeClassRef.Name, Lifetime: known.Spec.Lifetime,
+	}
 	return err
 }
 

@@ -1,6 +1,7 @@
 package explanation
 
 import (
+	"fmt"
 	"strings"
 
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -14,15 +15,14 @@ var fixes = map[v1.HoldKind]string{
 	v1.HoldKarpenterInactive: "Check that Karpenter's pods are running and hold their Lease, and read their log.",
 	v1.HoldNodeClaimNotLaunched: "Run kubectl describe nodeclaim on it to see why it does not launch, and fix that or delete it. " +
 		"It can belong to any NodePool.",
-	v1.HoldNodePoolNotReady: "Check that the NodeClass in spec.template.spec.nodeClassRef exists and is Ready.",
-	v1.HoldNodePoolLimits:   "Raise spec.limits by at least one node's worth, since a replacement starts before the old node goes.",
+	v1.HoldNodePoolLimits: "Raise spec.limits to status.resources plus at least one node, since a replacement starts before the old node goes.",
 	v1.HoldReplacementNotReady: "Run kubectl describe nodeclaim on a new NodeClaim. Fix the image, the NodeClass, a startup taint or the lack " +
 		"of capacity, or undo the edit. A larger budget does not help.",
 	v1.HoldPodsUnschedulable: "Make the pods' node selectors, affinities and tolerations fit the pool's present template, or change the template.",
 	v1.HoldPodDisruptionBudget: "If its pods are healthy, raise its maxUnavailable, lower its minAvailable or add replicas. " +
 		"If not, find out why they are not Ready.",
 	v1.HoldOverlappingPodDisruptionBudgets: "Delete all but one of them, or narrow their selectors so that each pod has one.",
-	v1.HoldPodDoNotDisrupt:                 "Remove karpenter.sh/do-not-disrupt from the pods, or move them yourself when safe.",
+	v1.HoldPodDoNotDisrupt:                 "Remove karpenter.sh/do-not-disrupt from the pods and their pod template, or move them yourself when safe.",
 	v1.HoldNodeDoNotDisrupt:                "Remove the annotation karpenter.sh/do-not-disrupt from the nodes.",
 	v1.HoldNodeNotInitialized:              "Run kubectl describe nodeclaim to see what it waits for, or delete the NodeClaim.",
 	v1.HoldPodTerminating:                  "Wait. For quicker drains, lower the pods' terminationGracePeriodSeconds and check their finalizers.",
@@ -47,6 +47,8 @@ func adviceOn(hold v1.Hold, pool *snapshot.Pool) Advice {
 	switch {
 	case hold.Kind == v1.HoldNodePoolLimits && pool.Spec.Replicas != nil:
 		return Advice{Fix: "Raise spec.limits.nodes above spec.replicas, since a replacement starts before the old node goes."}
+	case hold.Kind == v1.HoldNodePoolNotReady:
+		return Advice{Fix: fmt.Sprintf("Check that the NodeClass %q in spec.template.spec.nodeClassRef exists and is Ready.", pool.Spec.Template.NodeClass)}
 	case hold.Kind == v1.HoldPodDisruptionBudget && hold.Stage == "":
 		return Advice{Fix: "Correct its spec.selector, or delete it."}
 	default:

@@ -19,11 +19,12 @@ const (
 	unconsolidatableLifetime = 25 * time.Minute
 )
 
-// The reasons of Karpenter's events that say why it passes over a node.
+// The reasons of Karpenter's events that say why it passes over a node, or waits for its pods.
 const (
 	reasonBlocked          = "DisruptionBlocked"
 	reasonUnconsolidatable = "Unconsolidatable"
 	reasonRejected         = "ConsolidationRejected"
+	reasonFailedDraining   = "FailedDraining"
 )
 
 // EventGroup is one cause that Karpenter recorded on some NodeClaims of a pool, or on their Nodes.
@@ -86,6 +87,8 @@ func (p *pool) stillBears(event *snapshot.Event, member snapshot.Member) bool {
 		return stage == v1.StageConsolidatable
 	case event.Reason == reasonBlocked:
 		return (stage == v1.StageDrifted || stage == v1.StageConsolidatable) && p.confirms(member, said.hold)
+	case event.Reason == reasonFailedDraining && (member.Claim.AwaitingVolumes || member.Claim.InstanceTerminating):
+		return false
 	default:
 		// The other Normal events record steps that are over. Warnings tell why a node does not start, drain or get repaired.
 		isUnsettled := member.IsDisrupting() || !member.IsInitialized() || member.Node != nil && !member.Node.Ready

@@ -104,7 +104,7 @@ func (p printer) alarm() string {
 func (p printer) changes() {
 	drifting, harmless := lo.FilterReject(p.Changes, func(c preview.Change, _ int) bool { return c.Outdates > 0 })
 	for _, change := range lo.Slice(append(drifting, harmless...), 0, maxChanges) {
-		effect := "Outdates no more nodes"
+		effect := "Outdates no additional nodes"
 		if change.Outdates > 0 {
 			effect = "Outdates " + words.Count(change.Outdates, "node")
 		}

@@ -54,8 +54,6 @@ type Result struct {
 	Holds []v1.Hold
 	// IsStuck says that lasting causes leave no outdated node that can move.
 	IsStuck bool
-	// HeldSince is since when lasting causes have held all that they hold now, or zero if none has an age.
-	HeldSince time.Time
 	// IsPaused says that the rollout waits for something with a known end, or for another pool.
 	IsPaused bool
 	// OldestMovable is since when a node has been marked Drifted that only waits for its turn, or zero.
@@ -99,7 +97,6 @@ func Find(in Input, now time.Time) Result {
 		onPool = append(onPool, in.behindNeighbors(candidates, result.OldestMovable)...)
 	}
 	result.Findings = append(result.Findings, onPool...)
-	result.HeldSince = heldSince(result.Findings)
 	result.IsPaused = in.isPaused(candidates, result.Findings, now)
 	result.Holds = group(result.Findings, now)
 	return result

@@ -62,10 +62,11 @@ func (in Input) isStuck(candidates []*candidate, onPool []Finding) bool {
 	return isStuck
 }
 
-// heldSince takes the oldest lasting cause of each node and of the pool, and then the youngest of those.
-func heldSince(findings []Finding) time.Time {
+// HeldSince is since when lasting causes have held all that they hold now, or zero if none has an age.
+// It takes the oldest lasting cause of each node and of the pool, and then the youngest of those.
+func (r Result) HeldSince() time.Time {
 	oldest := map[*snapshot.NodeClaim]time.Time{}
-	for _, f := range findings {
+	for _, f := range r.Findings {
 		if f.Lasting && !f.Latent {
 			oldest[f.Member.Claim] = budget.Earliest(oldest[f.Member.Claim], f.Since)
 		}

@@ -94,10 +94,11 @@ func (h *History) stuckTime(in Input, previous *v1.RolloutStatus) time.Time {
 	if !h.isStored {
 		return time.Time{}
 	}
-	if in.Holds.HeldSince.IsZero() {
+	heldSince := in.Holds.HeldSince()
+	if heldSince.IsZero() {
 		return timeOf(previous.LastUpdateTime)
 	}
-	return lo.Latest(in.Holds.HeldSince, timeOf(previous.StartTime), timeOf(previous.LastProgressTime))
+	return lo.Latest(heldSince, timeOf(previous.StartTime), timeOf(previous.LastProgressTime))
 }
 
 // ProgressDeadline returns the pool's annotation or else the default. It is false if the annotation is not a duration.

@@ -24,13 +24,33 @@ func (l Location) Origin() string {
 type Problem struct {
 	Location
 	Message string
+	// Command would check what was skipped. Where there is one, Message leads up to it.
+	Command Command
+}
+
+// Text is the message with its command.
+func (p Problem) Text() string {
+	if p.Command.Line == "" {
+		return p.Message
+	}
+	return p.Message + " " + p.Command.String()
 }
 
 func (p Problem) Error() string {
 	if p.File == "" {
-		return p.Message
+		return p.Text()
 	}
-	return p.Origin() + ": " + p.Message
+	return p.Origin() + ": " + p.Text()
+}
+
+// Command is a line for the user's shell, with a remark on it or none.
+type Command struct{ Line, Remark string }
+
+func (c Command) String() string {
+	if c.Remark == "" {
+		return "`" + c.Line + "`"
+	}
+	return "`" + c.Line + "` (" + c.Remark + ")"
 }
 
 // PoolFile is what a file tells about a pool besides its content.

@@ -39,6 +39,9 @@ type Skip struct {
 	Origin string `json:"origin"`
 	Why    string `json:"why"`
 	snapshot.Location
+	// Message and Command are the two parts of Why.
+	Message string           `json:"-"`
+	Command snapshot.Command `json:"-"`
 }
 
 // Report is the outcome for all pools.
@@ -66,7 +69,7 @@ func (r *Report) AddProblems(refused, skipped []snapshot.Problem) {
 		r.Errors = append(r.Errors, Error{Origin: p.Origin(), Message: p.Message, Location: p.Location})
 	}
 	for _, p := range skipped {
-		r.Skipped = append(r.Skipped, Skip{Origin: p.Origin(), Why: p.Message, Location: p.Location})
+		r.Skipped = append(r.Skipped, Skip{Origin: p.Origin(), Why: p.Text(), Location: p.Location, Message: p.Message, Command: p.Command})
 	}
 }
 

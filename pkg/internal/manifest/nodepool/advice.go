@@ -15,12 +15,26 @@ import (
 
 const (
 	lintCommand = "kubectl karpenter-budgets lint"
-	intoLint    = " | " + lintCommand + " -f -`"
-
-	byHelm      = "`helm template CHART" + intoLint
-	byTerraform = "`terraform show -json PLAN | jq -r '.resource_changes[].change.after | .yaml_body // .manifest // empty | \"---\", .'" + intoLint
-	byOtherTool = "its own tool, as in `TOOL" + intoLint
+	intoLint    = " | " + lintCommand + " -f -"
 )
+
+// advice is text that leads up to a command, if there is one.
+type advice struct {
+	text    string
+	command snapshot.Command
+}
+
+var (
+	byHelm      = by("helm template CHART" + intoLint)
+	byTerraform = by(`terraform show -json PLAN | jq -r '.resource_changes[].change.after | .yaml_body // .manifest // empty | "---", .'` + intoLint)
+	byOverlay   = by(lintCommand + " -k OVERLAY")
+	byOtherTool = advice{"check it with its own tool, as in", snapshot.Command{Line: "TOOL" + intoLint}}
+)
+
+func by(line string) advice { return advice{"check it with", snapshot.Command{Line: line}} }
+
+// because puts first why something was skipped.
+func (a advice) because(cause string) advice { return advice{cause + "; " + a.text, a.command} }
 
 type language string
 
@@ -36,7 +50,7 @@ var languages = map[string]language{
 	".jsonnet": "Jsonnet", ".libsonnet": "Jsonnet", ".cue": "CUE",
 }
 
-func sourceAdvice(file manifest.File) string {
+func sourceAdvice(file manifest.File) advice {
 	written, how := languages[extension(file.Name)], byOtherTool
 	syntax := manifest.PlaceholderIn(string(file.Text))
 	switch {
@@ -49,21 +63,21 @@ func sourceAdvice(file manifest.File) string {
 	case syntax == manifest.ShellVariable && written == template:
 		how = renderer(syntax, file)
 	}
-	return "this is " + string(written) + ", and its NodePool was not checked; check it with " + how
+	return how.because("this is " + string(written) + ", and its NodePool was not checked")
 }
 
-func unrendered(what string, syntax manifest.Syntax, file manifest.File) string {
-	return what + " is an unrendered template, and was not checked; check it with " + renderer(syntax, file)
+func unrendered(what string, syntax manifest.Syntax, file manifest.File) advice {
+	return renderer(syntax, file).because(what + " is an unrendered template, and was not checked")
 }
 
-func renderer(syntax manifest.Syntax, file manifest.File) string {
+func renderer(syntax manifest.Syntax, file manifest.File) advice {
 	switch syntax {
 	case manifest.GoTemplate:
 		return byHelm
 	case manifest.TerraformDirective:
 		return byTerraform
 	case manifest.KustomizeVariable:
-		return "`" + lintCommand + " -k OVERLAY`"
+		return byOverlay
 	case manifest.ShellVariable:
 		command := "envsubst < " + shellWord(file.Name)
 		if file.Rendered {
@@ -71,29 +85,29 @@ func renderer(syntax manifest.Syntax, file manifest.File) string {
 		} else if file.Name == snapshot.StandardInput {
 			command = "... | envsubst"
 		}
-		return "its variables set: `" + command + intoLint + " (for Flux, `flux envsubst`)"
+		return advice{"check it with its variables set:", snapshot.Command{Line: command + intoLint, Remark: "for Flux, `flux envsubst`"}}
 	default:
 		return byOtherTool
 	}
 }
 
-func embeddedAdvice(root *yaml.Node, file manifest.File) string {
-	const notChecked = ", which was not checked; check it with "
+func embeddedAdvice(root *yaml.Node, file manifest.File) advice {
+	const notChecked = ", which was not checked"
 	switch holder := manifest.Text(root, "kind"); {
 	case kustomize.IsKustomization(file.Name) && !file.Rendered:
 		dir := shellWord(filepath.Dir(file.Name))
 		if holder == "Component" {
 			dir = "OVERLAY"
 		}
-		return "an inline patch changes a NodePool" + notChecked + "`" + lintCommand + " -k " + dir + "`"
+		return by(lintCommand + " -k " + dir).because("an inline patch changes a NodePool" + notChecked)
 	case holder == "Kustomization":
-		return "an inline patch changes a NodePool" + notChecked + "`flux build kustomization NAME --path DIR" + intoLint
+		return by("flux build kustomization NAME --path DIR" + intoLint).because("an inline patch changes a NodePool" + notChecked)
 	case isPatchList(root), strings.HasSuffix(holder, "Transformer"):
-		return "a patch changes a NodePool" + notChecked + "`" + lintCommand + " -k OVERLAY`"
+		return byOverlay.because("a patch changes a NodePool" + notChecked)
 	case holder == "" && root.Kind == yaml.MappingNode, slices.Contains(chartInstallers, holder):
-		return "Helm values hold budgets or a NodePool" + notChecked + "`helm template CHART -f VALUES" + intoLint
+		return by("helm template CHART -f VALUES" + intoLint).because("Helm values hold budgets or a NodePool" + notChecked)
 	default:
-		return "this document holds budgets or a NodePool" + notChecked + byOtherTool
+		return byOtherTool.because("this document holds budgets or a NodePool" + notChecked)
 	}
 }
 

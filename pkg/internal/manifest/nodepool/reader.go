@@ -58,19 +58,21 @@ func (r *reader) refuseLine(line int, message string) {
 
 func (r *reader) refuseUnlessFound(at *yaml.Node, message string) {
 	if r.file.Found {
-		r.skipPool(at.Line, message)
+		r.skipPool(at.Line, advice{text: message})
 	} else {
 		r.refuseLine(at.Line, message)
 	}
 }
 
 // skip reports a part that cannot be checked.
-func (r *reader) skip(line int, why string) {
-	r.Skipped = append(r.Skipped, r.problem(line, why))
+func (r *reader) skip(line int, why advice) {
+	problem := r.problem(line, why.text)
+	problem.Command = why.command
+	r.Skipped = append(r.Skipped, problem)
 }
 
 // skipPool gives up the whole pool, for the first cause alone.
-func (r *reader) skipPool(line int, why string) {
+func (r *reader) skipPool(line int, why advice) {
 	if !r.isLost {
 		r.skip(line, why)
 	}
@@ -104,9 +106,9 @@ func (r *reader) text(node *yaml.Node, path string, check rule) *string {
 	if !r.is(node, path, yaml.ScalarNode, "a string") {
 		return nil
 	}
-	switch advice := check(node.Value); {
-	case advice != "":
-		r.refuse(node, "%s: the cluster would refuse %s; %s", path, quote(node.Value), advice)
+	switch fix := check(node.Value); {
+	case fix != "":
+		r.refuse(node, "%s: the cluster would refuse %s; %s", path, quote(node.Value), fix)
 	case node.ShortTag() != "!!str":
 		r.refuse(node, "%s: the cluster would refuse an unquoted number; write it as a string, %s", path, quote(node.Value))
 	default:

@@ -3,7 +3,6 @@ package lint
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/lint"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
@@ -17,11 +16,10 @@ func Report(page *terminal.Page, report *lint.Report) {
 	Findings(page, report.Findings)
 	for _, skip := range report.Skipped {
 		page.Spans(terminal.Span{Color: terminal.Bold, Text: skip.Origin + ": "}, terminal.Span{Text: "not checked"})
+		page.Prose("  ", skip.Message)
 		// A command stays on one line, so that it can be copied.
-		why, command, hasCommand := strings.Cut(skip.Why, " `")
-		page.Prose("  ", why)
-		if hasCommand {
-			page.Line(terminal.Plain, "  `"+command)
+		if skip.Command.Line != "" {
+			page.Line(terminal.Plain, "  "+skip.Command.String())
 		}
 		page.Blank()
 	}

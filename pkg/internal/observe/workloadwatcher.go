@@ -13,8 +13,9 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-// workloadLinger is how long the watches stay open unneeded, so that back-to-back rollouts share one list of all pods.
-const workloadLinger = time.Minute
+// workloadLinger is how long the watches stay open unneeded, and so the least time between two lists of all pods
+// where nodes drift one by one.
+const workloadLinger = 10 * time.Minute
 
 // WorkloadWatcher watches pods, PodDisruptionBudgets and Karpenter's events, but only while some pool needs them.
 type WorkloadWatcher struct {

@@ -29,7 +29,8 @@ const (
 	// watchTimeout is when the server is asked to end a watch. One that is still open at watchDeadline
 	// is on a dead connection, which nothing else would notice over HTTP/1.1.
 	watchTimeout  = 50 * time.Second
-	watchDeadline = watchTimeout + 15*time.Second
+	watchSlack    = 15 * time.Second
+	watchDeadline = watchTimeout + watchSlack
 	// bookmarkTimeout is how long a streaming list may be silent. Some proxies drop its closing bookmark.
 	bookmarkTimeout = 10 * time.Second
 	// probation is how long a resumed watch must stay open to be trusted. The server opens even one
@@ -37,6 +38,9 @@ const (
 	probation = 500 * time.Millisecond
 	// steadyAfter is how long a watch must stay open to end an outage.
 	steadyAfter = 3 * time.Second
+	// maxResumptions is how many watches may open and fail before a list is tried. An event that cannot
+	// be read would end every one of them.
+	maxResumptions = 5
 )
 
 // Follow feeds the sink until the context ends. It reports nil when the sink has the whole collection
@@ -52,10 +56,7 @@ func (s Source[O, R]) Follow(ctx context.Context, sink Sink[R], report func(erro
 		if err == nil || ctx.Err() != nil {
 			continue
 		}
-		// A server that sheds load is spared a list. After any other failure it may have been restored.
-		if !apierrors.IsTooManyRequests(err) {
-			f.resourceVersion = ""
-		}
+		f.planRetry(err)
 		isLasting, delay := f.outage.record(err, f.permission.IsDenied(err))
 		if isLasting {
 			report(err)
@@ -74,21 +75,50 @@ type follower[O runtime.Object, R any] struct {
 
 	// resourceVersion is where the next watch resumes. It is empty when a list is due.
 	resourceVersion string
-	outage          outage
-	permission      Permission
+	// mayBeRestored says that the server must be asked whether it has reached resourceVersion.
+	mayBeRestored bool
+	// skipStreaming sends the next list to pages, since a streaming one got no answer.
+	skipStreaming bool
+	outage        outage
+	permission    Permission
+}
+
+// planRetry decides whether the next try resumes or lists. Any failure can hide a restore of etcd, even
+// a 429, which is also what a server answers while it shuts down.
+func (f *follower[O, R]) planRetry(err error) {
+	switch {
+	case apierrors.IsTooManyRequests(err):
+		// A server that sheds load is spared a list, however long that goes on.
+		f.outage.openedWatches = 0
+	case !f.source.Resumes, isExpired(err), f.outage.openedWatches >= maxResumptions:
+		f.resourceVersion, f.outage.openedWatches = "", 0
+	}
+	f.mayBeRestored = f.resourceVersion != ""
 }
 
 // listAndWatch lists if that is due, and runs one watch to its end. Each list is a consistent read, so
 // a lagging API server cannot take us back in time.
 func (f *follower[O, R]) listAndWatch(ctx context.Context) error {
-	if f.resourceVersion == "" && clientfeatures.FeatureGates().Enabled(clientfeatures.WatchListClient) {
+	if f.mayBeRestored {
+		hasReached, err := f.source.hasReached(ctx, f.resourceVersion)
+		if err != nil {
+			return err
+		}
+		f.mayBeRestored = false
+		if !hasReached {
+			f.resourceVersion = ""
+		}
+	}
+	if f.resourceVersion == "" && !f.skipStreaming && clientfeatures.FeatureGates().Enabled(clientfeatures.WatchListClient) {
 		err := f.watch(ctx, metav1.ListOptions{SendInitialEvents: new(true), ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan})
-		// Any other failure may be that of a server or proxy that cannot stream a list.
-		if f.resourceVersion != "" || apierrors.IsTooManyRequests(err) || apierrors.IsForbidden(err) || errors.Is(err, errNoAnswer) {
+		f.skipStreaming = f.resourceVersion == "" && errors.Is(err, errNoAnswer)
+		// Any other failure may be that of a server or proxy that cannot stream a list, or not in time.
+		if f.resourceVersion != "" || f.skipStreaming || apierrors.IsTooManyRequests(err) || apierrors.IsForbidden(err) {
 			return err
 		}
 	}
 	if f.resourceVersion == "" {
+		f.skipStreaming = false
 		records, resourceVersion, err := f.source.List(ctx)
 		if err != nil {
 			return err
@@ -101,8 +131,10 @@ func (f *follower[O, R]) listAndWatch(ctx context.Context) error {
 
 // watch returns nil if the server has ended the watch in good order.
 func (f *follower[O, R]) watch(ctx context.Context, options metav1.ListOptions) (err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, watchDeadline, errNoAnswer)
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	deadline := time.AfterFunc(watchDeadline, func() { cancel(errNoAnswer) })
+	defer deadline.Stop()
 	defer func() { err = cmp.Or(context.Cause(ctx), err) }()
 	options.Watch, options.AllowWatchBookmarks, options.TimeoutSeconds = true, true, new(int64(watchTimeout.Seconds()))
 	started := time.Now()
@@ -113,12 +145,16 @@ func (f *follower[O, R]) watch(ctx context.Context, options metav1.ListOptions) 
 	}
 	defer watcher.Stop()
 	f.permission.IsDenied(nil)
+	f.outage.openedWatches++
 
 	isStreamingList, trustAfter := options.SendInitialEvents != nil, probation
 	if isStreamingList {
+		// A list may take any time, as long as it delivers.
+		deadline.Stop()
 		if err := f.receiveList(watcher); err != nil {
 			return err
 		}
+		deadline.Reset(max(watchDeadline-time.Since(started), watchSlack))
 		trustAfter = 0
 	}
 	if f.outage.reported {
@@ -139,7 +175,7 @@ func (f *follower[O, R]) watch(ctx context.Context, options metav1.ListOptions) 
 // receiveList reads a streaming list up to its closing bookmark.
 func (f *follower[O, R]) receiveList(watcher watch.Interface) error {
 	var records []R
-	for silence := time.NewTimer(bookmarkTimeout); ; silence.Reset(bookmarkTimeout) {
+	for silence := time.NewTimer(bookmarkTimeout); ; {
 		select {
 		case <-silence.C:
 			return errNoBookmark
@@ -153,6 +189,7 @@ func (f *follower[O, R]) receiveList(watcher watch.Interface) error {
 				return err
 			case event.Type == watch.Added:
 				records = append(records, f.source.Trim(object))
+				silence.Reset(bookmarkTimeout)
 			case event.Type == watch.Bookmark && metadata.GetAnnotations()[metav1.InitialEventsAnnotationKey] == "true":
 				f.sink.Replace(records)
 				f.resourceVersion = metadata.GetResourceVersion()
@@ -179,13 +216,13 @@ func (f *follower[O, R]) receiveChanges(watcher watch.Interface, trustAfter time
 			if err != nil {
 				return err
 			}
-			f.resourceVersion = metadata.GetResourceVersion()
 			switch event.Type {
 			case watch.Added, watch.Modified:
 				f.sink.Put(f.source.Trim(object))
 			case watch.Deleted:
 				f.sink.Delete(f.source.Trim(object))
 			}
+			f.resourceVersion = metadata.GetResourceVersion()
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -26,6 +27,7 @@ const (
 	added     = `{"type":"ADDED","object":{"apiVersion":"v1","kind":"Node","metadata":{"name":"a","resourceVersion":"7"}}}`
 	bookmark  = `{"type":"BOOKMARK","object":{"apiVersion":"v1","kind":"Node","metadata":{"resourceVersion":"7","annotations":{"k8s.io/initial-events-end":"true"}}}}`
 	throttled = `{"type":"ERROR","object":{"apiVersion":"v1","kind":"Status","status":"Failure","reason":"TooManyRequests","code":429}}`
+	expired   = `{"type":"ERROR","object":{"apiVersion":"v1","kind":"Status","status":"Failure","reason":"Expired","code":410}}`
 	page      = `{"apiVersion":"v1","kind":"NodeList","metadata":{"resourceVersion":"7"},"items":[{"metadata":{"name":"a"}}]}`
 )
 
@@ -109,11 +111,19 @@ func (s *script) play(next answer, duration time.Duration) (seen observed) {
 }
 
 func following(t *testing.T, first answer, test func(Gomega, *script)) {
+	followingSource(t, Source[*corev1.Node, string]{}, first, test)
+}
+
+func resuming(t *testing.T, first answer, test func(Gomega, *script)) {
+	followingSource(t, Source[*corev1.Node, string]{Resumes: true}, first, test)
+}
+
+func followingSource(t *testing.T, source Source[*corev1.Node, string], first answer, test func(Gomega, *script)) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &script{answer: first}
 		kinds := Kinds{"Node": &corev1.Node{}, "NodeList": &corev1.NodeList{}}
-		client := lo.Must(NewClient(&rest.Config{Transport: s, QPS: -1}, corev1.SchemeGroupVersion, runtime.ContentTypeJSON, kinds))
-		source := Source[*corev1.Node, string]{Client: client, Resource: "nodes", Trim: func(node *corev1.Node) string { return node.Name }}
+		source.Client = lo.Must(NewClient(&rest.Config{Transport: s, QPS: -1}, corev1.SchemeGroupVersion, runtime.ContentTypeJSON, kinds))
+		source.Resource, source.Trim = "nodes", func(node *corev1.Node) string { return node.Name }
 		go source.Follow(t.Context(), s, s.report)
 		synctest.Wait()
 		test(NewWithT(t), s)
@@ -129,7 +139,7 @@ func TestRenewedWatchesListOnlyOnce(t *testing.T) {
 }
 
 func TestBrokenConnectionLeadsToFreshList(t *testing.T) {
-	following(t, serve(5*time.Second, io.ErrUnexpectedEOF, added, bookmark), func(g Gomega, s *script) {
+	following(t, breaking, func(g Gomega, s *script) {
 		g.Expect(s.play(healthy, 10*time.Second)).To(Equal(observed{Requests: 2, Lists: 2}))
 	})
 }
@@ -184,6 +194,129 @@ func TestMissingBookmarkLeadsToPagedList(t *testing.T) {
 	following(t, noBookmark, func(g Gomega, s *script) {
 		g.Expect(s.play(noBookmark, 11*time.Second)).To(Equal(observed{Requests: 3, Lists: 1}))
 	})
+}
+
+// when answers the requests that have the parameter in one way, and the rest in another.
+func when(parameter string, then, otherwise answer) answer {
+	return func(request *http.Request) (*http.Response, error) {
+		return lo.Ternary(request.URL.Query().Has(parameter), then, otherwise)(request)
+	}
+}
+
+func always(code int, body string) answer {
+	return func(*http.Request) (*http.Response, error) { return respond(code, strings.NewReader(body)), nil }
+}
+
+func hanging(request *http.Request) (*http.Response, error) {
+	<-request.Context().Done()
+	return nil, request.Context().Err()
+}
+
+// trickle sends an event each second, and ends the watch some time after the last.
+func trickle(events []string, lingers time.Duration) answer {
+	return func(request *http.Request) (*http.Response, error) {
+		body, writer := io.Pipe()
+		context.AfterFunc(request.Context(), func() { writer.CloseWithError(request.Context().Err()) })
+		go func() {
+			for _, event := range events {
+				sleep(request.Context(), time.Second)
+				_, _ = io.WriteString(writer, event)
+			}
+			sleep(request.Context(), lingers)
+			_ = writer.Close()
+		}()
+		return respond(http.StatusOK, body), nil
+	}
+}
+
+func TestSlowStreamingListEndsInOneList(t *testing.T) {
+	objects := func(count int) []string { return slices.Repeat([]string{added}, count) }
+	for name, slow := range map[string]answer{
+		"it takes five minutes":             trickle(append(objects(300), bookmark), 0),
+		"it ends just before the deadline":  trickle(append(objects(63), bookmark), 5*time.Second),
+		"the server ends it before its end": trickle(objects(70), 0),
+		"none of its bookmarks closes it":   trickle(slices.Repeat([]string{strings.Replace(bookmark, "true", "false", 1)}, 1000), 0),
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := when("sendInitialEvents", slow, healthy)
+			following(t, server, func(g Gomega, s *script) {
+				g.Expect(s.play(server, 10*time.Minute)).To(And(HaveField("Lists", 1), HaveField("Failures", 0), HaveField("Last", BeNil())))
+			})
+		})
+	}
+}
+
+func TestUnansweredStreamingListLeadsToPagedList(t *testing.T) {
+	server := when("sendInitialEvents", hanging, healthy)
+	following(t, server, func(g Gomega, s *script) {
+		g.Expect(s.play(server, watchDeadline).Last).To(MatchError(errNoAnswer))
+		g.Expect(s.play(server, 5*time.Second)).To(And(HaveField("Lists", 1), HaveField("Last", BeNil())))
+	})
+}
+
+var breaking = serve(5*time.Second, io.ErrUnexpectedEOF, added, bookmark)
+
+func TestResumingSourceListsOnlyOnce(t *testing.T) {
+	for name, fault := range map[string]answer{
+		"broken connections":  breaking,
+		"refused connections": refused,
+		"no answer":           hanging,
+		"403":                 forbidden,
+		"500":                 always(http.StatusInternalServerError, ""),
+		"500 for watches":     when("watch", always(http.StatusInternalServerError, ""), healthy),
+		"429 in watches":      when("watch", always(http.StatusOK, throttled), healthy),
+	} {
+		t.Run(name, func(t *testing.T) {
+			resuming(t, breaking, func(g Gomega, s *script) {
+				s.play(fault, 5*time.Minute)
+				g.Expect(s.play(healthy, 2*time.Minute)).To(And(HaveField("Lists", 1), HaveField("Last", BeNil())))
+			})
+		})
+	}
+}
+
+func serverAt(version string) answer {
+	return when("watch", healthy, always(http.StatusOK, strings.Replace(page, "7", version, 1)))
+}
+
+// A server answers 429 while it shuts down, and the back-off can last until it is up again.
+func TestRestoreBehindThrottlingIsNoticed(t *testing.T) {
+	for version, lists := range map[string]int{"6": 2, "7": 1} {
+		for _, follow := range []func(*testing.T, answer, func(Gomega, *script)){following, resuming} {
+			follow(t, healthy, func(g Gomega, s *script) {
+				s.play(always(http.StatusTooManyRequests, ""), watchTimeout+10*time.Second)
+				g.Expect(s.play(serverAt(version), 30*time.Second)).To(And(HaveField("Lists", lists), HaveField("Last", BeNil())))
+			})
+		}
+	}
+}
+
+func TestResumingSourceListsAgainWhereItMust(t *testing.T) {
+	resumedWith := func(event string) answer {
+		// The new list ends at a later version, from which a watch can go on.
+		afterwards := serve(watchTimeout, nil, added, strings.Replace(bookmark, "7", "9", 1))
+		return func(request *http.Request) (*http.Response, error) {
+			return lo.Ternary(request.URL.Query().Get("resourceVersion") == "7", always(http.StatusOK, event), afterwards)(request)
+		}
+	}
+	for name, test := range map[string]struct {
+		server answer
+		lists  int
+	}{
+		"the server is ahead":     {serverAt("10"), 1},
+		"the server went back":    {serverAt("6"), 2},
+		"no number":               {serverAt("x"), 2},
+		"too old":                 {resumedWith(expired), 2},
+		"an event cannot be read": {resumedWith(`{"type":"ADDED","object":{}}`), 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			resuming(t, breaking, func(g Gomega, s *script) {
+				// A server that starts sheds load, which must not make us forget the broken connection.
+				s.play(always(http.StatusTooManyRequests, ""), 7*time.Second)
+				g.Expect(s.play(test.server, 80*time.Second).Lists).To(Equal(test.lists))
+			})
+		})
+	}
 }
 
 func TestPanicWhileFollowingIsSurvived(t *testing.T) {

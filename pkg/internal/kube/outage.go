@@ -26,6 +26,8 @@ type outage struct {
 	since    time.Time
 	delay    wait.DelayFunc
 	reported bool
+	// openedWatches counts those that opened since it began, none of which has lasted.
+	openedWatches int
 }
 
 // record takes a failure, and says whether to report it and when to try again.
@@ -37,7 +39,7 @@ func (o *outage) record(err error, denied bool) (report bool, delay time.Duratio
 	switch {
 	case denied:
 		report, delay = true, min(max(time.Since(o.since), graceRetryDelay), maxDeniedRetryDelay)
-	case apierrors.IsResourceExpired(err) || apierrors.IsGone(err):
+	case isExpired(err):
 		report = time.Since(o.since) >= expiryGrace
 	case apierrors.IsForbidden(err), time.Since(o.since) < failureGrace && !errors.Is(err, errNoAnswer):
 		delay = min(delay, graceRetryDelay)
@@ -47,3 +49,5 @@ func (o *outage) record(err error, denied bool) (report bool, delay time.Duratio
 	o.reported = o.reported || report
 	return report, delay
 }
+
+func isExpired(err error) bool { return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) }

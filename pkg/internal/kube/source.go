@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/rest"
 )
 
@@ -26,13 +27,15 @@ type Source[O runtime.Object, R any] struct {
 	LabelSelector string
 	FieldSelector string
 	Trim          func(O) R
+	// Resumes makes Follow go on from its resource version after a failure, for a collection that is costly to list.
+	Resumes bool
 }
 
 // Sink receives the records of a Source, from one goroutine.
 type Sink[R any] interface {
 	Put(R)
 	Delete(R)
-	// Replace delivers the whole collection, first and after a failure. It can be older than what came before, if etcd was restored.
+	// Replace delivers the whole collection, first and when a watch is not resumed. It can be older than what came before, if etcd was restored.
 	Replace([]R)
 }
 
@@ -60,6 +63,23 @@ func (s Source[O, R]) List(ctx context.Context) ([]R, string, error) {
 			return records, list.GetResourceVersion(), nil
 		}
 	}
+}
+
+// hasReached reports whether the server's resource version is at least the given one. After a restore of etcd
+// it is not, but the server would open a watch from there all the same, and keep silent.
+func (s Source[O, R]) hasReached(ctx context.Context, resourceVersion string) (bool, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, pageDeadline, errNoAnswer)
+	defer cancel()
+	page, err := s.request(metav1.ListOptions{Limit: 1}).MaxRetries(0).Do(ctx).Get()
+	if err != nil {
+		return false, fmt.Errorf("listing %s: %w", s.Resource, err)
+	}
+	list, err := meta.ListAccessor(page)
+	if err != nil {
+		return false, fmt.Errorf("listing %s: %w", s.Resource, err)
+	}
+	order, err := resourceversion.CompareResourceVersion(list.GetResourceVersion(), resourceVersion)
+	return err == nil && order >= 0, nil
 }
 
 func (s Source[O, R]) request(options metav1.ListOptions) *rest.Request {

@@ -33,7 +33,7 @@ func newWorkloadSources(config *rest.Config) (workloadSources, error) {
 	})
 	return workloadSources{
 		pods: kube.Source[*corev1.Pod, *snapshot.Pod]{
-			Client: core, Resource: "pods", FieldSelector: "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed", Trim: trimPod,
+			Client: core, Resource: "pods", FieldSelector: "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed", Trim: trimPod, Resumes: true,
 		},
 		pdbs: kube.Source[*policyv1.PodDisruptionBudget, *snapshot.PDB]{Client: policy, Resource: "poddisruptionbudgets", Trim: trimPDB},
 		// Kubernetes keeps the events of cluster-scoped objects in this namespace.

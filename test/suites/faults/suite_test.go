@@ -57,6 +57,7 @@ var _ = Describe("under faults,", Ordered, ContinueOnFailure, func() {
 		extendCRD()
 	})
 	Describe("the controller", controlPlaneSpecs)
+	Describe("the controller, during a stall,", podWatchSpecs)
 	Describe("the plugin's wait", waitSpecs)
 	Describe("the workload ends as it does in a clean run", workloadSpecs)
 })

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"path/filepath"
-	"strings"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -58,8 +57,7 @@ func (b *bench) forceRelist(r running) {
 	Expect(b.StartAPIServer()).To(Succeed())
 	Eventually(func() []string {
 		return lo.FilterMap(b.requestsSince(r, since), func(request cluster.Request, _ int) (string, bool) {
-			isList := request.Verb == "list" || strings.Contains(request.RequestURI, "sendInitialEvents=true")
-			return request.ObjectRef.Resource, isList && request.Status.Code == 200
+			return request.ObjectRef.Resource, request.ListsAll(request.ObjectRef.Resource)
 		})
 	}).WithPolling(time.Second).Should(ContainElements("nodes", "nodeclaims", "nodepools"))
 }

@@ -23,6 +23,7 @@ import (
 // running is the controller under measurement.
 type running struct {
 	*cluster.Process
+	relay                *cluster.Relay
 	user, metricsAddress string
 }
 
@@ -35,8 +36,10 @@ func (b *bench) startBinary(binary string, args ...string) running {
 	permissions := slices.Concat(fixtures.CRDPermissions("get", "list", "watch", "patch"), fixtures.ReportingPermissions, fixtures.HoldPermissions)
 	user, err := b.AddUser("bench-"+rand.String(6), permissions...)
 	Expect(err).NotTo(HaveOccurred())
-	r := running{user: user.Name, metricsAddress: fmt.Sprint("127.0.0.1:", lo.Must(cluster.FreePort()))}
-	r.Process, err = b.Run(b.Command(binary, append(args, "--kubeconfig", user.Kubeconfig, "--metrics-bind-address", r.metricsAddress)...))
+	relay, err := b.AddRelay(user)
+	Expect(err).NotTo(HaveOccurred())
+	r := running{relay: relay, user: user.Name, metricsAddress: fmt.Sprint("127.0.0.1:", lo.Must(cluster.FreePort()))}
+	r.Process, err = b.Run(b.Command(binary, append(args, "--kubeconfig", relay.User.Kubeconfig, "--metrics-bind-address", r.metricsAddress)...))
 	Expect(err).NotTo(HaveOccurred())
 	Eventually(r.Log).Should(ContainSubstring("reporting status.disruption"))
 	b.awaitAll(func(fixtures.Pool) bool { return true })

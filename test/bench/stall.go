@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"path/filepath"
 	"strings"
 	"time"
@@ -9,7 +8,9 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -23,7 +24,7 @@ const flipping = "flipping"
 
 // stall fills the cluster with pods, and then has PodDisruptionBudgets hold every node.
 func (b *bench) stall() {
-	b.loadWorkloads(b.pools)
+	b.driftOneByOne(func() { b.loadWorkloads(b.pools) })
 	b.againstRelease()
 
 	progress("marking all %d nodes Drifted", b.nodes)
@@ -35,6 +36,7 @@ func (b *bench) stall() {
 	})
 	b.whileStalled(r)
 	ourPeak := peakMiB(r.PID())
+	b.outagesInStall(r)
 	r.Stop()
 
 	_, peak := b.runBaseline(b.nodes+1, "-pods")
@@ -76,8 +78,7 @@ func (b *bench) whileStalled(r running) {
 	since := time.Now()
 	pass, _ := r.meanPass(func() {
 		for flip, ticks := 1, time.Tick(3*time.Second); time.Since(since) < length; flip++ {
-			patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status": {"disruptionsAllowed": %d}}`, flip%2))
-			Expect(b.Client.Status().Patch(ctx, blockingPDB(corev1.NamespaceDefault, flipping), patch)).To(Succeed())
+			b.flip(flip%2 == 1)
 			<-ticks
 		}
 	})
@@ -86,6 +87,20 @@ func (b *bench) whileStalled(r running) {
 	report("a stall, once reported", "no write, at most one request a second", len(ofOthers) == 0 && perSecond <= 1,
 		"%d writes, %.2f requests a second with the watches, %s a pass", len(ofOthers), perSecond, short(pass))
 	report("a PDB that flips every 3s for two minutes", "at most 3 writes", len(ofFlipping) <= 3, "%d", len(ofFlipping))
+}
+
+// flip writes the status of the flipping PodDisruptionBudget as Kubernetes' disruption controller does.
+func (b *bench) flip(allows bool) {
+	pdb := blockingPDB(corev1.NamespaceDefault, flipping)
+	Expect(b.Client.Get(ctx, client.ObjectKeyFromObject(pdb), pdb)).To(Succeed())
+	condition := metav1.Condition{Type: policyv1.DisruptionAllowedCondition, Status: metav1.ConditionFalse, Reason: policyv1.InsufficientPodsReason}
+	pdb.Status.DisruptionsAllowed = 0
+	if allows {
+		pdb.Status.DisruptionsAllowed, condition.Status, condition.Reason = 1, metav1.ConditionTrue, policyv1.SufficientPodsReason
+	}
+	pdb.Status.ObservedGeneration, condition.ObservedGeneration = pdb.Generation, pdb.Generation
+	meta.SetStatusCondition(&pdb.Status.Conditions, condition)
+	Expect(b.Client.Status().Update(ctx, pdb)).To(Succeed())
 }
 
 // lookUps times what the controller would do in place of watching the pods.

@@ -13,6 +13,7 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/preview"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/nodepool"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/estimate"
 )
 
@@ -22,8 +23,8 @@ func (a *app) estimate() *cobra.Command {
 		Short: "Work out when a rollout would end at best",
 		Long: `Work out when the drifted nodes would be replaced at best, under the pool's
 schedules: with the budgets as they are, and with each value tried. If no node
-is drifted, estimate the replacement of all. A rollout that a lasting hold stops
-is given no end.`,
+is drifted, estimate the replacement of all. A rollout that a lasting hold or
+a limit would stop is given no end.`,
 		Example: `  # Compare three budgets, at the pace that the controller has measured
   kubectl karpenter-budgets estimate web --try 5%,10%,3
 
@@ -54,9 +55,11 @@ is given no end.`,
 		if !slices.ContainsFunc(l.pools, func(pool sizing.Sized) bool { return preview.PaceOf(pool.Pool, question.PerNode).PerNode() > 0 }) {
 			return errors.New(`flag "per-node" not set, and no pace has been measured; the controller measures one in a pool's first rollout`)
 		}
-		view, err := a.viewWithHolds(cmd.Context(), l)
-		if err != nil {
-			return err
+		view := l.view()
+		if l.hasNodes() {
+			if err := a.addWorkloads(cmd.Context(), l.config, &view, observe.WorkloadQuery{}); err != nil {
+				return err
+			}
 		}
 		render(a.out, s.output, question.Answer(view), estimate.Print)
 		return nil

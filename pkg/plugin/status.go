@@ -27,7 +27,7 @@ ends or its window opens, and what holds it.`,
 	s.addAtFlag(cmd)
 	s.addZoneFlag(cmd)
 	s.output.addFlag(cmd)
-	check := cmd.Flags().Bool("check", false, "exit 1 if a pool is Stalled or has an invalid budget")
+	check := cmd.Flags().Bool("check", false, "exit 1 if a pool is Stalled, has an invalid budget or a stuck node, or has nodes and is not Ready")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		l, err := s.load(cmd.Context())
 		if err != nil {
@@ -40,6 +40,7 @@ ends or its window opens, and what holds it.`,
 		report := fleet.NewReport(view)
 		render(a.out, s.output, report, status.Print)
 		status.Gaps(a.log, report.Unread, report.Namespace)
+		status.OwnLooks(a.log, report.Lines())
 		if *check {
 			return checkPools(report.Items)
 		}
@@ -55,7 +56,7 @@ func checkPools(items []fleet.Item) error {
 	}
 	for _, item := range items {
 		if item.State == fleet.StateUnknown {
-			return fmt.Errorf("cannot check NodePool %q: its nodes could not be read, and it has no current stored status", item.Name)
+			return fmt.Errorf("cannot check NodePool %q: its nodes could not be read, and it has no current stored status to trust", item.Name)
 		}
 	}
 	return nil

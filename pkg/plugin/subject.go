@@ -71,6 +71,13 @@ func (a *app) explainSubject(asked subject, l loaded, view fleet.View) (report *
 			return explanation.NewForNode(view, member, pod), nil
 		}
 	}
+	if orphan := l.cluster.Inventory.Node(node); orphan != nil && pod == nil {
+		if pool, exists := lo.Find(view.Pools, func(pool sizing.Sized) bool { return pool.Pool.Name == orphan.Pool }); exists {
+			view.Pools = []sizing.Sized{pool}
+			view.Others = otherPools(l.cluster, view.Pools)
+			return explanation.NewForOrphan(view, orphan), nil
+		}
+	}
 	if pod != nil {
 		return nil, fmt.Errorf("pod %q runs on node %q, which is in no NodePool, so Karpenter will not replace it", pod.Key(), node)
 	}

@@ -41,9 +41,11 @@ func otherPools(cluster *observe.Cluster, selected []sizing.Sized) (others []sna
 	return others
 }
 
-// viewWithHolds reads the workloads too, if any node of the pools can be held.
+// viewWithHolds reads the Leases too and, if any node of the pools can be held, the workloads.
 func (a *app) viewWithHolds(ctx context.Context, l loaded) (fleet.View, error) {
 	view := l.view()
+	// Without them RolledOut is trusted as far as the NodeClaims agree, which is no gap worth a line of every run.
+	view.Leases, _ = observe.ListLeases(ctx, l.config)
 	if !view.NeedsWorkloads() {
 		return view, nil
 	}
@@ -66,7 +68,7 @@ func (a *app) addWorkloads(ctx context.Context, config *rest.Config, view *fleet
 			return err
 		}
 		if !confined.Lacks(snapshot.SourcePods) {
-			view.Workloads, view.Namespace = confined, query.Namespace
+			view.Workloads = confined
 		}
 	}
 	view.Unread = append(view.Unread, view.Workloads.Unread...)

@@ -75,6 +75,9 @@ Exits 0 at the goal, 1 on --timeout or with --fail-on-stall, and 2 on an error.`
 		if w.workloads, err = observe.NewWorkloadWatcher(config); err != nil {
 			return err
 		}
+		if w.leases, err = observe.NewLeases(config); err != nil {
+			return err
+		}
 		report, err := w.wait(cmd.Context())
 		if err == nil {
 			render(a.out, s.output, report, printReached)

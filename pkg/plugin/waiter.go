@@ -10,11 +10,10 @@ import (
 
 	"github.com/samber/lo"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/clock"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/goal"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
@@ -45,9 +44,9 @@ type waiter struct {
 
 	cluster   *observe.Cluster
 	workloads *observe.WorkloadWatcher
+	leases    *observe.Leases
 	// neededSince is since when the workloads have been needed, or zero.
 	neededSince time.Time
-	cache       *evaluate.Cache
 	// obstacles are those of the last look.
 	obstacles []error
 	// logged is the last line of progress for each pool, and for the connection under "".
@@ -65,12 +64,17 @@ func (w *waiter) wait(ctx context.Context) (*goal.Report, error) {
 		ctx, cancel = context.WithTimeoutCause(ctx, max(*w.timeout, syncTimeout)+2*maxLookInterval, cause)
 		defer cancel()
 	}
+	w.cluster.Pools.Clock = clock.RealClock{}
 	// A watch would retry for ever, where a wrong name or address should fail at once.
-	pools, err := w.selection.list(ctx, w.cluster)
-	if err != nil {
+	if _, err := w.selection.list(ctx, w.cluster); err != nil {
 		return nil, err
 	}
-	w.cache = evaluate.NewCache(evaluate.Options{BudgetedRepair: w.sizing.BudgetedRepair || slices.ContainsFunc(pools, sizing.ReportsUnhealthy)})
+	if w.tracker.Goal.Kind == goal.RolledOut {
+		// A user who may not read the Lease trusts RolledOut as far as the NodeClaims agree.
+		if w.leases.Load(ctx) == nil {
+			watches.Go(func() { w.leases.Follow(ctx) })
+		}
+	}
 	w.logged = map[string]string{}
 	watches.Go(func() { w.cluster.Follow(ctx) })
 	watches.Go(func() { w.workloads.Run(ctx) })
@@ -129,7 +133,7 @@ func (w *waiter) noteObstacles(report *goal.Report) error {
 	var stalls []error
 	w.obstacles = nil
 	for _, item := range report.Items {
-		if item.Obstacle == "" {
+		if item.IsReached {
 			continue
 		}
 		obstacle := fmt.Errorf("%s: %s", item.Name, item.Obstacle)
@@ -146,13 +150,11 @@ func (w *waiter) noteObstacles(report *goal.Report) error {
 
 // assess has the workloads watched for as long as they can tell why a pool is short of the goal.
 func (w *waiter) assess(pools []*snapshot.Pool, now time.Time) (report *goal.Report, awaitsWorkloads bool) {
-	view := fleet.View{At: now, ReadTime: now}
-	var assessments []*evaluate.Assessment
+	view := fleet.View{At: now, ReadTime: now, Leases: w.leases.List()}
 	var members []snapshot.Member
 	for _, pool := range pools {
 		s := w.cluster.Inventory.Snapshot(pool)
-		view.Pools, assessments = append(view.Pools, w.sizing.Count(s)), append(assessments, w.cache.Assess(s, now))
-		members = append(members, s.Members...)
+		view.Pools, members = append(view.Pools, w.sizing.Count(s)), append(members, s.Members...)
 	}
 	view.Others = otherPools(w.cluster, view.Pools)
 	for _, other := range view.Others {
@@ -160,15 +162,16 @@ func (w *waiter) assess(pools []*snapshot.Pool, now time.Time) (report *goal.Rep
 	}
 
 	const allPools = ""
-	isNeeded := slices.ContainsFunc(assessments, w.tracker.Goal.NeedsWorkloads)
-	w.workloads.SetNeeded(allPools, isNeeded)
 	view.Workloads = w.workloads.Workloads(allPools, members)
+	assessed := view.Assess()
+	isNeeded := slices.ContainsFunc(assessed, w.tracker.Goal.NeedsWorkloads)
+	w.workloads.SetNeeded(allPools, isNeeded)
 	if !isNeeded {
 		w.neededSince = time.Time{}
 	} else if w.neededSince.IsZero() {
 		w.neededSince = now
 	}
-	return w.tracker.Look(view.Assess(), assessments, now), view.Workloads == nil && now.Sub(w.neededSince) < workloadsTimeout
+	return w.tracker.Look(assessed, now), view.Workloads == nil && now.Sub(w.neededSince) < workloadsTimeout
 }
 
 func (w *waiter) progress(subject, text string) {

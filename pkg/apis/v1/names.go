@@ -46,11 +46,14 @@ const (
 	ConditionReasonPartlyUnlimited = "PartlyUnlimited"
 
 	// ConditionTypeRolledOut is True while no NodeClaim is outdated. The condition's reason is a
-	// RolloutState or ConditionReasonAwaitingKarpenter.
+	// RolloutState, ConditionReasonAwaitingKarpenter or ConditionReasonNodeClassNotReady.
 	ConditionTypeRolledOut = "RolledOut"
-	// ConditionReasonAwaitingKarpenter means that only Karpenter can tell whether the last edit outdates
-	// any node, and that it has not had the time yet. The condition's status is then Unknown.
+	// ConditionReasonAwaitingKarpenter means that only Karpenter can tell whether any node is
+	// outdated, and that it has not had the time yet. The condition's status is then Unknown.
 	ConditionReasonAwaitingKarpenter = "AwaitingKarpenter"
+	// ConditionReasonNodeClassNotReady means that no node is known to be outdated, but that Karpenter cannot
+	// tell while the NodeClass is not ready. The condition's status is then Unknown.
+	ConditionReasonNodeClassNotReady = "NodeClassNotReady"
 )
 
 // The reasons of the events on a NodePool.
@@ -61,6 +64,7 @@ const (
 	EventRolloutStarted         = "RolloutStarted"
 	EventRolloutStalled         = "RolloutStalled"
 	EventRolloutCompleted       = "RolloutCompleted"
+	EventDisruptionStuck        = "DisruptionStuck"
 )
 
 // AnnotationProgressDeadline on a NodePool overrides the controller's progress deadline, as in "2h".

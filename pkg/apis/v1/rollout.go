@@ -19,9 +19,9 @@ type RolloutStatus struct {
 	DriftReasons []DriftReason `json:"driftReasons,omitempty"`
 	// When the rollout started. Absent if none has been seen.
 	StartTime *metav1.Time `json:"startTime,omitempty"`
-	// When a node was last replaced.
+	// When an outdated node last stopped using up budget.
 	LastProgressTime *metav1.Time `json:"lastProgressTime,omitempty"`
-	// When the rollout is Stalled unless another node is replaced. Absent while the deadline is paused.
+	// When the rollout is Stalled unless it makes progress. Absent while the deadline is paused.
 	ProgressDeadlineTime *metav1.Time `json:"progressDeadlineTime,omitempty"`
 	// When the rollout will end at this NodePool's measured pace, under its schedules. Absent if there is no
 	// basis for an estimate.
@@ -29,10 +29,10 @@ type RolloutStatus struct {
 	// When the rollout became Complete.
 	EndTime *metav1.Time `json:"endTime,omitempty"`
 	// The cause of the stall: the kind of a hold, InvalidBudget or NodesNotReady. It stays until the next
-	// node is replaced, even if the rollout is no longer Stalled.
+	// progress, even if the rollout is no longer Stalled.
 	LastStallCause string `json:"lastStallCause,omitempty"`
-	// The median time from a node being picked until it is gone. Before the first node of a rollout is
-	// gone, it is that of the previous rollout.
+	// The median time from a node being picked until it stops using up budget. Before the first progress
+	// of a rollout, it is that of the previous rollout.
 	SecondsPerNode int64 `json:"secondsPerNode,omitempty"`
 	// The time in which the budget was all used and more outdated nodes waited. A larger budget would shorten it.
 	SecondsAtLimit int64 `json:"secondsAtLimit"`
@@ -42,6 +42,46 @@ type RolloutStatus struct {
 	SecondsStalled int64 `json:"secondsStalled"`
 	// The time up to which those three totals are added up. It moves only when something else changes.
 	LastUpdateTime *metav1.Time `json:"lastUpdateTime,omitempty"`
+	// The deleting NodeClaims, outdated or not, that will not go until somebody acts.
+	Stuck int32 `json:"stuck,omitempty"`
+	// What the controller needs to go on after a restart. Absent once the rollout has ended. Scripts should not read it.
+	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
+}
+
+// What the objects themselves do not tell of a rollout.
+type Checkpoint struct {
+	// A hash of the template and the limits.
+	TemplateHash string `json:"templateHash"`
+	// When those last changed. Karpenter's events from before say nothing of the present.
+	TemplateTime *metav1.Time `json:"templateTime,omitempty"`
+	// A hash of the budgets.
+	BudgetsHash string `json:"budgetsHash"`
+	// The last hash annotation on the NodePool that the controller could reproduce.
+	AgreedHash string `json:"agreedHash,omitempty"`
+	// When the progress deadline began to run, put off by the pauses since.
+	DeadlineStartTime *metav1.Time `json:"deadlineStartTime,omitempty"`
+	// Since when the progress deadline is paused.
+	PauseTime *metav1.Time `json:"pauseTime,omitempty"`
+	// When the newest outdated NodeClaim was created.
+	NewestOutdatedTime *metav1.Time `json:"newestOutdatedTime,omitempty"`
+	// How many NodeClaims are at least that old. It can only fall, which tells how many have gone.
+	OlderNodeClaims int32 `json:"olderNodeClaims,omitempty"`
+	// When Drifted conditions last vanished from NodeClaims that stayed.
+	UnmarkedTime *metav1.Time `json:"unmarkedTime,omitempty"`
+	// The new NodeClaims that have failed since a node last initialized.
+	Failures *Failures `json:"failures,omitempty"`
+}
+
+// New NodeClaims that went before they had initialized.
+type Failures struct {
+	// How many failed in a row, each created after the one before had failed.
+	Count int32 `json:"count"`
+	// When the last one failed.
+	LastTime metav1.Time `json:"lastTime"`
+	// Whether the last one had an instance.
+	Launched bool `json:"launched,omitempty"`
+	// When the failures became a lasting cause.
+	LastingTime *metav1.Time `json:"lastingTime,omitempty"`
 }
 
 // One reason for which NodeClaims are outdated.
@@ -91,12 +131,14 @@ const (
 	HoldNodePoolNotReady                HoldKind = "NodePoolNotReady"
 	HoldNodePoolLimits                  HoldKind = "NodePoolLimits"
 	HoldReplacementNotReady             HoldKind = "ReplacementNotReady"
+	HoldInsufficientCapacity            HoldKind = "InsufficientCapacity"
 	HoldPodsUnschedulable               HoldKind = "PodsUnschedulable"
 	HoldPodDisruptionBudget             HoldKind = "PodDisruptionBudget"
 	HoldOverlappingPodDisruptionBudgets HoldKind = "OverlappingPodDisruptionBudgets"
 	HoldPodDoNotDisrupt                 HoldKind = "PodDoNotDisrupt"
 	HoldNodeDoNotDisrupt                HoldKind = "NodeDoNotDisrupt"
 	HoldNodeNotInitialized              HoldKind = "NodeNotInitialized"
+	HoldNodeMissing                     HoldKind = "NodeMissing"
 	HoldPodTerminating                  HoldKind = "PodTerminating"
 	HoldVolumeAttached                  HoldKind = "VolumeAttached"
 	HoldInstanceTerminating             HoldKind = "InstanceTerminating"

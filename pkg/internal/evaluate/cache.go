@@ -1,19 +1,19 @@
 package evaluate
 
 import (
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
+	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/rollout"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-// Cache assesses the same pools again and again, and keeps what one assessment tells the next.
+// Cache assesses the same pools again and again. It keeps what is costly to work out, and what the pools do not show yet.
 type Cache struct {
 	options Options
 
@@ -24,8 +24,11 @@ type Cache struct {
 
 type entry struct {
 	uid     types.UID
-	memory  memory
+	last    Assessment
+	journal rollout.Journal
 	written *v1.DisruptionStatus
+	// knowsStuck is false from taking over a pool until its stuck nodes have been counted.
+	knowsStuck bool
 }
 
 // NewCache returns an empty cache.
@@ -39,21 +42,36 @@ func (c *Cache) Assess(s snapshot.Snapshot, now time.Time) *Assessment {
 	defer c.mu.Unlock()
 	known := c.byName[s.Pool.Name]
 	if known == nil || known.uid != s.Pool.UID {
-		known = &entry{uid: s.Pool.UID}
+		known = &entry{uid: s.Pool.UID, knowsStuck: s.Pool.Status.Condition(v1.ConditionTypeRolledOut) == nil}
 		c.byName[s.Pool.Name] = known
 	}
-	around := surroundings{Options: c.options, previous: storedStatus(s.Pool), neighbors: slices.Collect(maps.Values(c.neighbors))}
+	in := Input{Snapshot: s, Options: c.options, Previous: StoredStatus(s.Pool), Neighbors: lo.Values(c.neighbors)}
 	// What was last written stands in where the CRD holds only a part of it, or has been stripped.
-	if around.previous == nil || s.PartialSchema && known.written != nil {
-		around.previous = known.written
+	if in.Previous == nil || s.PartialSchema && known.written != nil {
+		in.Previous = known.written
 	}
 	var a *Assessment
-	a, known.memory = assess(s, known.memory, around, now)
+	a, known.journal = assess(in, known.last, known.journal, now)
+	if s.PartialSchema && !known.knowsStuck {
+		// The process before may have warned of these nodes, and the pool could not store that.
+		a.Rollout.Events = lo.Reject(a.Rollout.Events, func(event rollout.Event, _ int) bool { return event.Reason == v1.EventDisruptionStuck })
+	}
+	// The findings would keep pods in memory.
+	known.last = *a
+	known.last.Held = holds.Result{}
 	delete(c.neighbors, s.Pool.Name)
-	if neighbor := known.memory.asNeighbor; neighbor != nil {
+	if neighbor := a.AsNeighbor(); neighbor != nil {
 		c.neighbors[neighbor.Name] = *neighbor
 	}
 	return a
+}
+
+// AsNeighbor is nil unless other pools may have to wait for this one.
+func (a *Assessment) AsNeighbor() *holds.Neighbor {
+	if a.Status.Rollout.State != v1.RolloutProgressing {
+		return nil
+	}
+	return a.Held.AsNeighbor
 }
 
 // MarkWritten notes that the pool shows as much of the assessment as its CRD can hold.
@@ -61,7 +79,7 @@ func (c *Cache) MarkWritten(pool *snapshot.Pool, a *Assessment) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if known := c.byName[pool.Name]; known != nil && known.uid == pool.UID {
-		known.written = new(a.Status)
+		known.written, known.knowsStuck = new(a.Status), known.knowsStuck || !a.isPending
 	}
 }
 
@@ -85,7 +103,7 @@ func (c *Cache) Latest() map[string]*Assessment {
 	defer c.mu.Unlock()
 	latest := make(map[string]*Assessment, len(c.byName))
 	for name, known := range c.byName {
-		latest[name] = new(known.memory.last)
+		latest[name] = new(known.last)
 	}
 	return latest
 }

@@ -2,13 +2,16 @@ package evaluate_test
 
 import (
 	"fmt"
+	"slices"
 	"time"
+	"unique"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -20,16 +23,26 @@ func draining(then func(*scene)) func(*scene) {
 	return func(s *scene) { s.drain("web-0"); then(s) }
 }
 
-func withPDB(ownerKind string, neverAllows bool, edit func(*snapshot.Pod, *snapshot.PDB)) func(*scene) {
-	return func(s *scene) { edit(s.addPod("web-0", ownerKind), s.addPDB("checkout", neverAllows)) }
+func withPDB(ownerKind string, forbids bool, edit func(*snapshot.Pod, *snapshot.PDB)) func(*scene) {
+	return func(s *scene) { edit(s.addPod("web-0", ownerKind), s.addPDB("checkout", forbids)) }
+}
+
+func unlaunched(provider string, created time.Time) *snapshot.NodeClaim {
+	return &snapshot.NodeClaim{Name: "batch-1", Created: created, Shape: unique.Make(snapshot.Shape{Provider: provider})}
 }
 
 func asItIs(*snapshot.Pod, *snapshot.PDB) {}
 
+const fitsNowhere = "Not all pods would schedule, shop/on-web-0 => "
+
 func unschedulable(poolsAtLimit ...string) func(*scene) {
 	return func(s *scene) {
 		s.addPod("web-0", "Deployment")
-		s.addEvent("web-0", snapshot.Event{Cause: snapshot.EventCauseUnschedulable, PoolsAtLimit: poolsAtLimit, Pods: []string{"shop/on-web-0"}})
+		message := fitsNowhere + "incompatible requirements"
+		for _, pool := range poolsAtLimit {
+			message += `; all available instance types exceed limits for nodepool: "` + pool + `"`
+		}
+		s.addEvent("web-0", karpenter.ReasonBlocked, message)
 	}
 }
 
@@ -46,23 +59,29 @@ var _ = Describe("the holds of one outdated node", func() {
 		Entry("a mark that does not come", onClaim(func(c *snapshot.NodeClaim, _ time.Time) { c.Drifted = false }), v1.RolloutStalled, "KarpenterInactive  true 1 []"),
 		Entry("none if Karpenter's conditions carry no generation", func(s *scene) {
 			s.edit("{weight: 1}")
-			s.setCondition(metav1.Condition{Type: "Ready", Status: metav1.ConditionTrue})
+			s.Pool.Status.Conditions = slices.Clone(s.Pool.Status.Conditions)
+			for i := range s.Pool.Status.Conditions[:2] {
+				s.Pool.Status.Conditions[i].ObservedGeneration = 0
+			}
 		}, v1.RolloutProgressing),
 		Entry("another pool's NodeClaim without an instance", func(s *scene) {
-			s.Starting = []*snapshot.NodeClaim{{Name: "batch-1", Created: s.now}}
+			s.Starting = []*snapshot.NodeClaim{unlaunched("", s.now)}
 		}, v1.RolloutProgressing, "NodeClaimNotLaunched  false 1 [batch-1]"),
 		Entry("the same, for good", func(s *scene) {
-			s.Starting = []*snapshot.NodeClaim{{Name: "batch-1", Created: s.now.Add(-5 * time.Minute)}}
+			s.Starting = []*snapshot.NodeClaim{unlaunched("", s.now.Add(-5*time.Minute))}
 		}, v1.RolloutStalled, "NodeClaimNotLaunched  true 1 [batch-1]"),
+		Entry("none by a NodeClaim of the cloud's own Karpenter", func(s *scene) {
+			s.Starting = []*snapshot.NodeClaim{unlaunched("eks.amazonaws.com", s.now.Add(-5*time.Minute))}
+		}, v1.RolloutProgressing),
 		Entry("none by an event from when the pool was not Ready", func(s *scene) {
-			s.setCondition(metav1.Condition{Type: "Ready", Status: metav1.ConditionFalse, ObservedGeneration: s.Pool.Generation})
+			s.setReady(metav1.ConditionFalse)
 			unschedulable()(s)
 			s.run(2 * time.Minute)
 			s.karpenterSees()
 		}, v1.RolloutProgressing),
 		Entry("a pool that is not Ready, without its effect", func(s *scene) {
 			unschedulable()(s)
-			s.setCondition(metav1.Condition{Type: "Ready", Status: metav1.ConditionFalse, ObservedGeneration: s.Pool.Generation})
+			s.setReady(metav1.ConditionFalse)
 		}, v1.RolloutStalled, "NodePoolNotReady  true 1 [web]"),
 		Entry("a static pool at its limit", func(s *scene) { s.edit("{replicas: 1, limits: {nodes: 1}}"); s.karpenterSees() },
 			v1.RolloutStalled, "NodePoolLimits  true 1 [web]"),
@@ -112,8 +131,8 @@ var _ = Describe("the holds of one outdated node", func() {
 			first := s.now
 			s.run(2 * time.Minute)
 			s.now = s.now.Add(-interval)
-			s.addEvent("web-0", snapshot.Event{Cause: snapshot.EventCauseNominated, First: first})
-			s.Workloads.Events["web-0"][0].Last = s.now.Add(2 * time.Minute)
+			event := s.addEvent("web-0", karpenter.ReasonBlocked, "Node is nominated for a pending pod")
+			event.First, event.Last = first, s.now.Add(2*time.Minute)
 		}, v1.RolloutProgressing, "NodeNominated Drifted false 1 [node-web-0]"),
 		Entry("a terminating pod", draining(func(s *scene) {
 			pod := s.addPod("web-0", "Deployment")
@@ -126,49 +145,21 @@ var _ = Describe("the holds of one outdated node", func() {
 		})), v1.RolloutProgressing),
 		Entry("a volume", draining(onClaim(func(c *snapshot.NodeClaim, _ time.Time) { c.AwaitingVolumes = true })),
 			v1.RolloutProgressing, "VolumeAttached Draining false 1 [node-web-0]"),
-		Entry("an instance", draining(onClaim(func(c *snapshot.NodeClaim, _ time.Time) { c.InstanceTerminating = true })),
+		Entry("none by an instance that takes minutes to end", draining(func(s *scene) { s.terminate("web-0"); s.run(11 * time.Minute) }), v1.RolloutProgressing),
+		Entry("an instance that takes a quarter of an hour", draining(func(s *scene) { s.terminate("web-0"); s.run(13 * time.Minute) }),
 			v1.RolloutProgressing, "InstanceTerminating Draining false 1 [node-web-0]"),
+		Entry("a NodeClaim without a Node", func(s *scene) { s.change("web-0", func(m *snapshot.Member) { m.Node, m.Counted = nil, false }) },
+			v1.RolloutStalled, "NodeMissing Drifted true 1 [web-0]"),
+		Entry("the same, not for good while it has only just initialized", func(s *scene) {
+			s.change("web-0", func(m *snapshot.Member) { m.Node, m.Counted, m.Claim.InitializedTime = nil, false, s.now })
+		}, v1.RolloutProgressing, "NodeMissing Drifted false 1 [web-0]"),
 		Entry("a pick with no replacement", func(s *scene) { s.pick("web-0"); s.run(3 * time.Minute) }, v1.RolloutProgressing, "ReplacementNotReady  false 1 []"),
 	)
-
-	It("name a bad image after five minutes, and stall from Karpenter's first time-out until a new node initializes", func() {
-		s := rollingScene(1, one)
-		s.pick("web-0")
-		first := s.addStartingNode()
-		s.run(4 * time.Minute)
-		Expect(s.holds()).To(BeEmpty())
-		s.run(2 * time.Minute)
-		Expect(s.holds()).To(Equal([]string{"ReplacementNotReady  false 1 [web-1]"}))
-		s.run(6 * time.Minute)
-		s.remove(first)
-		s.pick("web-0")
-		s.addStartingNode()
-		s.run(time.Minute)
-		s.restart()
-		s.run(time.Minute)
-		Expect(s.summary()).To(Equal("0/1 Stalled (ReplacementNotReady)"))
-		s.addNode()
-		s.pass()
-		Expect(s.summary()).To(Equal("0/1 Progressing"))
-		Expect(s.events).To(Equal([]string{started, stalled}))
-	})
-
-	It("stall while launches fail, but not for one lack of capacity", func() {
-		s := rollingScene(1, one)
-		failed := s.addStartingNode()
-		s.change(failed, func(m *snapshot.Member) { m.Claim.ProviderID = "" })
-		s.remove(failed)
-		s.run(2 * time.Minute)
-		Expect(s.summary()).To(Equal("0/1 Stalled (ReplacementNotReady)"))
-		s.pick("web-0")
-		s.addStartingNode()
-		s.run(4 * time.Minute)
-		Expect(s.summary()).To(Equal("0/1 Progressing"))
-	})
 
 	It("name the pool with older drift that Karpenter is busy with, and pause the deadline", func() {
 		busy := rollingScene(50, `[{nodes: "100%"}]`)
 		s := newScene(1, one)
+		s.neighbor = busy
 		s.cache, s.Pool.Name, s.Pool.UID = busy.cache, "later", "later"
 		onClaim(func(c *snapshot.NodeClaim, _ time.Time) { c.Pool = "later" })(s)
 		s.run(interval)
@@ -195,7 +186,7 @@ var _ = Describe("the list of holds", func() {
 		s.run(2 * time.Minute)
 		Expect(s.last.NeedsWorkloads).To(BeFalse())
 		s.run(time.Minute)
-		Expect(append(s.holds(), s.summary())).To(Equal([]string{"PodDoNotDisrupt Draining true 1 [Deployment shop/checkout]", "Complete"}))
+		Expect(append(s.holds(), s.summary())).To(Equal([]string{"PodDoNotDisrupt Draining true 1 [Deployment shop/checkout]", "Complete, 1 stuck"}))
 	})
 
 	It("is bounded", func() {

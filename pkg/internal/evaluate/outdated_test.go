@@ -45,7 +45,7 @@ var _ = Describe("outdated nodes", func() {
 	It("stay outdated if Karpenter stops between writing its conditions and its hash", func() {
 		s := newScene(2, one)
 		s.editTemplate("next")
-		s.setCondition(metav1.Condition{Type: "Ready", Status: metav1.ConditionTrue, ObservedGeneration: s.Pool.Generation})
+		s.setReady(metav1.ConditionTrue)
 		s.run(5 * time.Minute)
 		Expect(s.summary()).To(Equal("0/2 Stalled (KarpenterInactive)"))
 	})
@@ -54,7 +54,7 @@ var _ = Describe("outdated nodes", func() {
 		s := newScene(2, one)
 		s.editTemplate("next")
 		distrust(s)
-		s.setCondition(metav1.Condition{Type: "Ready", Status: metav1.ConditionTrue, ObservedGeneration: s.Pool.Generation})
+		s.setReady(metav1.ConditionTrue)
 		s.restart()
 		s.run(50 * time.Second)
 		Expect(s.last.RolledOut()).To(And(HaveField("Status", metav1.ConditionUnknown), HaveField("Reason", "AwaitingKarpenter")))

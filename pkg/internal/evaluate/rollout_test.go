@@ -2,7 +2,6 @@ package evaluate_test
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -116,7 +115,7 @@ var _ = Describe("a rollout", func() {
 		departures := s.Departures
 		s.run(time.Minute)
 		s.Departures = departures
-		Expect(other.Assess(s.snapshot(), s.now).Status).To(BeComparableTo(*s.Pool.Status.Disruption))
+		Expect(s.damper.Damp("web", other.Assess(s.snapshot(), s.now), s.now).Status).To(BeComparableTo(*s.Pool.Status.Disruption))
 	})
 
 	It("has no events or holds once the pool is being deleted", func() {
@@ -216,8 +215,8 @@ var _ = Describe("a stall", func() {
 
 	DescribeTable("names the budgets when they are at fault", func(budgets, cause string) {
 		s := rollingScene(2, budgets)
-		s.change("web-0", func(m *snapshot.Member) { m.Node = &snapshot.Node{Name: m.Node.Name} })
-		s.run(2 * time.Minute)
+		s.change("web-0", func(m *snapshot.Member) { m.Node = &snapshot.Node{Name: m.Node.Name, NotReadySince: s.now} })
+		s.run(6 * time.Minute)
 		Expect(s.summary()).To(Equal("0/2 Stalled (" + cause + ")"))
 		Expect(s.message()).To(ContainSubstring("Drifted: 0 allowed"))
 		Expect(s.holds()).To(BeEmpty())
@@ -231,7 +230,7 @@ var _ = Describe("a stall", func() {
 		s.run(stalledFor)
 		s.writes = 0
 		for second := range 120 {
-			pdb.Allowed = int32(second / 3 % 2)
+			s.setAllowed(pdb, int32(second/3%2))
 			s.now = s.now.Add(time.Second)
 			s.pass()
 		}
@@ -285,19 +284,19 @@ var _ = Describe("the progress deadline", func() {
 		Expect(s.rollout().ProgressDeadlineTime.Time).To(BeTemporally("==", monday.Add(95*time.Minute)))
 	})
 
-	It("pauses through a drain that a terminationGracePeriod ends, whatever holds it", func() {
-		s, _ := stalledScene()
-		for _, name := range []string{"web-0", "web-1"} {
-			s.change(name, func(m *snapshot.Member) { m.Claim.TerminationGracePeriod = "2h" })
-		}
+	It("pauses through a drain whose hold ends by itself, also across a restart", func() {
+		s := rollingScene(2, one)
+		pod := s.addPod("web-0", "Deployment")
+		pod.DeletionTime, pod.GracePeriod = s.now.Add(2*time.Hour), 2*time.Hour
+		s.run(10 * time.Minute)
 		s.drain("web-0")
-		s.change("web-0", func(m *snapshot.Member) { m.Claim.DrainDeadline = s.now.Add(2 * time.Hour) })
 		s.run(time.Hour)
 		s.restart()
-		s.run(59 * time.Minute)
+		s.run(40 * time.Minute)
 		Expect(s.rollout()).To(And(HaveField("Summary", "0/2 Progressing"), HaveField("ProgressDeadlineTime", BeNil())))
-		Expect(s.holds()).To(Equal([]string{"PodDisruptionBudget Draining false 1 [shop/checkout]"}))
-		Expect(s.message()).To(ContainSubstring("until 2026-03-02T11:07:00Z at the latest"))
+		Expect(s.message()).To(ContainSubstring("until 2026-03-02T11:06:00Z at the latest"))
+		s.run(11 * time.Minute)
+		Expect(s.rollout().ProgressDeadlineTime.Time).To(BeTemporally("~", s.now.Add(20*time.Minute), interval))
 	})
 })
 
@@ -330,52 +329,4 @@ var _ = Describe("where only conditions can be stored, a rollout", func() {
 		Entry("by a hold", func() *scene { s, _ := stalledScene(); return s }, "shop/checkout"),
 		Entry("by the deadline", func() *scene { s := rollingScene(2, one); s.run(time.Hour); return s }, "No cause was found"),
 	)
-})
-
-var _ = Describe("a single look", func() {
-	once := func(s *scene) v1.RolloutStatus {
-		return *evaluate.AssessOnce([]snapshot.Snapshot{s.snapshot()}, options, s.now)[0].Status.Rollout
-	}
-
-	It("reports lasting holds at once, and applies no deadline, without a stored status", func() {
-		s := newScene(1, one)
-		s.drift()
-		s.now = s.now.Add(time.Hour)
-		Expect(once(s)).To(And(HaveField("Summary", "1 left, Progressing"), HaveField("ProgressDeadlineTime", BeNil())))
-		s.addPod("web-0", "Deployment").DoNotDisrupt = true
-		Expect(once(s).Summary).To(Equal("1 left, Stalled (PodDoNotDisrupt)"))
-	})
-
-	DescribeTable("does not take back Stalled when the controller lists a cause that came late", func(cause func(*scene), ahead int) {
-		s := rollingScene(1, one)
-		s.run(2 * time.Minute)
-		cause(s)
-		var live, stored []v1.RolloutState
-		for range 12 {
-			s.run(interval)
-			live, stored = append(live, once(s).State), append(stored, s.last.Status.Rollout.State)
-		}
-		first := slices.Index(live, v1.RolloutStalled)
-		Expect(live[first:]).To(HaveEach(v1.RolloutStalled))
-		Expect(slices.Index(stored, v1.RolloutStalled) - first).To(BeNumerically("<=", ahead))
-	},
-		Entry("an event, which has an age", func(s *scene) {
-			s.addEvent("web-0", snapshot.Event{Cause: snapshot.EventCauseUnschedulable, PoolsAtLimit: []string{"web"}})
-		}, 1),
-		Entry("an annotation, which has none", func(s *scene) {
-			s.change("web-0", func(m *snapshot.Member) { m.Node.DoNotDisrupt = true })
-		}, 6),
-	)
-
-	It("takes the history and the deadline from a current one, whatever the controller's flag", func() {
-		s := newScene(3, one)
-		s.cache = evaluate.NewCache(evaluate.Options{ProgressDeadline: 5 * time.Minute})
-		s.drift()
-		s.pass()
-		s.replace(time.Minute, "web-0")
-		s.run(4 * time.Minute)
-		Expect(once(s).Summary).To(Equal("1/3 Progressing"))
-		s.run(2 * time.Minute)
-		Expect(once(s).Summary).To(Equal("1/3 Stalled (Unknown)"))
-	})
 })

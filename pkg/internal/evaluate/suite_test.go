@@ -21,6 +21,8 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/publish"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -36,16 +38,21 @@ var (
 	options = evaluate.Options{ProgressDeadline: 30 * time.Minute}
 )
 
-// scene is one pool, with a stand-in for the controller that stores each assessment that differs.
+// scene is one pool, with a stand-in for the controller that stores each assessment that differs. After each pass it
+// checks that the plugin agrees, and that a restart would change nothing.
 type scene struct {
 	snapshot.Snapshot
-	now   time.Time
-	cache *evaluate.Cache
-	spec  []byte
+	now     time.Time
+	cache   *evaluate.Cache
+	damper  publish.Damper
+	options evaluate.Options
+	spec    []byte
 	// pending hides the workloads, as before their first list.
 	pending bool
 	pdbs    []*snapshot.PDB
 	made    int
+	// neighbor is another pool of the same cluster, or nil.
+	neighbor *scene
 
 	last   *evaluate.Assessment
 	writes int
@@ -54,7 +61,7 @@ type scene struct {
 
 // newScene has a Complete pool of so many nodes, named web-0 and so on, that Karpenter is up to date with.
 func newScene(nodes int, budgets string) *scene {
-	s := &scene{now: monday, cache: evaluate.NewCache(options), spec: []byte("{}")}
+	s := &scene{now: monday, cache: evaluate.NewCache(options), options: options, spec: []byte("{}")}
 	s.Pool = &snapshot.Pool{Name: "web", UID: "web", Annotations: map[string]string{karpv1.NodePoolHashVersionAnnotationKey: "v3"}}
 	s.Workloads = &snapshot.Workloads{Pods: map[string][]*snapshot.Pod{}, Events: map[string][]*snapshot.Event{}}
 	s.edit("{disruption: {budgets: " + budgets + "}, template: {spec: {nodeClassRef: {name: default}}}}")
@@ -62,7 +69,9 @@ func newScene(nodes int, budgets string) *scene {
 	for range nodes {
 		s.addNode()
 	}
-	s.run(5 * time.Minute)
+	s.pass()
+	s.now = s.now.Add(5 * time.Minute)
+	s.pass()
 	s.writes = 0
 	return s
 }
@@ -102,16 +111,29 @@ func (s *scene) hash() string {
 
 func (s *scene) karpenterSees() {
 	s.Pool.Annotations[karpv1.NodePoolHashAnnotationKey] = s.hash()
-	s.setCondition(metav1.Condition{Type: "Ready", Status: metav1.ConditionTrue, ObservedGeneration: s.Pool.Generation})
+	s.setReady(metav1.ConditionTrue)
+}
+
+// setReady takes the NodeClass to be the cause.
+func (s *scene) setReady(status metav1.ConditionStatus) {
+	for _, conditionType := range []string{"Ready", karpv1.ConditionTypeNodeClassReady} {
+		s.setCondition(metav1.Condition{Type: conditionType, Status: status, Reason: "Subnets", ObservedGeneration: s.Pool.Generation})
+	}
 }
 
 func (s *scene) karpenterMarks() {
 	for _, member := range s.Members {
-		isDrifted := member.Claim.Shape.Value().Hash != s.hash()
-		s.change(member.Claim.Name, func(m *snapshot.Member) {
-			m.Claim.Drifted, m.Claim.DriftReason, m.Claim.DriftTime = isDrifted, "NodePoolDrifted", s.now
-		})
+		if isDrifted := member.Claim.Shape.Value().Hash != s.hash(); isDrifted != member.Claim.Drifted {
+			s.mark(member.Claim.Name, lo.Ternary(isDrifted, "NodePoolDrifted", ""))
+		}
 	}
+}
+
+// mark takes the mark off for an empty reason.
+func (s *scene) mark(name, reason string) {
+	s.change(name, func(m *snapshot.Member) {
+		m.Claim.Drifted, m.Claim.DriftReason, m.Claim.DriftTime = reason != "", reason, lo.Ternary(reason != "", s.now, time.Time{})
+	})
 }
 
 func (s *scene) setCondition(condition metav1.Condition) {
@@ -158,6 +180,20 @@ func (s *scene) drain(name string) {
 	s.change(name, func(m *snapshot.Member) { m.Claim.Deleted = s.now })
 }
 
+// terminate has a drained node stop using budget.
+func (s *scene) terminate(name string) {
+	s.change(name, func(m *snapshot.Member) {
+		m.Counted, m.Claim.InstanceTerminating, m.Claim.TerminationStepTime = false, true, s.now
+		m.Claim.Deleted = lo.CoalesceOrEmpty(m.Claim.Deleted, s.now)
+	})
+}
+
+func (s *scene) initialize(name string) {
+	s.change(name, func(m *snapshot.Member) {
+		m.Node, m.Counted, m.Claim.Initialized, m.Claim.InitializedTime = &snapshot.Node{Name: "node-" + name, Ready: true}, true, true, s.now
+	})
+}
+
 func (s *scene) remove(name string) {
 	i := s.index(name)
 	s.Departures = append(s.Departures, snapshot.Departure{Member: s.Members[i], Time: s.now})
@@ -179,7 +215,7 @@ func (s *scene) replace(took time.Duration, names ...string) {
 
 func (s *scene) addPod(claim, ownerKind string) *snapshot.Pod {
 	pod := &snapshot.Pod{
-		Name: "on-" + claim, Node: "node-" + claim, Drainable: true, Ready: true,
+		Name: "on-" + claim, Node: "node-" + claim, Drainable: true, Ready: true, Since: s.now,
 		Workload: unique.Make(snapshot.Workload{Namespace: "shop", Kind: ownerKind, Name: "checkout", Labels: "app=checkout,tier=web"}),
 	}
 	s.Workloads.Pods[pod.Node] = append(s.Workloads.Pods[pod.Node], pod)
@@ -187,47 +223,80 @@ func (s *scene) addPod(claim, ownerKind string) *snapshot.Pod {
 }
 
 // addPDB selects all pods, and allows no eviction.
-func (s *scene) addPDB(name string, neverAllows bool) *snapshot.PDB {
-	pdb := &snapshot.PDB{Namespace: "shop", Name: name, Selector: lo.Must(labels.Parse("app=checkout")), NeverAllows: neverAllows, BlockedSince: s.now}
+func (s *scene) addPDB(name string, forbids bool) *snapshot.PDB {
+	pdb := &snapshot.PDB{
+		Namespace: "shop", Name: name, Selector: lo.Must(labels.Parse("app=checkout")),
+		Forbids: forbids, Created: s.now, BlockedSince: s.now, ExpectedPods: 3, DesiredHealthy: 2, CurrentHealthy: 1,
+	}
 	s.pdbs = append(s.pdbs, pdb)
 	s.Workloads.PDBs = snapshot.NewPDBIndex(s.pdbs)
 	return pdb
 }
 
-func (s *scene) addEvent(claim string, event snapshot.Event) {
-	event.First, event.Last = lo.CoalesceOrEmpty(event.First, s.now), s.now
-	s.Workloads.Events[claim] = append(s.Workloads.Events[claim], &event)
+// setAllowed does what Kubernetes does to the status of a PodDisruptionBudget.
+func (s *scene) setAllowed(pdb *snapshot.PDB, allowed int32) {
+	if allowed == 0 && pdb.Allowed > 0 {
+		pdb.BlockedSince = s.now
+	}
+	pdb.Allowed = allowed
+}
+
+func (s *scene) addEvent(claim, reason, message string) *snapshot.Event {
+	event := &snapshot.Event{Object: claim, Reason: reason, First: s.now, Last: s.now, Reading: karpenter.Read(reason, message)}
+	s.Workloads.Events[claim] = append(s.Workloads.Events[claim], event)
+	if event.IsShortage() {
+		s.Workloads.Shortages = append(s.Workloads.Shortages, event)
+	}
+	return event
 }
 
 func (s *scene) snapshot() snapshot.Snapshot {
-	taken := s.Snapshot
-	if s.pending {
-		taken.Workloads = nil
+	taken, read := s.Snapshot, *s.Workloads
+	if read.Lacks(snapshot.SourcePods) {
+		read.Pods = nil
 	}
+	if read.Lacks(snapshot.SourcePDBs) {
+		read.PDBs = nil
+	}
+	if read.Lacks(snapshot.SourceEvents) {
+		read.Events, read.Shortages = nil, nil
+	}
+	taken.Workloads = lo.Ternary(s.pending, nil, &read)
 	for _, member := range s.Members {
 		if !member.IsInitialized() {
-			taken.Starting = append(taken.Starting, member.Claim)
+			taken.Starting = append(slices.Clip(taken.Starting), member.Claim)
 		}
 	}
 	return taken
 }
 
 func (s *scene) pass() {
-	a := s.cache.Assess(s.snapshot(), s.now)
+	GinkgoHelper()
+	s.assessAndStore()
+	s.expectPluginAgrees()
+	s.expectRestartChangesNothing()
+}
+
+func (s *scene) assessAndStore() {
+	a := s.damper.Damp(s.Pool.Name, s.cache.Assess(s.snapshot(), s.now), s.now)
 	s.last, s.Departures = a, nil
 	differs := !s.PartialSchema && !equality.Semantic.DeepEqual(s.Pool.Status.Disruption, &a.Status)
 	s.Pool = new(*s.Pool)
 	s.Pool.Status.Conditions = slices.Clone(s.Pool.Status.Conditions)
 	for _, condition := range a.Conditions {
+		condition.LastTransitionTime = metav1.NewTime(s.now)
 		differs = meta.SetStatusCondition(&s.Pool.Status.Conditions, condition) || differs
 	}
-	if s.Pool.Status.Disruption = nil; !s.PartialSchema {
-		Expect(json.Unmarshal(lo.Must(json.Marshal(a.Status)), &s.Pool.Status.Disruption)).To(Succeed())
+	if s.PartialSchema {
+		s.Pool.Status.Disruption = nil
+	} else if differs {
+		s.Pool.Status.Disruption = &v1.DisruptionStatus{}
+		lo.Must0(json.Unmarshal(lo.Must(json.Marshal(a.Status)), s.Pool.Status.Disruption))
 	}
 	if differs {
 		s.writes++
-		for _, event := range a.RolloutEvents {
-			s.events = append(s.events, event.Reason)
+		for _, event := range a.Rollout.Events {
+			s.events = append(slices.Clip(s.events), event.Reason)
 		}
 	}
 	s.cache.MarkWritten(s.Pool, a)
@@ -243,9 +312,10 @@ func (s *scene) run(length time.Duration) {
 
 // restart loses all that is not stored, and reads the workloads only after a first pass.
 func (s *scene) restart() {
-	s.cache, s.Departures, s.pending = evaluate.NewCache(options), nil, true
-	s.pass()
-	s.pending = false
+	wasPending := s.pending
+	s.cache, s.damper, s.Departures, s.pending = evaluate.NewCache(s.options), publish.Damper{}, nil, true
+	s.assessAndStore()
+	s.pending = wasPending
 }
 
 func (s *scene) rollout() v1.RolloutStatus { return *s.last.Status.Rollout }

@@ -28,6 +28,8 @@ type index[R comparable] struct {
 	keysOf    func(*R) machineKeys
 	// onDelete, if set, is told of a record just before it goes.
 	onDelete func(*R)
+	// onPut, if set, is told of each change that the watch delivers. The old record is nil for a new object.
+	onPut func(old, record *R)
 
 	byName map[string]*R
 	byPool map[string]map[*R]struct{}
@@ -42,6 +44,9 @@ func newIndex[R comparable](inventory *Inventory, keysOf func(*R) machineKeys) *
 func (x *index[R]) Put(record *R) {
 	x.inventory.mu.Lock()
 	defer x.inventory.mu.Unlock()
+	if x.onPut != nil {
+		x.onPut(x.byName[x.keysOf(record).name], record)
+	}
 	x.put(record)
 }
 

@@ -16,6 +16,9 @@ import (
 type Inventory struct {
 	// Clock dates the departures. It can be set before the watches start.
 	Clock clock.PassiveClock
+	// OnMayBeOutdated, if set before the watches start, is called when a NodeClaim is new, launched or marked Drifted.
+	// It must not block.
+	OnMayBeOutdated func(pool string)
 
 	mu     sync.Mutex
 	nodes  *index[snapshot.Node]
@@ -40,6 +43,11 @@ func newInventory() *Inventory {
 	i.nodes = newIndex(i, func(n *snapshot.Node) machineKeys { return machineKeys{n.Name, n.ProviderID, n.Pool} })
 	i.claims = newIndex(i, func(c *snapshot.NodeClaim) machineKeys { return machineKeys{c.Name, c.ProviderID, c.Pool} })
 	i.claims.onDelete = i.recordDeparture
+	i.claims.onPut = func(old, claim *snapshot.NodeClaim) {
+		if i.OnMayBeOutdated != nil && (old == nil || old.Shape != claim.Shape || claim.Drifted && !old.Drifted) {
+			i.OnMayBeOutdated(claim.Pool)
+		}
+	}
 	return i
 }
 
@@ -52,6 +60,13 @@ func (i *Inventory) Snapshot(pool *snapshot.Pool) snapshot.Snapshot {
 	departures := i.departures[pool.Name]
 	i.departures[pool.Name] = nil
 	return snapshot.Snapshot{Pool: pool, Members: i.members[pool.Name], Departures: departures, Starting: i.allStarting}
+}
+
+// Node returns the Node of a name, whether it has a NodeClaim or not, or nil.
+func (i *Inventory) Node(name string) *snapshot.Node {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return i.nodes.byName[name]
 }
 
 // Forget stops recording the departures of a pool that is gone.

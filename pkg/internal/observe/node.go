@@ -3,6 +3,7 @@ package observe
 import (
 	"slices"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -14,10 +15,14 @@ func trimNode(node *corev1.Node) *snapshot.Node {
 		Name:         node.Name,
 		ProviderID:   node.Spec.ProviderID,
 		Pool:         node.Labels[karpv1.NodePoolLabelKey],
+		Deleted:      lo.FromPtr(node.DeletionTimestamp).UTC(),
 		Registered:   node.Labels[karpv1.NodeRegisteredLabelKey] == "true",
 		Initialized:  node.Labels[karpv1.NodeInitializedLabelKey] == "true",
 		Tainted:      slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&karpv1.DisruptedNoScheduleTaint) }),
 		DoNotDisrupt: node.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true",
+	}
+	if record.DoNotDisrupt {
+		record.DoNotDisruptSince = lastWriteOf(node.ManagedFields, karpv1.DoNotDisruptAnnotationKey)
 	}
 	for _, condition := range node.Status.Conditions {
 		if condition.Type == corev1.NodeReady {

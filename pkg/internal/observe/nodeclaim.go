@@ -24,16 +24,11 @@ const (
 func trimNodeClaim(claim *nodeClaimObject) *snapshot.NodeClaim {
 	status := lo.FromPtr(claim.Status)
 	record := &snapshot.NodeClaim{
-		Name:       claim.Name,
-		ProviderID: status.ProviderID,
-		Pool:       claim.Labels[karpv1.NodePoolLabelKey],
-		NodeName:   status.NodeName,
-		Lifetime:   claim.Spec,
-		Shape: unique.Make(snapshot.Shape{
-			Labels:      snapshot.NewLabels(claim.Labels),
-			Hash:        claim.Annotations[karpv1.NodePoolHashAnnotationKey],
-			HashVersion: claim.Annotations[karpv1.NodePoolHashVersionAnnotationKey],
-		}),
+		Name:             claim.Name,
+		ProviderID:       status.ProviderID,
+		Pool:             claim.Labels[karpv1.NodePoolLabelKey],
+		NodeName:         status.NodeName,
+		Lifetime:         claim.Spec.Lifetime,
 		Created:          claim.CreationTimestamp.UTC(),
 		LastPodEventTime: status.LastPodEventTime.UTC(),
 		Deleted:          lo.FromPtr(claim.DeletionTimestamp).UTC(),
@@ -41,17 +36,32 @@ func trimNodeClaim(claim *nodeClaimObject) *snapshot.NodeClaim {
 	for _, condition := range status.Conditions {
 		readCondition(record, condition)
 	}
+	record.Shape = unique.Make(shapeOf(claim, record.Launched))
 	record.Cause, record.CauseTime = cause(record, status.Conditions)
 	record.DrainDeadline = drainDeadline(record, claim.Annotations)
 	return record
+}
+
+func shapeOf(claim *nodeClaimObject, isLaunched bool) snapshot.Shape {
+	shape := snapshot.Shape{
+		Labels:      snapshot.NewLabels(claim.Labels),
+		Hash:        claim.Annotations[karpv1.NodePoolHashAnnotationKey],
+		HashVersion: claim.Annotations[karpv1.NodePoolHashVersionAnnotationKey],
+		Provider:    claim.Spec.NodeClassRef.Group,
+	}
+	if !isLaunched {
+		shape.Requirements = string(claim.Spec.Requirements)
+	}
+	return shape
 }
 
 func readCondition(claim *snapshot.NodeClaim, condition metav1.Condition) {
 	isTrue, since := condition.Status == metav1.ConditionTrue, condition.LastTransitionTime.UTC()
 	switch condition.Type {
 	case karpv1.ConditionTypeLaunched:
-		claim.Launched = isTrue
-		if !isTrue && condition.Reason != reasonAwaitingReconciliation {
+		if isTrue {
+			claim.Launched, claim.LaunchTime = true, since
+		} else if condition.Reason != reasonAwaitingReconciliation {
 			claim.LaunchError = lo.Substring(condition.Reason, 0, maxCauseRunes)
 		}
 	case karpv1.ConditionTypeInitialized:

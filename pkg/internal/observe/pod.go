@@ -5,6 +5,7 @@ import (
 	"time"
 	"unique"
 
+	"github.com/samber/lo"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,7 +29,8 @@ func trimPod(pod *corev1.Pod) *snapshot.Pod {
 		Name:          pod.Name,
 		Node:          pod.Spec.NodeName,
 		Workload:      unique.Make(workloadOf(pod)),
-		Created:       pod.CreationTimestamp.UTC(),
+		Since:         pod.CreationTimestamp.UTC(),
+		EndsByItself:  pod.Spec.RestartPolicy == corev1.RestartPolicyNever || pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure,
 		DoNotDisrupt:  podutil.IsDoNotDisruptActive(pod, beforeAllPods{}, nil),
 		Drainable:     !podutil.ToleratesDisruptedNoScheduleTaint(pod) && !podutil.IsOwnedByNode(pod),
 		Reschedulable: podutil.IsReschedulable(pod),
@@ -36,6 +38,9 @@ func trimPod(pod *corev1.Pod) *snapshot.Pod {
 	}
 	if pod.DeletionTimestamp != nil {
 		record.DeletionTime, record.GracePeriod = pod.DeletionTimestamp.UTC(), time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0))*time.Second
+	}
+	if record.DoNotDisrupt {
+		record.Since = lo.Latest(record.Since, lastWriteOf(pod.ManagedFields, karpv1.DoNotDisruptAnnotationKey))
 	}
 	if protection, err := time.ParseDuration(pod.Annotations[karpv1.DoNotDisruptAnnotationKey]); err == nil && record.DoNotDisrupt {
 		record.DoNotDisruptUntil = ptr.Deref(pod.Status.StartTime, pod.CreationTimestamp).UTC().Add(protection)

@@ -1,12 +1,12 @@
 package observe
 
 import (
-	"bytes"
 	"encoding/json"
-	"time"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
@@ -22,8 +22,9 @@ func trimPool(object *nodePoolObject) *snapshot.Pool {
 		UID:             object.UID,
 		ResourceVersion: object.ResourceVersion,
 		Generation:      object.Generation,
-		SpecTime:        specTime(object.ManagedFields),
 		Deleting:        object.DeletionTimestamp != nil,
+		// An edit that only removes fields moves no manager's time, but if it changes the hash, Karpenter's does.
+		SpecTime: lo.Latest(lastWriteOf(object.ManagedFields, "spec"), lastWriteOf(object.ManagedFields, karpv1.NodePoolHashAnnotationKey)),
 	}
 	if object.Status != nil {
 		pool.Status = trimPoolStatus(object.Status)
@@ -51,14 +52,4 @@ func decodeIfOurs(raw json.RawMessage) *v1.DisruptionStatus {
 		return nil
 	}
 	return &field
-}
-
-func specTime(entries []metav1.ManagedFieldsEntry) (latest time.Time) {
-	for _, entry := range entries {
-		ownsSpec := entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.Raw, []byte(`"f:spec"`))
-		if ownsSpec && entry.Time != nil && entry.Time.After(latest) {
-			latest = entry.Time.UTC()
-		}
-	}
-	return latest
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/utils/clock"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
@@ -16,6 +17,8 @@ type Pools struct {
 	byName map[string]*snapshot.Pool
 	// OnChange, if set before the watch starts, is called when a pool is new, edited or has lost what we stored.
 	OnChange func()
+	// Clock, if set before the watch starts, dates the edits that it delivers.
+	Clock clock.PassiveClock
 }
 
 // Get returns a pool, or nil.
@@ -38,8 +41,7 @@ func (p *Pools) Put(pool *snapshot.Pool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if cached := p.byName[pool.Name]; cached == nil || isOlder(cached, pool) {
-		p.byName[pool.Name] = pool
-		p.notify(cached, pool)
+		p.store(cached, pool)
 	}
 }
 
@@ -57,9 +59,9 @@ func (p *Pools) Replace(pools []*snapshot.Pool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	cached := p.byName
-	p.byName = lo.KeyBy(pools, func(pool *snapshot.Pool) string { return pool.Name })
+	p.byName = make(map[string]*snapshot.Pool, len(pools))
 	for _, pool := range pools {
-		p.notify(cached[pool.Name], pool)
+		p.store(cached[pool.Name], pool)
 	}
 }
 
@@ -68,16 +70,23 @@ func (p *Pools) updateFromResponse(pool *snapshot.Pool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if cached := p.byName[pool.Name]; cached != nil && !isOlder(pool, cached) {
-		p.byName[pool.Name] = pool
-		p.notify(cached, pool)
+		p.store(cached, pool)
 	}
 }
 
-func (p *Pools) notify(before, after *snapshot.Pool) {
-	if p.OnChange == nil {
-		return
+func (p *Pools) store(before, after *snapshot.Pool) {
+	isNew := before == nil || before.UID != after.UID
+	isEdited := !isNew && before.Generation != after.Generation
+	// The managed fields miss an edit that only removes, and take a change of labels for one.
+	switch {
+	case p.Clock == nil:
+	case isEdited, isNew && (after.SpecTime.IsZero() || after.SpecTime.After(p.Clock.Now())):
+		after.SpecTime = p.Clock.Now()
+	case !isNew:
+		after.SpecTime = before.SpecTime
 	}
-	if before == nil || before.UID != after.UID || before.Generation != after.Generation || hasLostStatus(before, after) {
+	p.byName[after.Name] = after
+	if p.OnChange != nil && (isNew || isEdited || hasLostStatus(before, after)) {
 		p.OnChange()
 	}
 }

@@ -1,8 +1,11 @@
 package observe
 
 import (
+	"time"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	clocktesting "k8s.io/utils/clock/testing"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
@@ -46,6 +49,16 @@ var _ = Describe("the view of the pools", func() {
 		pools.Replace([]*snapshot.Pool{{Name: "web", UID: "first", ResourceVersion: "3", Generation: 1}})
 		pools.Put(&snapshot.Pool{Name: "web", UID: "first", ResourceVersion: "4", Generation: 2})
 		Expect(pools.Get("web").Generation).To(BeEquivalentTo(2))
+	})
+
+	It("dates an edit by its clock, since the managed fields miss one that only removes, and keeps that date", func() {
+		edited, long := time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC), time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+		clock := clocktesting.NewFakeClock(edited)
+		pools.Clock = clock
+		pools.Put(&snapshot.Pool{Name: "web", UID: "first", ResourceVersion: "10", Generation: 2, SpecTime: long})
+		clock.Step(time.Hour)
+		pools.Replace([]*snapshot.Pool{{Name: "web", UID: "first", Generation: 2, SpecTime: clock.Now()}, {Name: "old", SpecTime: long}})
+		Expect([]time.Time{pools.Get("web").SpecTime, pools.Get("old").SpecTime}).To(Equal([]time.Time{edited, long}))
 	})
 
 	It("takes a status.disruption of another shape as not ours", func() {

@@ -38,7 +38,15 @@ type nodePoolStatus struct {
 	Disruption json.RawMessage `json:"disruption"`
 }
 
-type nodeClaimObject = object[snapshot.Lifetime, nodeClaimStatus]
+type nodeClaimObject = object[nodeClaimSpec, nodeClaimStatus]
+
+type nodeClaimSpec struct {
+	snapshot.Lifetime
+	NodeClassRef struct {
+		Group string `json:"group"`
+	} `json:"nodeClassRef"`
+	Requirements json.RawMessage `json:"requirements"`
+}
 
 type nodeClaimStatus struct {
 	ProviderID       string             `json:"providerID"`

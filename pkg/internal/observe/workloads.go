@@ -3,6 +3,7 @@ package observe
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/samber/lo"
@@ -33,7 +34,7 @@ func newWorkloadSources(config *rest.Config) (workloadSources, error) {
 	})
 	return workloadSources{
 		pods: kube.Source[*corev1.Pod, *snapshot.Pod]{
-			Client: core, Resource: "pods", FieldSelector: "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed", Trim: trimPod, Resumes: true,
+			Client: core, Resource: "pods", FieldSelector: "status.phase!=Succeeded,status.phase!=Failed", Trim: trimPod, Resumes: true,
 		},
 		pdbs: kube.Source[*policyv1.PodDisruptionBudget, *snapshot.PDB]{Client: policy, Resource: "poddisruptionbudgets", Trim: trimPDB},
 		// Kubernetes keeps the events of cluster-scoped objects in this namespace.
@@ -73,11 +74,20 @@ func ListWorkloads(ctx context.Context, config *rest.Config, query WorkloadQuery
 
 	events = lo.Filter(events, func(event *snapshot.Event, _ int) bool { return event.Kind == "NodeClaim" || event.Kind == "Node" })
 	return &snapshot.Workloads{
-		Pods:   lo.GroupBy(pods, func(pod *snapshot.Pod) string { return pod.Node }),
-		PDBs:   snapshot.NewPDBIndex(pdbs),
-		Events: lo.GroupBy(events, func(event *snapshot.Event) string { return event.Object }),
-		Unread: unreadOf(map[snapshot.Source]error{snapshot.SourcePDBs: pdbsErr, snapshot.SourcePods: podsErr, snapshot.SourceEvents: eventsErr}),
+		Pods:           lo.GroupBy(lo.Filter(pods, isScheduled), func(pod *snapshot.Pod) string { return pod.Node }),
+		UnfinishedPods: countUnfinished(pdbs, slices.Values(pods)),
+		Shortages:      lo.Filter(events, isShortage),
+		Namespace:      query.Namespace,
+		PDBs:           snapshot.NewPDBIndex(pdbs),
+		Events:         lo.GroupBy(events, func(event *snapshot.Event) string { return event.Object }),
+		Unread:         unreadOf(map[snapshot.Source]error{snapshot.SourcePDBs: pdbsErr, snapshot.SourcePods: podsErr, snapshot.SourceEvents: eventsErr}),
 	}, nil
+}
+
+func isScheduled(pod *snapshot.Pod, _ int) bool { return pod.Node != "" }
+
+func isShortage(event *snapshot.Event, _ int) bool {
+	return event.Kind == "NodeClaim" && event.IsShortage()
 }
 
 func unreadOf(failures map[snapshot.Source]error) (unread []snapshot.Unread) {

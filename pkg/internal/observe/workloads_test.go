@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 
+	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
@@ -50,14 +51,36 @@ var _ = Describe("the workloads", func() {
 		Expect(json.Marshal([]any{pod, pod.Workload.Value()})).To(And(ContainSubstring("web-1"), Not(ContainSubstring("hunter2"))))
 	})
 
-	DescribeTable("tell a PDB that never allows an eviction from one whose app is sick", func(changes string, want bool) {
-		Expect(pdbWith(changes).NeverAllows).To(Equal(want))
+	DescribeTable("read of a PDB", func(changes, field string, want any) {
+		Expect(pdbWith(changes)).To(HaveField(field, want))
 	},
-		Entry(nil, "spec: {maxUnavailable: 1}", false),
-		Entry(nil, "{spec: {minAvailable: 3}, status: {desiredHealthy: 3}}", true),
-		Entry(nil, "{spec: {minAvailable: 3}, status: {desiredHealthy: 3, observedGeneration: 0}}", false),
-		Entry(nil, "{spec: {maxUnavailable: 0%}, status: {observedGeneration: 0}}", true),
+		Entry(nil, "spec: {maxUnavailable: 1}", "Forbids", false),
+		Entry(nil, "{spec: {maxUnavailable: 0%}, status: {observedGeneration: 0}}", "Forbids", true),
+		Entry(nil, "spec: {minAvailable: 100%}", "Forbids", true),
+		Entry(nil, "{spec: {minAvailable: 3}, status: {desiredHealthy: 3}}", "IsBehind", false),
+		Entry(nil, "{spec: {minAvailable: 3}, status: {desiredHealthy: 3, observedGeneration: 0}}", "IsBehind", true),
+		Entry(nil, "status: {conditions: [{type: DisruptionAllowed, reason: SyncFailed}]}", "SyncFailed", true),
+		Entry(nil, "metadata: {ownerReferences: [{controller: true, kind: CephCluster, name: main}]}", "Owner", "CephCluster shop/main"),
+		Entry(nil, "metadata: {ownerReferences: [{kind: Application, name: main}]}", "Owner", ""),
 	)
+
+	It("count the unfinished pods of a PDB with a whole minAvailable, and each once as it gets a node", func() {
+		store, pdb := newWorkloadStore(), pdbWith("spec: {minAvailable: 2}")
+		store.pods.Replace([]*snapshot.Pod{podWith(""), podWith("{metadata: {name: web-2}, spec: {nodeName: ''}}"), podWith("metadata: {namespace: other}")})
+		store.pdbs.Replace([]*snapshot.PDB{pdb, pdbWith("{metadata: {name: other}, spec: {maxUnavailable: 1}}")})
+		store.events.Replace(nil)
+		Expect(store.of(nil).UnfinishedPods).To(Equal(map[*snapshot.PDB]int32{pdb: 2}))
+		store.pods.Put(podWith("metadata: {name: web-2}"))
+		Expect(store.of(nil).UnfinishedPods).To(Equal(map[*snapshot.PDB]int32{pdb: 2}))
+		store.pods.Delete(podWith(""))
+		Expect(store.of(nil).UnfinishedPods).To(Equal(map[*snapshot.PDB]int32{pdb: 1}))
+	})
+
+	It("date do-not-disrupt by its field manager", func() {
+		Expect(podWith(`metadata: {annotations: {karpenter.sh/do-not-disrupt: "true"}, managedFields: [
+			{time: "2026-03-01T11:00:00Z", fieldsV1: {"f:metadata": {"f:annotations": {"f:karpenter.sh/do-not-disrupt": {}}}}},
+			{time: "2026-03-01T12:00:00Z", fieldsV1: {"f:status": {}}}]}`).Since).To(Equal(time.Date(2026, 3, 1, 11, 0, 0, 0, time.UTC)))
+	})
 
 	DescribeTable("find the PDBs of a pod", func(changes string, selects bool) {
 		index := snapshot.NewPDBIndex([]*snapshot.PDB{pdbWith(changes)})
@@ -72,17 +95,17 @@ var _ = Describe("the workloads", func() {
 		Entry(nil, "spec: {selector: {matchLabels: null, matchExpressions: [{key: app, operator: In, values: [api, web]}]}}", true),
 	)
 
-	DescribeTable("read the cause in Karpenter's event", func(message string, cause snapshot.EventCause, pools, pods []string) {
+	DescribeTable("read the cause in Karpenter's event", func(message string, cause karpenter.Cause, pools, pods []string) {
 		event := trimEvent(&corev1.Event{Reason: "DisruptionBlocked", Message: message})
 		Expect(event).To(And(HaveField("Cause", cause), HaveField("PoolsAtLimit", pools), HaveField("Pods", pods)))
 	},
-		Entry(nil, "Cannot disrupt Node: state node is nominated for a pending pod", snapshot.EventCauseNominated, nil, nil),
-		Entry(nil, `Pdb "shop/web" prevents pod evictions`, snapshot.EventCause(""), nil, nil),
-		Entry(nil, "Not all pods would schedule, shop/a => would schedule against uninitialized nodeclaim/x", snapshot.EventCause(""), nil, nil),
+		Entry(nil, "Cannot disrupt Node: state node is nominated for a pending pod", karpenter.CauseNominated, nil, nil),
+		Entry(nil, `Pdb "shop/web" prevents pod evictions`, karpenter.CausePDB, nil, nil),
+		Entry(nil, "Not all pods would schedule, shop/a => would schedule against uninitialized nodeclaim/x", karpenter.Cause(""), nil, nil),
 		Entry(nil, `Not all pods would schedule, shop/a => all available instance types exceed limits for nodepool: "web.eu"`,
-			snapshot.EventCauseUnschedulable, []string{"web.eu"}, []string{"shop/a"}),
+			karpenter.CauseUnschedulable, []string{"web.eu"}, []string{"shop/a"}),
 		Entry(nil, "(combined from similar events): Not all pods would schedule, shop/b => node limits have been exhausted for nodepool (NodePool=web) and 2 other(s)",
-			snapshot.EventCauseUnschedulable, []string{"web"}, nil),
+			karpenter.CauseUnschedulable, []string{"web"}, nil),
 	)
 
 	It("are unknown until each source has answered or failed, and leave out one that fails", func() {

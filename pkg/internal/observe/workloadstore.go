@@ -1,13 +1,12 @@
 package observe
 
 import (
-	"errors"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/samber/lo"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -24,28 +23,43 @@ type workloadStore struct {
 	events *collection[snapshot.Event]
 	// pdbIndex is nil after a PodDisruptionBudget has changed.
 	pdbIndex *snapshot.PDBIndex
+	// unfinished is nil after that, or a change of a pod.
+	unfinished map[*snapshot.PDB]int32
+	// shortages is nil after a change of an event.
+	shortages []*snapshot.Event
 }
 
 func newWorkloadStore() *workloadStore {
 	s := &workloadStore{started: time.Now()}
 	s.pods = &collection[snapshot.Pod]{
-		mu:      &s.mu,
-		groupOf: func(pod *snapshot.Pod) string { return pod.Node },
-		isSame:  func(a, b *snapshot.Pod) bool { return a.Name == b.Name && a.Key() == b.Key() },
+		mu:            &s.mu,
+		groupOf:       groupOfPod,
+		isSame:        func(a, b *snapshot.Pod) bool { return a.Name == b.Name && a.Key() == b.Key() },
+		formerGroupOf: (*snapshot.Pod).Key,
+		onChange:      func() { s.unfinished = nil },
 	}
 	s.pdbs = &collection[snapshot.PDB]{
 		mu:       &s.mu,
 		groupOf:  (*snapshot.PDB).Key,
 		isSame:   func(_, _ *snapshot.PDB) bool { return true },
-		onChange: func() { s.pdbIndex = nil },
+		onChange: func() { s.pdbIndex, s.unfinished = nil, nil },
 	}
 	s.events = &collection[snapshot.Event]{
 		mu:       &s.mu,
 		groupOf:  func(event *snapshot.Event) string { return event.Object },
 		isSame:   func(a, b *snapshot.Event) bool { return a.Name == b.Name },
-		isWanted: func(event *snapshot.Event) bool { return event.Cause != "" },
+		isWanted: func(event *snapshot.Event) bool { return event.TellsOfHold() },
+		onChange: func() { s.shortages = nil },
 	}
 	return s
+}
+
+// groupOfPod gives a pod without a node a group of its own, since there can be thousands.
+func groupOfPod(pod *snapshot.Pod) string {
+	if pod.Node == "" {
+		return pod.Key()
+	}
+	return pod.Node
 }
 
 // of returns what bears on the given members, or nil while a source has neither answered nor failed.
@@ -64,10 +78,17 @@ func (s *workloadStore) of(members []snapshot.Member) *snapshot.Workloads {
 		}
 	}
 	if s.pdbIndex == nil {
-		s.pdbIndex = snapshot.NewPDBIndex(lo.Flatten(lo.Values(s.pdbs.usable())))
+		s.pdbIndex = snapshot.NewPDBIndex(slices.Collect(s.pdbs.all))
+	}
+	if s.unfinished == nil {
+		s.unfinished = countUnfinished(slices.Collect(s.pdbs.all), s.pods.all)
+	}
+	if s.shortages == nil {
+		s.shortages = lo.Filter(slices.Collect(s.events.all), isShortage)
 	}
 	workloads := &snapshot.Workloads{
-		Pods: make(map[string][]*snapshot.Pod, len(members)), PDBs: s.pdbIndex, Events: map[string][]*snapshot.Event{}, Unread: unreadOf(failures),
+		Pods: make(map[string][]*snapshot.Pod, len(members)), PDBs: s.pdbIndex, Events: map[string][]*snapshot.Event{},
+		Shortages: s.shortages, UnfinishedPods: s.unfinished, Unread: unreadOf(failures),
 	}
 	for _, member := range members {
 		workloads.Pods[member.NodeName()] = s.pods.usable()[member.NodeName()]
@@ -76,77 +97,4 @@ func (s *workloadStore) of(members []snapshot.Member) *snapshot.Workloads {
 		}
 	}
 	return workloads
-}
-
-type sourceState struct {
-	isListed bool
-	// err is a failure that has lasted.
-	err error
-}
-
-// collection is the sink of one source.
-type collection[R any] struct {
-	mu      *sync.Mutex
-	groupOf func(*R) string
-	// isSame tells whether two records of one group are of the same object.
-	isSame func(a, b *R) bool
-	// These two can be nil.
-	isWanted func(*R) bool
-	onChange func()
-
-	sourceState
-	groups groups[R]
-}
-
-// usable leaves out what a failing watch may have let go stale.
-func (c *collection[R]) usable() groups[R] {
-	if c.err != nil {
-		return nil
-	}
-	return c.groups
-}
-
-func (c *collection[R]) Put(record *R) {
-	c.change(func() {
-		c.remove(record)
-		c.add(record)
-	})
-}
-
-func (c *collection[R]) Delete(record *R) {
-	c.change(func() { c.remove(record) })
-}
-
-func (c *collection[R]) Replace(records []*R) {
-	c.change(func() {
-		c.groups, c.isListed = groups[R]{}, true
-		for _, record := range records {
-			c.add(record)
-		}
-	})
-}
-
-func (c *collection[R]) report(err error) {
-	if !errors.Is(err, kube.ErrGap) {
-		c.change(func() { c.err = err })
-	}
-}
-
-func (c *collection[R]) add(record *R) {
-	if c.isWanted == nil || c.isWanted(record) {
-		c.groups.add(c.groupOf(record), record)
-	}
-}
-
-func (c *collection[R]) remove(record *R) {
-	c.groups.remove(c.groupOf(record), func(other *R) bool { return c.isSame(record, other) })
-}
-
-func (c *collection[R]) change(apply func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	apply()
-	if c.onChange != nil {
-		c.onChange()
-	}
 }

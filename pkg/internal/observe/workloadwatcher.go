@@ -34,7 +34,7 @@ type WorkloadWatcher struct {
 // NewWorkloadWatcher returns a watcher that no pool needs yet.
 func NewWorkloadWatcher(config *rest.Config) (*WorkloadWatcher, error) {
 	sources, err := newWorkloadSources(config)
-	sources.events.FieldSelector = "involvedObject.kind=NodeClaim,reason=" + reasonDisruptionBlocked
+	sources.events.FieldSelector = "involvedObject.kind=NodeClaim"
 	sources.events.Trim = func(event *corev1.Event) *snapshot.Event {
 		record := trimEvent(event)
 		record.Message = ""

@@ -28,7 +28,7 @@ func (u Update) Transitions(written *snapshot.Pool) (found []Transition) {
 		found = u.budgetTransitions()
 	}
 	if shows(written, u.Assessment.RolledOut()) {
-		for _, event := range u.Assessment.RolloutEvents {
+		for _, event := range u.Assessment.Rollout.Events {
 			found = append(found, Transition(event))
 		}
 	}

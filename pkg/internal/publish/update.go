@@ -60,6 +60,11 @@ func (u Update) IsUrgent() bool {
 		u.Served.Presence == extension.Ours && (stored == nil || u.Served.IsWhole() && stored.Rollout == nil)
 }
 
+// TakesBackRolledOut reports whether a gate would pass that should not.
+func (u Update) TakesBackRolledOut() bool {
+	return u.Pool.ShowsRolledOut() && u.Assessment.RolledOut().Status != metav1.ConditionTrue
+}
+
 // Ops replace whole values, so that they need no knowledge of what the server prunes or still holds.
 func (u Update) Ops(c clock.Clock) []patch.Op {
 	conditions := slices.Clone(u.Pool.Status.RawConditions)

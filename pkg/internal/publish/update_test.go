@@ -78,7 +78,7 @@ var _ = Describe("an update", func() {
 	var update Update
 	BeforeEach(func() {
 		update = edit(&snapshot.Pool{}, frozen, whole)
-		update.Assessment.RolloutEvents = []rollout.Event{{Type: "Normal", Reason: v1.EventRolloutStarted}}
+		update.Assessment.Rollout.Events = []rollout.Event{{Type: "Normal", Reason: v1.EventRolloutStarted}}
 	})
 
 	It("has no event if the write changed nothing", func() {

@@ -21,11 +21,14 @@ type Node struct {
 	Name, ProviderID, Pool string
 	// NotReadySince is zero while Ready, and if the Node has no Ready condition.
 	NotReadySince time.Time
-	Ready         bool
-	Registered    bool
-	Initialized   bool
-	Tainted       bool
-	DoNotDisrupt  bool
+	// DoNotDisruptSince is when the annotation was set, by the managed fields. It can be zero.
+	DoNotDisruptSince time.Time
+	Deleted           time.Time
+	Ready             bool
+	Registered        bool
+	Initialized       bool
+	Tainted           bool
+	DoNotDisrupt      bool
 }
 
 // NodeClaim is what is kept of a NodeClaim. A zero time stands for "has not happened".
@@ -43,7 +46,7 @@ type NodeClaim struct {
 	// LaunchError is the reason that Karpenter gives for having no instance yet, or empty.
 	LaunchError string
 
-	Created, InitializedTime, LastPodEventTime, Deleted time.Time
+	Created, LaunchTime, InitializedTime, LastPodEventTime, Deleted time.Time
 	// DrainDeadline is when Karpenter deletes the pods that are left, whatever they ask.
 	DrainDeadline time.Time
 	// TerminationStepTime is since when the NodeClaim is AwaitingVolumes or InstanceTerminating.
@@ -56,6 +59,10 @@ type NodeClaim struct {
 type Shape struct {
 	Labels            Labels
 	Hash, HashVersion string
+	// Requirements is spec.requirements as JSON. It stands in for the labels until the NodeClaim is launched.
+	Requirements string
+	// Provider is the group of the NodeClass.
+	Provider string
 }
 
 // ExpiryTime is when Karpenter deletes the NodeClaim whatever the budgets say, or zero for never.
@@ -65,6 +72,13 @@ func (c *NodeClaim) ExpiryTime() time.Time {
 		return time.Time{}
 	}
 	return c.Created.Add(lifetime)
+}
+
+// IsManagedWith reports whether the NodeClaim belongs to the Karpenter that manages the pool. A cluster can have
+// the cloud's own beside the user's, and each ignores the other's NodeClaims.
+func (c *NodeClaim) IsManagedWith(pool *Pool) bool {
+	provider := c.Shape.Value().Provider
+	return provider == "" || provider == pool.Spec.Template.Provider
 }
 
 // Use tells why and since when the member uses up budget, as Karpenter's BuildDisruptionBudgetMapping

@@ -15,8 +15,17 @@ type PDB struct {
 	Allowed, CurrentHealthy, DesiredHealthy, ExpectedPods int32
 	// BlockedSince is since when it has allowed no eviction, or zero.
 	BlockedSince time.Time
-	// NeverAllows says that it would allow no eviction even with all its pods healthy.
-	NeverAllows bool
+	Created      time.Time
+	// Owner is its controller, as in "CephCluster rook/main", or empty.
+	Owner string
+	// Forbids says that its spec allows no eviction, however many pods are healthy.
+	Forbids bool
+	// SyncFailed says that Kubernetes cannot count its pods, and so allows no eviction.
+	SyncFailed bool
+	// IsBehind says that its status is from an older spec.
+	IsBehind bool
+	// CountsPods says that minAvailable is a whole number. ExpectedPods then counts pods, finished ones too, and not replicas.
+	CountsPods bool
 	// EvictsUnhealthy is the unhealthyPodEvictionPolicy AlwaysAllow.
 	EvictsUnhealthy bool
 }

@@ -23,10 +23,16 @@ type Pool struct {
 	UID             types.UID
 	ResourceVersion string
 	Generation      int64
-	// SpecTime is when a manager of the spec last wrote, by the managed fields. It can be zero.
+	// SpecTime is when the pool got its present generation, as the watch saw it or else by the managed fields. It can be zero.
 	SpecTime time.Time
 	Deleting bool
 	Status   PoolStatus
+}
+
+// ShowsRolledOut reports whether RolledOut is True for the present generation.
+func (p *Pool) ShowsRolledOut() bool {
+	stored := p.Status.Condition(v1.ConditionTypeRolledOut)
+	return stored != nil && stored.Status == metav1.ConditionTrue && stored.ObservedGeneration == p.Generation
 }
 
 // PoolStatus is the stored status of a NodePool.

@@ -25,8 +25,8 @@ type Template struct {
 	// Raw is the whole of it as JSON, so that a field of a newer Karpenter is not lost. A patch can have none.
 	Raw         json.RawMessage
 	Annotations map[string]string
-	// NodeClass is the name in nodeClassRef.
-	NodeClass string
+	// NodeClass is the name in nodeClassRef, and Provider the group.
+	NodeClass, Provider string
 	Lifetime
 }
 
@@ -42,7 +42,7 @@ func (t *Template) UnmarshalJSON(raw []byte) error {
 	err := json.Unmarshal(raw, &known)
 	*t = Template{
 		Raw: append(json.RawMessage(nil), raw...), Annotations: known.Metadata.Annotations,
-		NodeClass: known.Spec.NodeClassRef.Name, Lifetime: known.Spec.Lifetime,
+		NodeClass: known.Spec.NodeClassRef.Name, Provider: known.Spec.NodeClassRef.Group, Lifetime: known.Spec.Lifetime,
 	}
 	return err
 }

@@ -13,6 +13,12 @@ type Workloads struct {
 	PDBs *PDBIndex
 	// Events holds Karpenter's events, by the name of the NodeClaim or Node that they are about.
 	Events map[string][]*Event
+	// Shortages are those of the events, in all pools, that tell of a cloud without capacity.
+	Shortages []*Event
+	// UnfinishedPods counts the pods of each PodDisruptionBudget for which MayCountFinishedPods is true.
+	UnfinishedPods map[*PDB]int32
+	// Namespace is the only one whose pods and PodDisruptionBudgets were read, or empty.
+	Namespace string
 	// Unread lists what could not be read, and is therefore missing above.
 	Unread []Unread
 }
@@ -39,18 +45,31 @@ func (w *Workloads) Lacks(source Source) bool {
 	return w == nil || slices.ContainsFunc(w.Unread, func(u Unread) bool { return u.Source == source })
 }
 
+// HasAll reports whether the source was read in every namespace.
+func (w *Workloads) HasAll(source Source) bool {
+	return !w.Lacks(source) && (w.Namespace == "" || source == SourceEvents)
+}
+
+// MayCountFinishedPods reports whether finished pods can hide that it needs all the others.
+func (p *PDB) MayCountFinishedPods() bool {
+	return p.CountsPods && p.Allowed == 0 && p.Selector != nil && p.ExpectedPods > p.DesiredHealthy
+}
+
 // Pod is what is kept of a pod.
 type Pod struct {
 	Name, Node string
 	// Workload is shared by all the pods that have the same one.
 	Workload unique.Handle[Workload]
-	Created  time.Time
+	// Since is when it was created or, if that is later, given do-not-disrupt.
+	Since time.Time
 	// DeletionTime is when the grace period of a terminating pod ends, and GracePeriod is its length.
 	DeletionTime time.Time
 	GracePeriod  time.Duration
 	// DoNotDisruptUntil is when an annotation that gives a duration lapses, or zero.
 	DoNotDisruptUntil time.Time
 	DoNotDisrupt      bool
+	// EndsByItself says that its restartPolicy is not Always.
+	EndsByItself bool
 	// Drainable is false for a pod that a drain leaves alone: a mirror pod, or one that tolerates the taint.
 	Drainable bool
 	// Reschedulable is false for a pod that does not keep its node from being empty, such as a DaemonSet's.
@@ -75,29 +94,3 @@ func (p *Pod) Owner() string {
 	}
 	return "Pod " + p.Key()
 }
-
-// Event is what is kept of an event on a NodeClaim or a Node.
-type Event struct {
-	// Name is the event's own name. Kind and Object say what it is about.
-	Name, Kind, Object string
-	Type, Reason       string
-	// Message can be long, so the controller does not keep it.
-	Message     string
-	First, Last time.Time
-
-	// The rest is what the message says, as far as it bears on a rollout.
-	Cause EventCause
-	// PoolsAtLimit are the NodePools whose limits kept the pods from fitting.
-	PoolsAtLimit []string
-	// Pods are those that would not fit, as "namespace/name". It is empty if the message names only some.
-	Pods []string
-}
-
-// EventCause is a reason for leaving a node alone that only Karpenter's events tell.
-type EventCause string
-
-// The causes.
-const (
-	EventCauseNominated     EventCause = "Nominated"
-	EventCauseUnschedulable EventCause = "Unschedulable"
-)

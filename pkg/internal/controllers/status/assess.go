@@ -17,7 +17,7 @@ func (r *Reconciler) assess(pool *snapshot.Pool, served extension.Served, now ti
 	s := r.cluster.Inventory.Snapshot(cmp.Or(r.cluster.Pools.Get(pool.Name), pool))
 	s.Workloads = r.workloads.Workloads(pool.Name, s.Members)
 	s.PartialSchema = !served.IsWhole() || r.writers.isAltered(pool.Name)
-	assessment := r.assessments.Assess(s, now)
+	assessment := r.damper.Damp(pool.Name, r.assessments.Assess(s, now), now)
 	r.workloads.SetNeeded(pool.Name, assessment.NeedsWorkloads)
 	r.metrics.Totals.Observe(s, assessment, now)
 	return publish.Update{Pool: s.Pool, Assessment: assessment, Served: served}
@@ -31,5 +31,6 @@ func (r *Reconciler) forgetDeletedPools() {
 		r.workloads.SetNeeded(name, false)
 		r.metrics.Totals.Forget(name)
 		r.writers.forget(name)
+		r.damper.Forget(name)
 	}
 }

@@ -14,6 +14,23 @@ const earlySpacing = time.Second
 type pacer struct {
 	interval               time.Duration
 	nextRegular, nextEarly time.Time
+	// advanced has the pools that have had the write of the next regular pass already.
+	advanced map[string]bool
+}
+
+func (p *pacer) advance(pool string, isRegular bool) {
+	if p.advanced == nil {
+		p.advanced = map[string]bool{}
+	}
+	p.advanced[pool] = !isRegular
+}
+
+func (p *pacer) wasAdvanced(pool string) bool { return p.advanced[pool] }
+
+func (p *pacer) end(isRegular bool) {
+	if isRegular {
+		clear(p.advanced)
+	}
 }
 
 // start returns how long to wait, or zero if a pass starts now.

@@ -55,6 +55,7 @@ func (r *Reconciler) pass(ctx context.Context, isRegular bool, served extension.
 		isComplete = isComplete && err == nil
 	}
 	r.forgetDeletedPools()
+	r.pacer.end(isRegular)
 
 	r.metrics.FieldAvailable.Set(metrics.Bool(served.Presence == extension.Ours))
 	if isComplete && !r.writers.anyFailing() {
@@ -70,8 +71,11 @@ func (r *Reconciler) schedule(update publish.Update, isRegular bool, now time.Ti
 	case !update.IsNeeded():
 		r.assessments.MarkWritten(update.Pool, update.Assessment)
 		r.writers.forget(update.Pool.Name)
-	case isRegular || isDueEarly(update, now):
-		r.writers.enqueue(update.Pool.Name, gistOf(update))
+	case update.TakesBackRolledOut():
+		r.pacer.advance(update.Pool.Name, isRegular)
+		r.writers.enqueue(update.Pool.Name, verdictsOf(update))
+	case isRegular && !r.pacer.wasAdvanced(update.Pool.Name) || isDueEarly(update, now):
+		r.writers.enqueue(update.Pool.Name, verdictsOf(update))
 	default:
 		nextEdge = budget.Earliest(nextEdge, nextChange(update.Assessment.Previous))
 	}

@@ -41,6 +41,7 @@ type Reconciler struct {
 	crd         *crd.Controller
 	assessing   sync.Mutex
 	assessments *evaluate.Cache
+	damper      publish.Damper
 	writers     *writers
 	client      publish.Client
 	events      *publish.Events
@@ -59,7 +60,12 @@ func New(config *rest.Config, options Options, wake func()) (*Reconciler, error)
 		return nil, err
 	}
 	cluster.Pools.OnChange = wake
-	cluster.Inventory.Clock = options.Clock
+	cluster.Pools.Clock, cluster.Inventory.Clock = options.Clock, options.Clock
+	cluster.Inventory.OnMayBeOutdated = func(name string) {
+		if pool := cluster.Pools.Get(name); pool != nil && pool.ShowsRolledOut() {
+			wake()
+		}
+	}
 	workloads.Report = cluster.TrackWatch
 
 	r := &Reconciler{

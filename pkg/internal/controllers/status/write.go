@@ -50,7 +50,7 @@ func (r *Reconciler) write(ctx context.Context, name string, isRetry bool) error
 	if errors.Is(err, publish.ErrFieldAltered) {
 		r.crd.RequestSchemaRefresh()
 	}
-	return &alteredError{error: err, sent: gistOf(update)}
+	return &alteredError{error: err, sent: verdictsOf(update)}
 }
 
 // mayHideField reports whether the view lacks a field that may well be stored. For some seconds after

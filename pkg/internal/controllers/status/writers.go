@@ -48,17 +48,17 @@ type retryState struct {
 
 type alteredError struct {
 	error
-	sent gist
+	sent verdicts
 }
 
-// gist is what an update says. Until that changes, a write that was altered would only be altered again.
-type gist struct {
+// verdicts are what an update says. Until they change, a write that was altered would only be altered again.
+type verdicts struct {
 	budgets metav1.Condition
 	rollout string
 }
 
-func gistOf(update publish.Update) gist {
-	return gist{budgets: update.Assessment.Budgets.Condition, rollout: update.Assessment.Status.Rollout.Summary}
+func verdictsOf(update publish.Update) verdicts {
+	return verdicts{budgets: update.Assessment.Budgets.Condition, rollout: update.Assessment.Status.Rollout.Summary}
 }
 
 func newWriters(interval time.Duration, write func(ctx context.Context, name string, isRetry bool) error) *writers {
@@ -75,7 +75,7 @@ func newWriters(interval time.Duration, write func(ctx context.Context, name str
 }
 
 // enqueue asks for a write now, unless the pool is backing off from an altered one that said the same.
-func (w *writers) enqueue(name string, wanted gist) {
+func (w *writers) enqueue(name string, wanted verdicts) {
 	if altered := w.stateOf(name).altered; altered == nil || altered.sent != wanted {
 		w.queue.Add(name)
 	}

@@ -37,7 +37,7 @@ func (l *writeLog) set(outcome func() error) {
 }
 
 // passes finds the pool due at each regular pass for so long, and returns the number of tries in that time.
-func (l *writeLog) passes(duration time.Duration, wanted gist) int {
+func (l *writeLog) passes(duration time.Duration, wanted verdicts) int {
 	for range duration / testInterval {
 		l.enqueue("web", wanted)
 		time.Sleep(testInterval)
@@ -66,13 +66,13 @@ func writing(t *testing.T, err error, test func(Gomega, *writeLog)) {
 
 func TestFailingWriteIsLoggedOnceAndTriedAtEachPass(t *testing.T) {
 	writing(t, errors.New("etcd is down"), func(g Gomega, l *writeLog) {
-		g.Expect(l.passes(testInterval, gist{})).To(Equal(7), "after 0, 0.1, 0.3, 0.7, 1.5, 3.1 and 6.3 s")
-		g.Expect(l.passes(time.Hour, gist{})).To(BeNumerically("~", 370, 10))
+		g.Expect(l.passes(testInterval, verdicts{})).To(Equal(7), "after 0, 0.1, 0.3, 0.7, 1.5, 3.1 and 6.3 s")
+		g.Expect(l.passes(time.Hour, verdicts{})).To(BeNumerically("~", 370, 10))
 		g.Expect(l.anyFailing()).To(BeTrue())
 		g.Expect(l.logged).To(HaveExactElements(ContainSubstring("etcd is down")))
 
 		l.set(func() error { return nil })
-		l.passes(testInterval, gist{})
+		l.passes(testInterval, verdicts{})
 		g.Expect(l.anyFailing()).To(BeFalse())
 	})
 }
@@ -81,13 +81,13 @@ func TestPassingFailuresAreRoutine(t *testing.T) {
 	forbidden := apierrors.NewForbidden(schema.GroupResource{}, "web", errors.New("no"))
 	for _, err := range []error{conflict, forbidden, &alteredError{error: publish.ErrFieldAltered}} {
 		writing(t, err, func(g Gomega, l *writeLog) {
-			l.enqueue("web", gist{})
+			l.enqueue("web", verdicts{})
 			time.Sleep(5 * time.Second)
 			synctest.Wait()
 			g.Expect(l.anyFailing()).To(BeFalse())
 			g.Expect(l.logged).To(BeEmpty())
 
-			l.passes(2*testInterval, gist{})
+			l.passes(2*testInterval, verdicts{})
 			g.Expect(l.anyFailing()).To(BeTrue())
 			g.Expect(l.logged).To(HaveLen(1))
 		})
@@ -96,20 +96,20 @@ func TestPassingFailuresAreRoutine(t *testing.T) {
 
 func TestAlteredWriteBacksOffUntilThereIsNews(t *testing.T) {
 	writing(t, &alteredError{error: publish.ErrConditionAltered}, func(g Gomega, l *writeLog) {
-		g.Expect(l.passes(6*time.Minute, gist{})).To(Equal(5), "after 0, 20, 60, 140 and 300 s")
-		g.Expect(l.passes(time.Hour, gist{})).To(Equal(12))
+		g.Expect(l.passes(6*time.Minute, verdicts{})).To(Equal(5), "after 0, 20, 60, 140 and 300 s")
+		g.Expect(l.passes(time.Hour, verdicts{})).To(Equal(12))
 		g.Expect(l.logged).To(HaveExactElements(ContainSubstring("mutating webhook")))
 
-		g.Expect(l.passes(testInterval, gist{rollout: "1/2 Progressing"})).To(Equal(1))
+		g.Expect(l.passes(testInterval, verdicts{rollout: "1/2 Progressing"})).To(Equal(1))
 		l.retryAltered()
-		g.Expect(l.passes(0, gist{})).To(Equal(1))
+		g.Expect(l.passes(0, verdicts{})).To(Equal(1))
 	})
 }
 
 func TestPanicInWriteIsFailure(t *testing.T) {
 	writing(t, nil, func(g Gomega, l *writeLog) {
 		l.set(func() error { panic("a bug") })
-		g.Expect(l.passes(testInterval, gist{})).To(Equal(7))
+		g.Expect(l.passes(testInterval, verdicts{})).To(Equal(7))
 		g.Expect(l.anyFailing()).To(BeTrue())
 	})
 }

@@ -26,7 +26,7 @@ const (
 	Field = "disruption"
 	// Revision must rise with every change to the schema or the columns. They may only grow, since an
 	// older release keeps writing to a newer revision.
-	Revision = 2
+	Revision = 3
 	// AgeColumn is the column before which the narrow columns go. The wide ones go last.
 	AgeColumn = "Age"
 	// LastColumn is the narrow column that goes last with them, so that no column of revision 1 moves.

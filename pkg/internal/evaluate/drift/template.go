@@ -4,10 +4,8 @@ package drift
 
 import (
 	"errors"
-	"fmt"
 	"unique"
 
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/json"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
@@ -39,24 +37,8 @@ func NewTemplate(pool *snapshot.Pool) *Template {
 		return t
 	}
 	t.Hash = (&karpv1.NodePool{Spec: karpv1.NodePoolSpec{Template: t.NodeClaimTemplate}}).Hash()
-	t.requirements = scheduling.NewNodeSelectorRequirementsWithMinValues(t.Spec.Requirements...)
+	t.requirements = parse(t.Spec.Requirements)
 	return t
-}
-
-// checkOperators refuses what the library would misread or panic on.
-func checkOperators(requirements []karpv1.NodeSelectorRequirementWithMinValues) error {
-	for _, r := range requirements {
-		switch r.Operator {
-		case corev1.NodeSelectorOpIn, corev1.NodeSelectorOpNotIn, corev1.NodeSelectorOpExists, corev1.NodeSelectorOpDoesNotExist:
-		case corev1.NodeSelectorOpGt, corev1.NodeSelectorOpLt, karpv1.NodeSelectorOpGte, karpv1.NodeSelectorOpLte:
-			if len(r.Values) != 1 {
-				return fmt.Errorf("the requirement on %q needs exactly one value", r.Key)
-			}
-		default:
-			return fmt.Errorf("the requirement on %q has the unknown operator %q", r.Key, r.Operator)
-		}
-	}
-	return nil
 }
 
 // Outdated is a member that is to be replaced.
@@ -97,14 +79,17 @@ func (t *Template) reason(claim *snapshot.NodeClaim, fits map[unique.Handle[snap
 	if shape.HashVersion == karpv1.NodePoolHashVersion && shape.Hash != "" && shape.Hash != t.Hash {
 		return ReasonHash
 	}
-	// Until it is launched, a NodeClaim lacks the labels of its instance.
-	if !claim.Launched || len(t.requirements) == 0 {
+	if len(t.requirements) == 0 {
 		return ""
 	}
-	if _, isKnown := fits[claim.Shape]; !isKnown {
-		fits[claim.Shape] = scheduling.NewLabelRequirements(shape.Labels.Map()).Compatible(t.requirements) == nil
+	canFit, isKnown := fits[claim.Shape]
+	if !isKnown || !claim.Launched {
+		canFit = t.canFit(claim)
 	}
-	if !fits[claim.Shape] {
+	if claim.Launched {
+		fits[claim.Shape] = canFit
+	}
+	if !canFit {
 		return ReasonRequirements
 	}
 	return ""

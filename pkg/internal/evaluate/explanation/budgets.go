@@ -43,12 +43,12 @@ func Budgets(pool sizing.Sized, at time.Time) []Budget {
 // Reasons puts a result of the budget model into words, with times in the zone of at.
 func Reasons(pool sizing.Sized, result *budget.Result, at time.Time) (reasons []Reason) {
 	for _, v := range result.Verdicts {
-		reasons = append(reasons, Reason{Reason: v.Reason, State: v.State, Allowed: v.Allowed, Message: grounds(pool, v) + outlook(pool, v, at)})
+		reasons = append(reasons, Reason{Reason: v.Reason, State: v.State, Allowed: v.Allowed, Message: describeState(pool, v) + describeNextChange(pool, v, at)})
 	}
 	return reasons
 }
 
-func grounds(pool sizing.Sized, v budget.Verdict) string {
+func describeState(pool sizing.Sized, v budget.Verdict) string {
 	switch {
 	case v.State == v1.StateDisabled:
 		return "The pool never disrupts for this, because of " + pool.Pool.Spec.DisabledBy(v.Reason) + "."
@@ -61,15 +61,15 @@ func grounds(pool sizing.Sized, v budget.Verdict) string {
 	case v1.StateInvalidBudget:
 		return fmt.Sprintf("%s is invalid: %s. Karpenter allows nothing, for any reason; the lint command gives a fix.", words.Index(b.Index), b.Err)
 	case v1.StateZeroBudget:
-		return b.Describe() + " allows nothing." + quirk(b)
+		return b.Describe() + " allows nothing." + describeOddities(b)
 	case v1.StateNoNodes:
 		return b.Describe() + " will apply once the pool has nodes."
 	default:
-		return fmt.Sprintf("%s allows %s%s.", b.Describe(), budget.DescribeLimit(v.ReasonStatus), usage(pool.Tally, v.Reason)) + quirk(b)
+		return fmt.Sprintf("%s allows %s%s.", b.Describe(), budget.DescribeLimit(v.ReasonStatus), usage(pool.Tally, v.Reason)) + describeOddities(b)
 	}
 }
 
-func quirk(b *budget.Budget) (text string) {
+func describeOddities(b *budget.Budget) (text string) {
 	if b.NeverFires {
 		text += " Its schedule never fires, which Karpenter takes as always active."
 	}
@@ -93,8 +93,8 @@ func usage(tally *budget.Tally, reason v1.Reason) string {
 	return ", but " + words.List(parts)
 }
 
-// outlook says what schedules bring next and, if that is no relief, when the block ends.
-func outlook(pool sizing.Sized, v budget.Verdict, at time.Time) string {
+// describeNextChange says what schedules bring next and, if that is no relief, when the block ends.
+func describeNextChange(pool sizing.Sized, v budget.Verdict, at time.Time) string {
 	if v.NextChangeTime == nil {
 		if v.State == v1.StateZeroBudget {
 			return " No end is scheduled."

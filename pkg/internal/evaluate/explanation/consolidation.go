@@ -10,6 +10,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
@@ -46,12 +48,25 @@ type Cause struct {
 	NextTime time.Time `json:"nextTime,omitzero"`
 	Message  string    `json:"message"`
 	Advice
+	// IsToldAbove says that the verdict or a hold has the same message.
+	IsToldAbove bool `json:"-"`
+}
+
+// causesByEvent are the reasons against consolidation that only an event tells.
+var causesByEvent = map[karpenter.Cause]string{
+	karpenter.CauseUnschedulable:       string(v1.HoldPodsUnschedulable),
+	karpenter.CauseReservationsFull:    string(v1.HoldInsufficientCapacity),
+	karpenter.CauseNoCheaperNode:       causeNoCheaperNode,
+	karpenter.CauseSeveralReplacements: causeSeveralReplacements,
+	karpenter.CauseSpotToSpot:          causeSpotToSpot,
 }
 
 // obstacle is the first thing that keeps one node from being consolidated.
 type obstacle struct {
 	member snapshot.Member
 	cause  string
+	// isHold says that the cause is the kind of one of the member's findings.
+	isHold bool
 	// detail is the same for the nodes that share a message.
 	detail   string
 	nextTime time.Time
@@ -107,7 +122,7 @@ func (p *pool) obstacleOf(member snapshot.Member) obstacle {
 		reason = v1.ReasonEmpty
 	}
 	budgets := p.Budgets.Verdict(reason)
-	hold, isHeld := p.consolidationHold(member)
+	found := p.findings[member.Claim]
 	switch {
 	case budgets.State == v1.StateDisabled:
 		o.cause = causeDisabled
@@ -115,14 +130,14 @@ func (p *pool) obstacleOf(member snapshot.Member) obstacle {
 		o.cause = causeNotEmpty
 	case !member.Claim.Consolidatable:
 		o.cause, o.nextTime = p.awaitConsolidateAfter(member)
-	case isHeld:
-		o.cause = string(hold)
+	case len(found) > 0:
+		o.cause, o.isHold = string(found[0].Kind), true
 	case budgets.Blocked:
 		o.cause, o.detail, o.nextTime = string(budgets.State), string(reason), budgets.UnblockTime
 	default:
 		o.cause = causeUndecided
 		if events := p.currentEvents(member); len(events) > 0 {
-			o.cause, o.detail = cmp.Or(recognize(events[0].Message).cause, causeOther), excerpt(events[0].Message, p.Pool.Name)
+			o.cause, o.detail = cmp.Or(causesByEvent[events[0].Cause], causeOther), excerpt(events[0].Message, p.Pool.Name)
 		}
 	}
 	return o
@@ -148,6 +163,9 @@ const settlingPods = 2 * time.Minute
 
 func (p *pool) describeObstacles(alike []obstacle) Cause {
 	first := lo.EarliestBy(alike, func(o obstacle) time.Time { return o.nextTime })
+	if first.isHold {
+		return p.describeHeld(v1.HoldKind(first.cause), lo.Map(alike, func(o obstacle, _ int) snapshot.Member { return o.member }))
+	}
 	c := Cause{Cause: first.cause, Nodes: len(alike), NextTime: first.nextTime.UTC(), Advice: Advice{Fix: consolidationFixes[first.cause]}}
 	nodes, delay := words.Count(len(alike), "node"), ptr.Deref(p.Pool.Spec.Disruption.ConsolidateAfter, "")
 	switch first.cause {
@@ -170,11 +188,23 @@ func (p *pool) describeObstacles(alike []obstacle) Cause {
 		c.Message, c.Fix = p.budgetCause(v1.Reason(first.detail))
 		c.Message = fmt.Sprintf("The budget for %s keeps %s: %s", first.detail, nodes, c.Message)
 	default:
-		if first.detail != "" {
-			c.Message = fmt.Sprintf("Karpenter says of %s: %s", nodes, first.detail)
-		} else {
-			members := lo.Map(alike, func(o obstacle, _ int) snapshot.Member { return o.member })
-			c.Message, c.Advice = p.describeConsolidationHold(v1.HoldKind(first.cause), members)
+		c.Message = fmt.Sprintf("Karpenter says of %s: %s", nodes, first.detail)
+	}
+	if first.cause == string(v1.HoldPodsUnschedulable) || first.cause == string(v1.HoldInsufficientCapacity) {
+		c.Advice = p.adviceOn(holds.Group{Hold: v1.Hold{Kind: v1.HoldKind(first.cause)}})
+	}
+	return c
+}
+
+// describeHeld takes members whose first finding is of the given kind.
+func (p *pool) describeHeld(kind v1.HoldKind, members []snapshot.Member) Cause {
+	c := Cause{Cause: string(kind), Nodes: len(members)}
+	group := holds.All(lo.Filter(p.findingsOf(members), func(f holds.Finding, _ int) bool { return f.Kind == kind }))[0]
+	c.Message, c.Advice = group.Message, p.adviceOn(group)
+	if causes := group.Causes(); len(causes) > 0 {
+		c.Message, c.IsToldAbove = causes[0].Detail(p.now), int(causes[0].Nodes) == len(members) && len(causes) == 1
+		if !c.IsToldAbove {
+			c.Message += fmt.Sprintf(" Holds of this kind keep %d nodes in all.", len(members))
 		}
 	}
 	return c
@@ -189,6 +219,4 @@ var consolidationFixes = map[string]string{
 	causeSeveralReplacements: "Karpenter consolidates onto one new node at most. Check the pods' affinities and topology spread constraints.",
 	causeSpotToSpot:          "Turn on Karpenter's feature gate SpotToSpotConsolidation, and allow at least 15 cheaper instance types.",
 	causeUndecided:           "Look again in a few minutes. Karpenter records no reason when a Balanced policy finds the saving too small.",
-
-	string(v1.HoldPodsUnschedulable): fixes[v1.HoldPodsUnschedulable],
 }

@@ -8,23 +8,9 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-)
-
-// No event says that a hold has ended, so one counts only until Karpenter would have repeated it. It
-// repeats most every two minutes, which client-go slows to five, and Unconsolidatable every fifteen.
-const (
-	eventLifetime            = 7 * time.Minute
-	briefLifetime            = 3 * time.Minute
-	unconsolidatableLifetime = 25 * time.Minute
-)
-
-// The reasons of Karpenter's events that say why it passes over a node, or waits for its pods.
-const (
-	reasonBlocked          = "DisruptionBlocked"
-	reasonUnconsolidatable = "Unconsolidatable"
-	reasonRejected         = "ConsolidationRejected"
-	reasonFailedDraining   = "FailedDraining"
 )
 
 // EventGroup is one cause that Karpenter recorded on some NodeClaims of a pool, or on their Nodes.
@@ -74,29 +60,32 @@ func (p *pool) currentEvents(member snapshot.Member) []*snapshot.Event {
 	return slices.DeleteFunc(newest, func(event *snapshot.Event) bool { return !p.stillBears(event, member) })
 }
 
+// holdsByCause are the holds that an event can name, and that can be checked against pods and nodes.
+var holdsByCause = map[karpenter.Cause]v1.HoldKind{
+	karpenter.CausePDB:              v1.HoldPodDisruptionBudget,
+	karpenter.CauseOverlappingPDBs:  v1.HoldOverlappingPodDisruptionBudgets,
+	karpenter.CausePodDoNotDisrupt:  v1.HoldPodDoNotDisrupt,
+	karpenter.CauseNodeDoNotDisrupt: v1.HoldNodeDoNotDisrupt,
+}
+
 func (p *pool) stillBears(event *snapshot.Event, member snapshot.Member) bool {
-	age, stage, said := p.now.Sub(event.Last), p.stageOf(member), recognize(event.Message)
-	switch {
-	case event.Reason == reasonUnconsolidatable:
-		return age < unconsolidatableLifetime && stage == v1.StageConsolidatable && !said.isShownByObjects
-	case age > eventLifetime || said.isShownByObjects:
+	switch stage := p.stageOf(member); {
+	case !event.IsCurrent(p.now) || event.Cause == karpenter.CauseShownByObjects:
 		return false
-	case said.isBrief && (age > briefLifetime || !event.Last.After(event.First)):
-		return false
-	case event.Reason == reasonRejected:
+	case event.Reason == karpenter.ReasonUnconsolidatable || event.Reason == karpenter.ReasonRejected:
 		return stage == v1.StageConsolidatable
-	case event.Reason == reasonBlocked:
-		return (stage == v1.StageDrifted || stage == v1.StageConsolidatable) && p.confirms(member, said.hold)
-	case event.Reason == reasonFailedDraining && (member.Claim.AwaitingVolumes || member.Claim.InstanceTerminating):
+	case event.Reason == karpenter.ReasonBlocked:
+		return (stage == v1.StageDrifted || stage == v1.StageConsolidatable) && p.confirms(member, holdsByCause[event.Cause])
+	case event.Reason == karpenter.ReasonFailedDraining && (member.Claim.AwaitingVolumes || member.Claim.InstanceTerminating):
 		return false
 	default:
 		// The other Normal events record steps that are over. Warnings tell why a node does not start, drain or get repaired.
 		isUnsettled := member.IsDisrupting() || !member.IsInitialized() || member.Node != nil && !member.Node.Ready
-		return isUnsettled && (event.Type == "Warning" || event.Reason == "AwaitingVolumeDetachment")
+		return isUnsettled && (event.Type == "Warning" || event.Reason == karpenter.ReasonAwaitingVolumes)
 	}
 }
 
 // confirms reports whether a hold that an event names is still there, or cannot be checked.
 func (p *pool) confirms(member snapshot.Member, kind v1.HoldKind) bool {
-	return kind == "" || !p.seesAllPods || p.isHeldBy(member, kind)
+	return kind == "" || !p.seesAllPods || slices.ContainsFunc(p.holding(member), func(f holds.Finding) bool { return f.Kind == kind })
 }

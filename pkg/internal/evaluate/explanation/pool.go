@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
@@ -21,14 +23,12 @@ type pool struct {
 
 	driftReasons map[*snapshot.NodeClaim]string
 	findings     map[*snapshot.NodeClaim][]holds.Finding
-	// onCluster stops all disruption, in every pool.
-	onCluster []holds.Finding
 }
 
 func newPool(a fleet.Pool, view fleet.View) *pool {
 	p := &pool{
 		assessed: a, now: view.At, seesAllPods: view.SeesAllPods(),
-		driftReasons: map[*snapshot.NodeClaim]string{}, findings: map[*snapshot.NodeClaim][]holds.Finding{},
+		driftReasons: map[*snapshot.NodeClaim]string{},
 	}
 	if a.Assessment == nil {
 		return p
@@ -36,16 +36,12 @@ func newPool(a fleet.Pool, view fleet.View) *pool {
 	for _, outdated := range a.Assessment.Outdated {
 		p.driftReasons[outdated.Claim] = outdated.Reason
 	}
-	for _, finding := range a.Assessment.Findings {
-		p.findings[finding.Member.Claim] = append(p.findings[finding.Member.Claim], finding)
-	}
 	// The assessment passes over consolidation candidates, and over disruptions that have only just begun.
-	for _, member := range a.Members {
-		if !p.isOutdated(member) {
-			p.findings[member.Claim] = holds.OfMember(member, p.stageOf(member), a.Workloads, p.now)
-		}
-	}
-	p.onCluster = holds.OfCluster(a.Snapshot, p.now)
+	ofOutdated := lo.Filter(a.Assessment.Held.Findings, func(f holds.Finding, _ int) bool { return p.isOutdated(f.Member) })
+	ofOthers := holds.FindAt(holds.Input{Snapshot: a.Snapshot, Outdated: a.Assessment.Outdated, Deadline: a.Deadline}, func(m snapshot.Member) v1.Stage {
+		return lo.Ternary(p.isOutdated(m), "", p.stageOf(m))
+	}, p.now)
+	p.findings = lo.GroupBy(slices.Concat(ofOutdated, ofOthers), func(f holds.Finding) *snapshot.NodeClaim { return f.Member.Claim })
 	return p
 }
 
@@ -57,6 +53,8 @@ func (p *pool) isOutdated(member snapshot.Member) bool {
 // stageOf is empty for a node that Karpenter has no wish to remove.
 func (p *pool) stageOf(member snapshot.Member) v1.Stage {
 	isCandidate := member.Counted && member.Claim.Consolidatable && p.Pool.Spec.DisabledBy(v1.ReasonEmpty) == ""
+	// One without a Node would be, but for that.
+	isCandidate = isCandidate || member.IsInitialized() && member.Node == nil
 	if isCandidate && !member.IsDisrupting() && !p.isOutdated(member) && !p.mustBeEmpty(member) {
 		return v1.StageConsolidatable
 	}
@@ -75,6 +73,6 @@ func (p *pool) holding(member snapshot.Member) []holds.Finding {
 	return slices.DeleteFunc(slices.Clone(p.findings[member.Claim]), func(f holds.Finding) bool { return f.Latent })
 }
 
-func (p *pool) isHeldBy(member snapshot.Member, kind v1.HoldKind) bool {
-	return slices.ContainsFunc(p.findings[member.Claim], func(f holds.Finding) bool { return f.Kind == kind && !f.Latent })
+func (p *pool) findingsOf(members []snapshot.Member) []holds.Finding {
+	return lo.FlatMap(members, func(m snapshot.Member, _ int) []holds.Finding { return p.findings[m.Claim] })
 }

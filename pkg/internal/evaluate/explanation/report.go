@@ -87,8 +87,8 @@ func New(view fleet.View) *Report {
 }
 
 func newReport(view fleet.View) *Report {
-	report := &Report{At: view.At, Unread: view.Unread, Namespace: view.Namespace}
-	report.Warnings = leaseWarnings(view.Leases, view.ReadTime, view.At.Location())
+	report := &Report{At: view.At, Unread: view.Unread, Namespace: view.Namespace()}
+	report.Warnings = leaseWarnings(view)
 	if view.IsOfAnotherTime() {
 		report.ObservedTime = view.ReadTime
 	}

@@ -4,23 +4,20 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/samber/lo"
-
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
-// leaseWarnings says nothing if there is no Lease, since the controller need not be installed.
-func leaseWarnings(leases []snapshot.Lease, now time.Time, zone *time.Location) []string {
-	newest := lo.LatestBy(leases, func(lease snapshot.Lease) time.Time { return lease.Expires })
-	if len(leases) == 0 || newest.Expires.After(now) {
+func leaseWarnings(view fleet.View) []string {
+	lease, isExpired := view.ExpiredLease()
+	if !isExpired {
 		return nil
 	}
 	return []string{fmt.Sprintf("The controller's Lease %s/%s has expired; it was last renewed %s (%s ago). "+
 		"Nothing is keeping the NodePools' stored status up to date.",
-		newest.Namespace, v1.Reporter, words.Moment(newest.Renewed, zone), words.Span(now.Sub(newest.Renewed)))}
+		lease.Namespace, v1.Reporter, words.Moment(lease.Renewed, view.At.Location()), words.Span(view.ReadTime.Sub(lease.Renewed)))}
 }
 
 // staleWarnings compares what the controller stored, if anything, with what is true now.
@@ -30,22 +27,19 @@ func staleWarnings(pool sizing.Sized, now time.Time) []string {
 	}
 	stored, condition := sizing.StoredStatus(pool.Pool), pool.Pool.Status.Condition(v1.ConditionTypeDisruptionBlocked)
 	var cause string
-	switch {
+	switch live := pool.Policy.Evaluate(pool.Tally, now); {
 	case condition.ObservedGeneration != pool.Pool.Generation:
 		cause = fmt.Sprintf("it is from generation %d, and the pool is at %d", condition.ObservedGeneration, pool.Pool.Generation)
 	case stored != nil && stored.NextChangeTime != nil && stored.NextChangeTime.Time.Before(now):
 		cause = fmt.Sprintf("a schedule changed the limit %s ago", words.Span(now.Sub(stored.NextChangeTime.Time)))
 	case pool.Basis != sizing.BasisCluster:
 		return nil
+	case stored != nil && counts(stored) != counts(&live.Status):
+		cause = "it has " + counts(stored)
+	case condition.Reason != live.Condition.Reason:
+		cause = fmt.Sprintf("its condition says %.50s, not %s", condition.Reason, live.Condition.Reason)
 	default:
-		live := pool.Policy.Evaluate(pool.Tally, now)
-		if stored != nil && counts(stored) != counts(&live.Status) {
-			cause = "it has " + counts(stored)
-		} else if condition.Reason != live.Condition.Reason {
-			cause = fmt.Sprintf("its condition says %.50s, not %s", condition.Reason, live.Condition.Reason)
-		} else {
-			return nil
-		}
+		return nil
 	}
 	return []string{"The stored status is stale: " + cause + ". A running controller catches up within its interval."}
 }

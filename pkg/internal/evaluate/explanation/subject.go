@@ -40,9 +40,9 @@ func NewForNode(view fleet.View, member snapshot.Member, pod *snapshot.Pod) *Rep
 		Outdated: p.isOutdated(member), Holding: len(holding) > 0,
 	}
 	s.Holds, s.Events = p.podHolds(alone), p.groupEvents(alone)
-	for _, hold := range holds.Group(holding, p.now) {
-		if !slices.Contains(podKinds, hold.Kind) {
-			s.OtherHolds = append(s.OtherHolds, OtherHold{Hold: hold, Advice: adviceOn(hold, p.Pool)})
+	for _, group := range holds.List(holding, p.now) {
+		if !group.HasCauses() {
+			s.OtherHolds = append(s.OtherHolds, OtherHold{Hold: group.Hold, Advice: p.adviceOn(group)})
 		}
 	}
 	s.Summary, s.When, s.Effect = p.sumUp(member, holding), p.when(member, holding), p.effectOn(member, holding)
@@ -60,6 +60,20 @@ func NewForNode(view fleet.View, member snapshot.Member, pod *snapshot.Pod) *Rep
 		default:
 			s.Summary = "does not hold its node"
 		}
+	}
+	report.Subject, report.Items = s, []*Item{p.item(view)}
+	return report
+}
+
+// NewForOrphan explains a Node of the view's only pool that has no NodeClaim.
+func NewForOrphan(view fleet.View, node *snapshot.Node) *Report {
+	p, report := newPool(view.Assess()[0], view), newReport(view)
+	s := &Subject{Node: node.Name, NodePool: p.Pool.Name, Summary: "has no NodeClaim"}
+	s.When = "Karpenter neither counts nor replaces such a node. If its instance is gone, delete the Node."
+	if !node.Deleted.IsZero() {
+		s.Summary, s.Holding = "deleting for "+words.Span(p.now.Sub(node.Deleted))+", and has no NodeClaim", true
+		s.When = "It stays until its finalizers, such as karpenter.sh/termination, are taken off. " + holds.AskKarpenter(p.Pool) +
+			" Remove Karpenter's by hand only once the instance is gone."
 	}
 	report.Subject, report.Items = s, []*Item{p.item(view)}
 	return report
@@ -88,9 +102,12 @@ func (p *pool) when(member snapshot.Member, holding []holds.Finding) string {
 		return text
 	}
 	text := "It is still starting."
-	if c := p.consolidation([]snapshot.Member{member}); c != nil {
+	switch c := p.consolidation([]snapshot.Member{member}); {
+	case member.IsInitialized() && member.Node == nil:
+		text = "It initialized " + words.Span(p.now.Sub(member.Claim.InitializedTime)) + " ago and has no Node, so Karpenter leaves it alone."
+	case c != nil:
 		text = "No rollout will replace it. As for consolidation: " + c.Causes[0].Message
-	} else if p.isOutdated(member) {
+	case p.isOutdated(member):
 		text = p.whenReplaced(member, holding)
 	}
 	if expiry := member.Claim.ExpiryTime(); !expiry.IsZero() {
@@ -105,7 +122,7 @@ func (p *pool) whenReplaced(member snapshot.Member, holding []holds.Finding) str
 	case len(holding) > 0:
 		return "It will not be replaced until that hold ends."
 	case line.State == v1.RolloutStalled:
-		return "It will not be replaced until the pool's stall (" + line.Cause + ") ends."
+		return "It will not be replaced until the pool's stall (" + lo.CoalesceOrEmpty(line.Cause, string(v1.HoldUnknown)) + ") ends."
 	case line.DriftState == v1.StateZeroBudget && line.OpenTime.IsZero():
 		return "It will not be replaced while drift is frozen, and no end of the freeze is scheduled."
 	case line.DriftState == v1.StateZeroBudget:
@@ -131,6 +148,8 @@ func (p *pool) effectOn(member snapshot.Member, holding []holds.Finding) string 
 	switch state := p.Budgets.Verdict(v1.ReasonDrifted).State; {
 	case cause != "" && waiting > 0 && (state == v1.StateBudgetExhausted || state == v1.StateNodesNotReady):
 		return fmt.Sprintf("It holds up %s, by using budget that has no room left.", words.Count(waiting, "other outdated node"))
+	case p.isOutdated(member) && len(holding) > 0 && holding[0].Stage == "":
+		return "The cause lies with the pool, and not with this node."
 	case p.isOutdated(member) && len(holding) > 0:
 		return "It holds up no other node, but the rollout cannot end while it stays."
 	case len(p.Assessment.Outdated) > 0 && p.seesAllPods:

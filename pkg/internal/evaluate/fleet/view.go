@@ -1,4 +1,3 @@
-// Package fleet assesses the pools that one command has read, and ranks them by urgency.
 package fleet
 
 import (
@@ -7,8 +6,6 @@ import (
 
 	"github.com/samber/lo"
 
-	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
@@ -20,8 +17,6 @@ type View struct {
 	Others []snapshot.Snapshot
 	// Workloads is nil unless they were needed.
 	Workloads *snapshot.Workloads
-	// Namespace is the only one whose pods and PodDisruptionBudgets were read, or empty.
-	Namespace string
 	Leases    []snapshot.Lease
 	// Unread includes that of the workloads.
 	Unread []snapshot.Unread
@@ -31,9 +26,12 @@ type View struct {
 	ReadTime time.Time
 }
 
+// Namespace is the only one whose pods and PodDisruptionBudgets were read, or empty.
+func (v View) Namespace() string { return lo.FromPtr(v.Workloads).Namespace }
+
 // SeesAllPods reports whether the pods and PodDisruptionBudgets of all namespaces were read.
 func (v View) SeesAllPods() bool {
-	return v.Namespace == "" && !v.Workloads.Lacks(snapshot.SourcePods) && !v.Workloads.Lacks(snapshot.SourcePDBs)
+	return v.Workloads.HasAll(snapshot.SourcePods) && v.Workloads.HasAll(snapshot.SourcePDBs)
 }
 
 // IsOfAnotherTime reports whether a cluster is assessed at another time than it was read.
@@ -47,38 +45,17 @@ func (v View) NeedsWorkloads() bool {
 // Assess assesses the selected pools, and returns them in their order.
 func (v View) Assess() []Pool {
 	snapshots := append(lo.Map(v.Pools, func(pool sizing.Sized, _ int) snapshot.Snapshot { return pool.Snapshot }), v.Others...)
-	if v.IsOfAnotherTime() {
-		v.Workloads = withoutLaterEvents(v.Workloads, v.At)
-	}
-	for i := range snapshots {
-		snapshots[i].Workloads = v.Workloads
-		if v.IsOfAnotherTime() {
-			snapshots[i].Pool = withoutDeadlineBefore(snapshots[i].Pool, v.At)
-		}
-	}
-	assessments := evaluate.AssessOnce(snapshots, evaluate.Options{ProgressDeadline: evaluate.DefaultProgressDeadline}, v.At)
-	return lo.Map(v.Pools, func(sized sizing.Sized, i int) Pool { return v.newPool(sized, assessments[i]) })
+	looks := v.lookAtAll(snapshots)
+	return lo.Map(v.Pools, func(sized sizing.Sized, i int) Pool { return v.newPool(sized, looks[i]) })
 }
 
-// withoutLaterEvents keeps what Karpenter says today from passing for what it said at an earlier time.
-func withoutLaterEvents(workloads *snapshot.Workloads, at time.Time) *snapshot.Workloads {
-	if workloads == nil {
-		return nil
-	}
-	earlier := *workloads
-	earlier.Events = lo.MapValues(workloads.Events, func(events []*snapshot.Event, _ string) []*snapshot.Event {
-		return lo.Reject(events, func(event *snapshot.Event, _ int) bool { return event.Last.After(at) })
-	})
-	return &earlier
+// ExpiredLease is the controller's, if it has expired. There need be none, since a controller can run without.
+func (v View) ExpiredLease() (snapshot.Lease, bool) {
+	newest := lo.LatestBy(v.Leases, func(lease snapshot.Lease) time.Time { return lease.Expires })
+	return newest, len(v.Leases) > 0 && !newest.Expires.After(lo.Earliest(v.At, v.ReadTime))
 }
 
-// withoutDeadlineBefore keeps a moving rollout from looking stalled at a later time, by which it would have moved on.
-func withoutDeadlineBefore(pool *snapshot.Pool, at time.Time) *snapshot.Pool {
-	stored := CurrentStatus(pool)
-	if stored == nil || stored.Rollout.State != v1.RolloutProgressing || lo.FromPtr(stored.Rollout.ProgressDeadlineTime).After(at) {
-		return pool
-	}
-	changed, status, rollout := *pool, *stored, *stored.Rollout
-	changed.Status.Disruption, status.Rollout, rollout.ProgressDeadlineTime = &status, &rollout, nil
-	return &changed
+func (v View) hasLiveLease() bool {
+	_, isExpired := v.ExpiredLease()
+	return len(v.Leases) > 0 && !isExpired
 }

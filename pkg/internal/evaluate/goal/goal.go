@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/samber/lo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/drift"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
@@ -45,32 +45,50 @@ func (g Goal) String() string {
 	return string(g.Kind) + "=" + string(g.Reason)
 }
 
-// obstacle says what keeps a pool from the goal, or is empty.
-func (g Goal) obstacle(a *evaluate.Assessment) string {
-	verdicts := lo.Filter(a.Budgets.Verdicts, func(v budget.Verdict, _ int) bool {
-		return v.State != v1.StateDisabled && (g.Reason == "" || g.Reason == v.Reason)
-	})
-	var parts []string
+// isMet takes the verdict only together with the live objects, since a True can be a moment behind them.
+func (g Goal) isMet(pool fleet.Pool) bool {
 	switch g.Kind {
 	case Allowed:
-		return budget.Sentences(lo.Filter(verdicts, func(v budget.Verdict, _ int) bool { return v.Blocked }))
+		return len(g.shortfalls(pool)) == 0
 	case Frozen:
-		if open := lo.Filter(verdicts, func(v budget.Verdict, _ int) bool { return v.State != v1.StateZeroBudget }); len(open) > 0 {
-			parts = append(parts, "Not frozen. "+budget.Sentences(open))
-		}
-	case RolledOut:
-		parts = unfinished(a)
+		return len(g.shortfalls(pool)) == 0 && pool.Tally.Disrupting == 0
+	default:
+		return pool.RolledOut.Status == metav1.ConditionTrue && pool.Assessment.RolledOut().Status == metav1.ConditionTrue && pool.Tally.Disrupting == 0
 	}
-	if n := a.Tally.Disrupting; n > 0 {
+}
+
+// shortfalls are the reasons that are blocked where they should be allowed, or open where they should be frozen.
+func (g Goal) shortfalls(pool fleet.Pool) []budget.Verdict {
+	return lo.Filter(pool.Budgets.Verdicts, func(v budget.Verdict, _ int) bool {
+		isAsked := v.State != v1.StateDisabled && (g.Reason == "" || g.Reason == v.Reason)
+		return isAsked && (g.Kind == Allowed && v.Blocked || g.Kind == Frozen && v.State != v1.StateZeroBudget)
+	})
+}
+
+// obstacle says what keeps a pool from the goal.
+func (g Goal) obstacle(pool fleet.Pool) string {
+	var parts []string
+	switch short := g.shortfalls(pool); {
+	case g.Kind == Allowed:
+		return budget.Sentences(short) + g.hold(pool)
+	case g.Kind == RolledOut:
+		parts = unfinished(pool)
+	case len(short) > 0:
+		parts = append(parts, "Not frozen. "+budget.Sentences(short))
+	}
+	if n := pool.Tally.Disrupting; n > 0 {
 		parts = append(parts, fmt.Sprintf("%s %s disrupting.", words.Count(n, "node"), words.Is(n)))
 	}
-	return strings.Join(parts, " ")
+	return strings.Join(parts, " ") + g.hold(pool)
 }
 
 // unfinished says what is left of a rollout. It does not wait for Karpenter to mark the nodes that an edit outdates.
-func unfinished(a *evaluate.Assessment) (sentences []string) {
-	if condition := a.RolledOut(); condition.Reason == v1.ConditionReasonAwaitingKarpenter {
-		return []string{condition.Message}
+func unfinished(pool fleet.Pool) (sentences []string) {
+	a := pool.Assessment
+	for _, condition := range []metav1.Condition{pool.RolledOut, a.RolledOut()} {
+		if condition.Status == metav1.ConditionUnknown {
+			return []string{condition.Message}
+		}
 	}
 	if n := a.Tally.Drifted; n > 0 {
 		sentences = append(sentences, fmt.Sprintf("%d of %s %s drifted.", n, words.Count(a.Tally.Nodes, "node"), words.Is(n)))
@@ -89,22 +107,33 @@ func unfinished(a *evaluate.Assessment) (sentences []string) {
 }
 
 // NeedsWorkloads reports whether pods, PodDisruptionBudgets or events can tell why a pool is short of the goal.
-func (g Goal) NeedsWorkloads(a *evaluate.Assessment) bool {
-	return a.NeedsWorkloads && (g.Kind == RolledOut || a.Tally.Disrupting > 0) && g.obstacle(a) != ""
+func (g Goal) NeedsWorkloads(pool fleet.Pool) bool {
+	return pool.Assessment.NeedsWorkloads && (g.Kind == RolledOut || pool.Tally.Disrupting > 0) && !g.isMet(pool)
 }
 
 // hold names the first hold that keeps a pool from the goal, or is empty. Only a rollout waits for nodes that are not picked.
 func (g Goal) hold(pool fleet.Pool) string {
-	label := "Held"
-	if line := pool.Line(); g.Kind == RolledOut && line.State == v1.RolloutStalled {
-		if label = "Stalled"; len(pool.Holds) == 0 || line.Cause != string(pool.Holds[0].Kind) {
-			return " Stalled (" + line.Cause + ")."
-		}
+	if g.Kind == RolledOut && pool.State() == v1.RolloutStalled {
+		return stall(pool)
 	}
 	for _, hold := range pool.Holds {
 		if g.Kind == RolledOut || hold.Stage == v1.StageDraining {
-			return fmt.Sprintf(" %s (%s): %s", label, hold.Kind, hold.Message)
+			return fmt.Sprintf(" Held (%s): %s", hold.Kind, hold.Message)
 		}
 	}
 	return ""
+}
+
+func stall(pool fleet.Pool) string {
+	cause := pool.Rollout.LastStallCause
+	text := " Stalled (" + cause + ")."
+	if hold, isHeld := pool.HoldOf(cause); isHeld {
+		text = " Stalled (" + cause + "): " + hold.Message
+	} else if cause == "" {
+		text = " Stalled: " + pool.RolledOut.Message
+	}
+	if pool.Doubt != "" {
+		text += " That is the plugin's own look, since " + pool.Doubt.Clause() + "."
+	}
+	return text
 }

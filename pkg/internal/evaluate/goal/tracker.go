@@ -1,13 +1,13 @@
 package goal
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
@@ -22,9 +22,10 @@ type Report struct {
 type Item struct {
 	Name       string              `json:"name"`
 	Disruption v1.DisruptionStatus `json:"disruption"`
-	// Obstacle is empty for a pool that has reached the goal.
-	Obstacle  string `json:"-"`
-	IsStalled bool   `json:"-"`
+	IsReached  bool                `json:"-"`
+	IsStalled  bool                `json:"-"`
+	// Obstacle says what keeps a pool that has not reached the goal.
+	Obstacle string `json:"-"`
 }
 
 // Tracker remembers since when each pool has been at the goal.
@@ -39,25 +40,18 @@ type revision struct {
 	generation int64
 }
 
-// Look compares pools with the goal. What decides is the assessment at the same index, which has followed the
-// pool through its edits. The pool itself tells the holds and the stall, just as the status command would.
-func (t *Tracker) Look(pools []fleet.Pool, assessments []*evaluate.Assessment, now time.Time) *Report {
+// Look compares pools, whose nodes were counted, with the goal.
+func (t *Tracker) Look(pools []fleet.Pool, now time.Time) *Report {
 	report, reached := &Report{For: t.Goal.String()}, map[revision]time.Time{}
-	for i, pool := range pools {
-		item := Item{Name: pool.Pool.Name, Disruption: *pool.Disruption(), Obstacle: t.Goal.obstacle(assessments[i])}
-		if item.Obstacle != "" {
-			item.Obstacle += t.Goal.hold(pool)
-			item.IsStalled = pool.Rollout.State == v1.RolloutStalled
-		} else {
+	for _, pool := range pools {
+		item := Item{Name: pool.Pool.Name, Disruption: *pool.Disruption()}
+		if t.Goal.isMet(pool) {
 			key := revision{pool.Pool.UID, pool.Pool.Generation}
-			since, wasReached := t.reached[key]
-			if !wasReached {
-				since = now
-			}
-			reached[key] = since
-			if now.Sub(since) < t.Goal.Settle {
-				item.Obstacle = fmt.Sprintf("Looks %s; making sure that it stays so for %s.", t.Goal, words.Span(t.Goal.Settle))
-			}
+			reached[key] = cmp.Or(t.reached[key], now)
+			item.IsReached = now.Sub(reached[key]) >= t.Goal.Settle
+			item.Obstacle = fmt.Sprintf("Looks %s; making sure that it stays so for %s.", t.Goal, words.Span(t.Goal.Settle))
+		} else {
+			item.Obstacle, item.IsStalled = t.Goal.obstacle(pool), pool.State() == v1.RolloutStalled
 		}
 		report.Items = append(report.Items, item)
 	}

@@ -2,6 +2,7 @@ package holds
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -18,97 +20,111 @@ const (
 	maxObjects = 10
 )
 
-// Kinds lists the kinds in the order of the status, which puts a root cause before its effects.
-var Kinds = []v1.HoldKind{
-	v1.HoldKarpenterInactive, v1.HoldNodeClaimNotLaunched, v1.HoldNodePoolNotReady, v1.HoldNodePoolLimits, v1.HoldReplacementNotReady,
-	v1.HoldPodsUnschedulable, v1.HoldPodDisruptionBudget, v1.HoldOverlappingPodDisruptionBudgets, v1.HoldPodDoNotDisrupt,
-	v1.HoldNodeDoNotDisrupt, v1.HoldNodeNotInitialized, v1.HoldPodTerminating, v1.HoldVolumeAttached, v1.HoldInstanceTerminating,
-	v1.HoldNodeNominated, v1.HoldOtherNodePool, v1.HoldUnknown,
+// stages has the most advanced first.
+var stages = []v1.Stage{"", v1.StageDraining, v1.StagePicked, v1.StageDrifted, v1.StageStarting, v1.StageConsolidatable}
+
+// Group is a hold with the findings behind it. It has none if only the stored status tells of it.
+type Group struct {
+	v1.Hold
+	Findings []Finding
+	// Since is when the first of them began.
+	Since time.Time
+
+	// objects is the whole of Objects.
+	objects []string
 }
 
-// Stages lists the stages, the most advanced first.
-var Stages = []v1.Stage{"", v1.StageDraining, v1.StagePicked, v1.StageDrifted, v1.StageStarting, v1.StageConsolidatable}
-
-type groupKey struct {
-	kind    v1.HoldKind
-	stage   v1.Stage
-	lasting bool
+// List groups the findings that the status lists.
+func List(findings []Finding, now time.Time) []Group {
+	return lo.Slice(groupWhere(findings, func(f Finding) bool {
+		return !f.Latent && (f.Lasting || now.Sub(f.Since) >= kindOf(f.Kind).listAfter)
+	}), 0, maxHolds)
 }
 
-// aggregate adds up the findings that share a groupKey.
-type aggregate struct {
-	groupKey
-	detail string
-	claims sets.Set[*snapshot.NodeClaim]
-	// poolNodes is how many nodes a finding on the whole pool holds.
-	poolNodes int32
-	// weights counts the findings that name each object.
-	weights map[string]int
-	// until is the latest end, and hasEnd says that every finding has one.
-	until  time.Time
-	hasEnd bool
+// All groups all the findings, the young and the latent too.
+func All(findings []Finding) []Group {
+	return groupWhere(findings, func(Finding) bool { return true })
 }
 
-func group(findings []Finding, now time.Time) []v1.Hold {
-	groups := map[groupKey]*aggregate{}
+func groupWhere(findings []Finding, isWanted func(Finding) bool) []Group {
+	type key struct {
+		kind    v1.HoldKind
+		stage   v1.Stage
+		lasting bool
+	}
+	alike := map[key][]Finding{}
 	for _, f := range findings {
-		if f.Latent || !f.Lasting && now.Sub(f.Since) < listAfter {
-			continue
+		if isWanted(f) {
+			k := key{f.Kind, f.Stage, f.Lasting}
+			alike[k] = append(alike[k], f)
 		}
-		key := groupKey{f.Kind, f.Stage, f.Lasting}
-		if groups[key] == nil {
-			groups[key] = &aggregate{groupKey: key, detail: f.Detail, claims: sets.New[*snapshot.NodeClaim](), weights: map[string]int{}, hasEnd: true}
+	}
+	groups := lo.MapToSlice(alike, func(_ key, findings []Finding) Group { return newGroup(findings) })
+	slices.SortFunc(groups, compareGroups)
+	return groups
+}
+
+// newGroup takes findings in which those of a node stand together.
+func newGroup(findings []Finding) Group {
+	type tally struct {
+		nodes int
+		last  *snapshot.NodeClaim
+	}
+	g := Group{Hold: v1.Hold{Kind: findings[0].Kind, Stage: findings[0].Stage, Lasting: findings[0].Lasting}, Findings: findings}
+	tallies, claims := map[string]tally{}, sets.New[*snapshot.NodeClaim]()
+	for _, f := range findings {
+		claims.Insert(f.Member.Claim)
+		g.Since = budget.Earliest(g.Since, f.Since)
+		for _, object := range f.objectNames() {
+			if t := tallies[object]; t.last != f.Member.Claim {
+				tallies[object] = tally{t.nodes + 1, f.Member.Claim}
+			}
 		}
-		groups[key].add(f)
 	}
-	var holds []v1.Hold
-	for _, g := range lo.Slice(slices.SortedFunc(maps.Values(groups), compareGroups), 0, maxHolds) {
-		holds = append(holds, g.hold())
-	}
-	return holds
+	g.objects = slices.SortedFunc(maps.Keys(tallies), func(a, b string) int {
+		return cmp.Or(tallies[b].nodes-tallies[a].nodes, cmp.Compare(a, b))
+	})
+	g.Nodes, g.Objects = int32(claims.Len()), slices.Clone(g.objects[:min(len(g.objects), maxObjects)])
+	g.Message = kindOf(g.Kind).message(g) + g.forcedDeletion()
+	return g
 }
 
-func (g *aggregate) add(f Finding) {
-	if f.Member.Claim != nil {
-		g.claims.Insert(f.Member.Claim)
-	}
-	g.poolNodes = max(g.poolNodes, f.Nodes)
-	g.until, g.hasEnd = lo.Latest(g.until, f.Until), g.hasEnd && !f.Until.IsZero()
-	for _, object := range f.ObjectNames() {
-		g.weights[object]++
-	}
-}
-
-// ObjectNames names what to look at or change.
-func (f Finding) ObjectNames() []string {
+func compareGroups(a, b Group) int {
 	switch {
-	case len(f.PDBs) > 0:
-		return lo.Map(f.PDBs, func(pdb *snapshot.PDB, _ int) string { return pdb.Key() })
-	case f.Pod != nil:
-		return []string{f.Pod.Owner()}
-	case f.Stage == "" || len(f.Objects) > 0:
-		return f.Objects
-	default:
-		return []string{cmp.Or(f.Member.NodeName(), f.Member.Claim.Name)}
-	}
-}
-
-func (g *aggregate) hold() v1.Hold {
-	objects := slices.SortedFunc(maps.Keys(g.weights), func(a, b string) int { return cmp.Or(g.weights[b]-g.weights[a], cmp.Compare(a, b)) })
-	nodes := max(g.poolNodes, int32(g.claims.Len()))
-	return v1.Hold{
-		Kind: g.kind, Stage: g.stage, Lasting: g.lasting, Nodes: nodes,
-		Objects: slices.Clone(objects[:min(len(objects), maxObjects)]), Message: g.message(objects, nodes),
-	}
-}
-
-func compareGroups(a, b *aggregate) int {
-	switch {
-	case a.lasting == b.lasting:
-		return cmp.Or(slices.Index(Kinds, a.kind)-slices.Index(Kinds, b.kind), slices.Index(Stages, a.stage)-slices.Index(Stages, b.stage))
-	case a.lasting:
+	case a.Lasting == b.Lasting:
+		return cmp.Or(rank(a.Kind)-rank(b.Kind), CompareStages(a.Stage, b.Stage))
+	case a.Lasting:
 		return -1
 	default:
 		return 1
 	}
+}
+
+// Is reports whether the group takes the place of the hold in a list.
+func (g Group) Is(hold v1.Hold) bool {
+	return g.Kind == hold.Kind && g.Stage == hold.Stage && g.Lasting == hold.Lasting
+}
+
+// CompareStages puts the more advanced stage first.
+func CompareStages(a, b v1.Stage) int { return slices.Index(stages, a) - slices.Index(stages, b) }
+
+// HasCauses reports whether there is more to tell than the message.
+func (g Group) HasCauses() bool {
+	return kindOf(g.Kind).detail != nil && g.Stage != "" && !g.IsUnread()
+}
+
+// Causes splits such a group by what one change would cure, in the order of its objects.
+func (g Group) Causes() []Group {
+	if !g.HasCauses() {
+		return nil
+	}
+	causes := lo.Map(lo.PartitionBy(g.Findings, func(f Finding) string {
+		return fmt.Sprint(lo.Map(f.PDBs, func(pdb *snapshot.PDB, _ int) string { return pdb.Key() }), f.GracePeriod(), f.LapseTime().IsZero(), f.ForcedTime().IsZero())
+	}), func(alike []Finding, _ int) Group { return newGroup(alike) })
+	places := make(map[string]int, len(g.objects))
+	for place, object := range g.objects {
+		places[object] = place
+	}
+	slices.SortStableFunc(causes, func(a, b Group) int { return places[a.objects[0]] - places[b.objects[0]] })
+	return causes
 }

@@ -2,80 +2,56 @@ package holds
 
 import (
 	"fmt"
+	"time"
+
+	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
-// Unknown is the hold of a stalled rollout for which no cause was found.
-func Unknown(outdated int32) v1.Hold {
-	return v1.Hold{Kind: v1.HoldUnknown, Nodes: outdated, Message: "No cause was found; Karpenter's log and its events on the NodeClaims may tell."}
+// held gives "2 nodes", or "the drain of 1 node until 2026-03-02T09:00:00Z at the latest".
+func (g Group) held() string {
+	text := words.Count(g.Nodes, "node")
+	if g.Stage == v1.StageDraining {
+		text = "the drain of " + text
+	}
+	if until := g.latest(func(f Finding) time.Time { return f.Until }); !until.IsZero() {
+		text += " until " + words.Stamp(until) + " at the latest"
+	}
+	return text
 }
 
-func (g *aggregate) message(objects []string, nodes int32) string {
-	held := words.Count(nodes, "node")
-	if g.stage == v1.StageDraining {
-		held = "the drain of " + held
+func (g Group) forcedDeletion() string {
+	forced := g.ForcedTime()
+	if forced.IsZero() || !g.latest(func(f Finding) time.Time { return f.Until }).IsZero() {
+		return ""
 	}
-	if g.hasEnd {
-		held += " until " + words.Stamp(g.until) + " at the latest"
-	}
-	names := words.Some(objects)
-	// agree picks the wording that fits the number of objects.
-	agree := func(one, several string) string {
-		if len(objects) == 1 {
-			return fmt.Sprintf(one, names, held)
+	return " Karpenter forces the deletion by " + words.Stamp(forced) + "."
+}
+
+// ForcedTime is when Karpenter has ended all the drains by force, or zero.
+func (g Group) ForcedTime() time.Time { return g.latest(Finding.ForcedTime) }
+
+// latest is zero unless every finding has such a time.
+func (g Group) latest(timeOf func(Finding) time.Time) (latest time.Time) {
+	for _, f := range g.Findings {
+		if timeOf(f).IsZero() {
+			return time.Time{}
 		}
-		return fmt.Sprintf(several, names, held)
+		latest = lo.Latest(latest, timeOf(f))
 	}
-	switch g.kind {
-	case v1.HoldKarpenterInactive:
-		return fmt.Sprintf("Karpenter %s, which holds %s; check that it is running.", g.detail, held)
-	case v1.HoldNodeClaimNotLaunched:
-		return agree("NodeClaim %s has no instance, which stops all disruption and holds %s.",
-			"NodeClaims %s have no instance, which stops all disruption and holds %s.")
-	case v1.HoldNodePoolNotReady:
-		return fmt.Sprintf("The NodePool is not Ready (%s), which holds %s.", g.detail, held)
-	case v1.HoldNodePoolLimits:
-		return fmt.Sprintf("The NodePool's limits leave no room for a replacement%s, which holds %s.", inParentheses(g.detail), held)
-	case v1.HoldReplacementNotReady:
-		return fmt.Sprintf("%s%s, which holds %s.", g.detail, inParentheses(names), held)
-	case v1.HoldPodsUnschedulable:
-		return fmt.Sprintf("Pods would fit on no other node (%s), which holds %s.", names, held)
-	case v1.HoldPodDisruptionBudget:
-		return agree(g.pdbWording())
-	case v1.HoldOverlappingPodDisruptionBudgets:
-		return fmt.Sprintf("PodDisruptionBudgets %s select the same pods, which Kubernetes refuses to evict, and hold %s.", names, held)
-	case v1.HoldPodDoNotDisrupt:
-		return fmt.Sprintf("The do-not-disrupt annotation on pods (%s) holds %s.", names, held)
-	case v1.HoldNodeDoNotDisrupt:
-		return fmt.Sprintf("The do-not-disrupt annotation holds %s (%s).", held, names)
-	case v1.HoldNodeNotInitialized:
-		return fmt.Sprintf("Karpenter cannot replace %s that never initialized (%s).", held, names)
-	case v1.HoldPodTerminating:
-		return fmt.Sprintf("Terminating pods (%s) hold %s.", names, held)
-	case v1.HoldVolumeAttached:
-		return fmt.Sprintf("Volumes that are still attached hold %s (%s).", held, names)
-	case v1.HoldInstanceTerminating:
-		return fmt.Sprintf("The cloud provider is still terminating %s (%s).", words.Count(nodes, "instance"), names)
-	case v1.HoldNodeNominated:
-		return fmt.Sprintf("Karpenter keeps %s for pending pods (%s).", held, names)
-	default:
-		return agree("Karpenter is busy with older drift in NodePool %s, which holds %s.", "Karpenter is busy with older drift in NodePools %s, which holds %s.")
-	}
+	return latest
 }
 
-func (g *aggregate) pdbWording() (one, several string) {
-	switch {
-	case g.stage == "":
-		return "PodDisruptionBudget %s has an invalid selector, which stops all disruption and holds %s.",
-			"PodDisruptionBudgets %s have invalid selectors, which stops all disruption and holds %s."
-	case g.lasting:
-		return "PodDisruptionBudget %s allows no eviction even with all its pods healthy, and holds %s.",
-			"PodDisruptionBudgets %s allow no eviction even with all their pods healthy, and hold %s."
-	default:
-		return "PodDisruptionBudget %s allows no eviction now, and holds %s.", "PodDisruptionBudgets %s allow no eviction now, and hold %s."
-	}
+func (g Group) names() string { return words.Some(g.objects) }
+
+// first is the zero value for a group without findings.
+func (g Group) first() Finding { return lo.FirstOrEmpty(g.Findings) }
+
+// agree puts the names and what is held into the format that fits the number of objects.
+func (g Group) agree(one, several string) string {
+	return fmt.Sprintf(lo.Ternary(len(g.objects) == 1, one, several), g.names(), g.held())
 }
 
 func inParentheses(text string) string {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -69,7 +68,7 @@ func budgetsOf(pool sizing.Sized, now time.Time) Budgets {
 
 func newRollout(pool fleet.Pool, pace Pace, now time.Time) *Rollout {
 	work := rollout.NewWork(pool.Members, pool.Assessment.Outdated, pool.Tally, pace.PerNode())
-	r := &Rollout{StartTime: now, Pace: pace, Scenario: play("", work, pool.Policy, firstLasting(pool.Holds), now)}
+	r := &Rollout{StartTime: now, Pace: pace, Scenario: play("", work, pool.Policy, firstLasting(pool), now)}
 	if drift := pool.Budgets.Verdict(v1.ReasonDrifted); drift.Blocked && drift.State != v1.StateBudgetExhausted {
 		r.StartTime = drift.UnblockTime
 	}
@@ -90,11 +89,8 @@ func (p Plan) warnings(live, manifest *snapshot.Pool) (warnings []string) {
 	} else if was != nil && *is < *was {
 		warnings = append(warnings, fmt.Sprintf("Lowering spec.replicas removes %d of the nodes, whatever the budgets say.", *was-*is))
 	}
-	for _, name := range slices.Sorted(maps.Keys(manifest.Spec.Limits)) {
-		if used, limit := live.Status.Resources[name], manifest.Spec.Limits[name]; p.Outdated > 0 && used > limit {
-			warnings = append(warnings, fmt.Sprintf("The pool uses %s %s, which is above its limit of %s, so no replacement may fit (%s).",
-				quantity(used), name, quantity(limit), v1.HoldNodePoolLimits))
-		}
+	if p.Outdated > 0 {
+		warnings = append(warnings, exceededLimits(live.Status.Resources, manifest.Spec.Limits)...)
 	}
 	return warnings
 }

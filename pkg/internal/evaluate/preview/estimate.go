@@ -2,7 +2,6 @@ package preview
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/samber/lo"
@@ -57,9 +56,9 @@ type Estimate struct {
 
 // Answer estimates from the time of the view.
 func (q Question) Answer(view fleet.View) *Estimates {
-	report := &Estimates{From: view.At, Unread: view.Unread, Namespace: view.Namespace}
+	report := &Estimates{From: view.At, Unread: view.Unread, Namespace: view.Namespace()}
 	for _, pool := range view.Assess() {
-		report.Items = append(report.Items, q.estimate(pool, view.At))
+		report.Items = append(report.Items, q.estimate(pool, view))
 	}
 	perNode := "its pool's measured time"
 	if paces := lo.UniqMap(report.Items, func(e Estimate, _ int) Pace { return e.Pace }); len(paces) == 1 {
@@ -75,7 +74,8 @@ func (q Question) Answer(view fleet.View) *Estimates {
 	return report
 }
 
-func (q Question) estimate(pool fleet.Pool, now time.Time) Estimate {
+func (q Question) estimate(pool fleet.Pool, view fleet.View) Estimate {
+	now := view.At
 	e := Estimate{
 		Name: pool.Pool.Name, Origin: pool.Pool.Origin, Nodes: pool.Tally.Nodes, NodesBasis: pool.Basis,
 		Pace: PaceOf(pool.Pool, q.PerNode), Scenarios: []Scenario{},
@@ -83,11 +83,10 @@ func (q Question) estimate(pool fleet.Pool, now time.Time) Estimate {
 	work := rollout.Work{Tally: pool.Tally, PerNode: e.PerNode(), Waiting: pool.Tally.Nodes}
 	if pool.Assessment != nil {
 		toReplace := onlyCounted(pool.Assessment.Outdated)
-		if len(toReplace) > 0 {
-			e.Hold = firstLasting(pool.Holds)
-		}
-		if e.OnlyOutdated = !q.All && len(toReplace) > 0; !e.OnlyOutdated {
+		e.OnlyOutdated, e.Hold = !q.All && len(toReplace) > 0, firstLasting(pool)
+		if !e.OnlyOutdated {
 			toReplace = onlyCounted(lo.Map(pool.Members, func(m snapshot.Member, _ int) drift.Outdated { return drift.Outdated{Member: m} }))
+			e.Hold = firstLasting(allDrifted(pool, view))
 		}
 		work = rollout.NewWork(pool.Members, toReplace, pool.Tally, e.PerNode())
 	}
@@ -107,9 +106,11 @@ func onlyCounted(outdated []drift.Outdated) []drift.Outdated {
 	return lo.Filter(outdated, func(o drift.Outdated, _ int) bool { return o.Counted })
 }
 
-func firstLasting(listed []v1.Hold) *v1.Hold {
-	if i := slices.IndexFunc(listed, func(hold v1.Hold) bool { return hold.Lasting }); i >= 0 {
-		return &listed[i]
-	}
-	return nil
+// allDrifted is the pool as it would stand if every node had just drifted.
+func allDrifted(pool fleet.Pool, view fleet.View) fleet.Pool {
+	all := lo.SliceToMap(pool.Members, func(m snapshot.Member) (string, string) { return m.Claim.Name, drift.ReasonHash })
+	sized := pool.Sized
+	sized.Pool, sized.Members = asEdited(pool.Pool, pool.Pool, nil, view.At), marks(all).applyTo(pool.Members, view.At)
+	view.Pools, view.Others = []sizing.Sized{sized}, nil
+	return view.Assess()[0]
 }

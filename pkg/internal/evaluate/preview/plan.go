@@ -101,7 +101,7 @@ func CheckManifest(manifest *snapshot.Pool) error {
 
 // Plan holds the manifests against a view of all the cluster's pools, whose nodes were counted.
 func (p Proposal) Plan(view fleet.View) *Plans {
-	plans := &Plans{At: view.At, Unread: view.Unread, Namespace: view.Namespace, Unforeseen: []string{
+	plans := &Plans{At: view.At, Unread: view.Unread, Namespace: view.Namespace(), Unforeseen: []string{
 		"drift from a change to a NodeClass or from a new image, which only the cloud provider sees",
 		"whether the pods fit the new template, and whether new nodes launch",
 	}}

@@ -1,5 +1,6 @@
-// Package rollout says whether the replacement of a pool's outdated nodes is done, moving or stuck, and
-// when it will end.
+// Package rollout says whether the replacement of a pool's outdated nodes is done, moving or stuck, and when it will end.
+// Recall carries the stored status forward to the present nodes, and Assess then gives the verdict by the tables in
+// state.go and deadline.go.
 package rollout
 
 import (
@@ -8,7 +9,6 @@ import (
 	"time"
 
 	"github.com/samber/lo"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
@@ -18,171 +18,112 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-const (
-	// stallAfter is how long lasting causes must have left nothing that can move.
-	stallAfter = time.Minute
-	// holdsSettle is how long the holds must differ from the stored ones to be worth a write by themselves.
-	holdsSettle     = 30 * time.Second
-	maxDriftReasons = 10
-)
-
-// Input is what a pool's rollout depends on.
+// Input is what a pool's rollout depends on, besides its holds.
 type Input struct {
 	snapshot.Snapshot
 	Outdated []drift.Outdated
-	// Replaced are the departures that were outdated and had initialized.
-	Replaced []snapshot.Departure
-	Holds    holds.Result
-	// HoldsArePending says that the workloads are needed, and have not been read yet.
-	HoldsArePending bool
-	// AwaitsKarpenter says that only Karpenter can tell what is outdated, and has not had the time.
-	AwaitsKarpenter bool
+	// Template is nil where only Karpenter's marks count.
+	Template *drift.Template
+	Sync     drift.Sync
 
 	Policy *budget.Policy
 	Tally  *budget.Tally
 	Drift  budget.Verdict
-	// Previous is the last status, if it had a rollout. BudgetsChanged says that the pool will be written anyway.
-	Previous       *v1.DisruptionStatus
-	BudgetsChanged bool
-
-	// ProgressDeadline is zero for none.
-	ProgressDeadline time.Duration
-	// IsOnce says that no later assessment follows, so nothing is left to settle.
-	IsOnce bool
+	// Previous is the last status. It must have a rollout.
+	Previous *v1.DisruptionStatus
+	// Deadline is the length of the progress deadline, or zero for none.
+	Deadline time.Duration
 }
 
-// Result is how a rollout stands.
+// Result is how a rollout stands. Its totals are up to date, so it differs from one second to the next.
 type Result struct {
 	Status *v1.RolloutStatus
 	Holds  []v1.Hold
-	// Condition lacks lastTransitionTime.
-	Condition metav1.Condition
 	// Events are due once the status is stored.
 	Events []Event
+
+	narrator narrator
+	// forecast is nil where there is no basis for an estimate.
+	forecast *forecast
 }
 
-// Assess returns the rollout, and the history for the next call. Unless something has changed, or time has
-// crossed a threshold, the result is the previous one.
-func Assess(in Input, h History, now time.Time) (Result, History) {
-	// Stored times have no fractions.
-	now = now.UTC().Truncate(time.Second)
-	previous, previousHolds := in.previous()
-	h = h.advance(in, previous, now)
+// Assess gives the verdict.
+func (r *Record) Assess(held holds.Result) Result {
+	status, doubt := r.status, r.doubt()
+	status.Stuck = held.Stuck
+	if r.isOpen {
+		r.decide(&status, held, doubt)
+		r.addTotals(&status)
+	}
+	listed := held.Holds()
+	hasUnknown := slices.ContainsFunc(listed, func(hold v1.Hold) bool { return hold.Kind == v1.HoldUnknown })
+	if status.State == v1.RolloutStalled && status.LastStallCause == string(v1.HoldUnknown) && !hasUnknown {
+		listed = append(listed, holds.Unknown(status.Outdated))
+	}
+	status.Summary = cmp.Or(doubt.reason, Summary(&status)) + stuckSuffix(&status)
 
-	status, listed := *previous, in.Holds.Holds
-	if in.HoldsArePending && len(previousHolds) > 0 && !in.isEdited() {
-		listed = previousHolds
-	}
-	if h.isActive {
-		status = count(in, previous, h, now)
-		if status.State != v1.RolloutComplete {
-			status.State, status.ProgressDeadlineTime = h.decide(in, previous, &status, listed, now)
-		}
-	}
-	if status.State == v1.RolloutStalled && len(listed) == 0 && !holds.BudgetIsAtFault(in.Drift.State) {
-		listed = []v1.Hold{holds.Unknown(status.Outdated)}
-	}
-
-	isWritten := in.BudgetsChanged || in.IsOnce || !equality.Semantic.DeepEqual(&status, previous)
-	if equality.Semantic.DeepEqual(listed, previousHolds) {
-		h.holdsDifferSince = time.Time{}
-	} else if h.holdsDifferSince = budget.Earliest(h.holdsDifferSince, now); isWritten || now.Sub(h.holdsDifferSince) >= holdsSettle {
-		isWritten = true
-	} else {
-		listed = previousHolds
-	}
-	if isWritten && h.isActive {
-		refresh(in, previous, &status, listed, h, now)
-	}
-	status.Summary = summary(in, &status)
-	return Result{Status: &status, Holds: listed, Condition: condition(in, &status, listed), Events: events(in, previous, &status, listed)}, h
+	result := Result{Status: &status, Holds: listed, narrator: r.narrator(doubt), forecast: r.forecast(&status, held)}
+	result.Events = r.events(result)
+	return result
 }
 
-// previous returns the rollout that the pool shows. A condition alone tells the state, and no more.
-func (in Input) previous() (*v1.RolloutStatus, []v1.Hold) {
-	if in.Previous != nil {
-		return in.Previous.Rollout, in.Previous.Holds
+// Condition is RolledOut. It lacks lastTransitionTime.
+func (r Result) Condition() metav1.Condition { return r.narrator.condition(r.Status, r.Holds) }
+
+func (r *Record) decide(status *v1.RolloutStatus, held holds.Result, doubt doubt) {
+	f := facts{Record: r, held: held}
+	checkpoint := r.checkpoint
+	status.Checkpoint, status.ProgressDeadlineTime, status.EstimatedEndTime, status.EndTime = &checkpoint, nil, nil, nil
+	f.deadline = f.runDeadline()
+	status.State = f.state()
+	checkpoint.DeadlineStartTime, checkpoint.PauseTime = timeOrNil(f.deadline.start), timeOrNil(f.deadline.pausedSince)
+	if r.Deadline > 0 && f.deadline.pausedSince.IsZero() {
+		status.ProgressDeadlineTime = timeOrNil(f.deadline.start.Add(r.Deadline))
 	}
-	if state := in.storedState(); isUnderWay(state) && (!in.IsOnce || !in.isEdited()) {
-		return &v1.RolloutStatus{State: state, Outdated: int32(len(in.Outdated))}, nil
+	switch {
+	case status.State == v1.RolloutStalled:
+		status.LastStallCause = f.cause()
+	case status.State == v1.RolloutComplete && doubt.reason == "":
+		status.Checkpoint, status.LastStallCause, status.EndTime = nil, "", timeOrNil(cmp.Or(r.lastDeparture, r.now))
 	}
-	return &v1.RolloutStatus{State: v1.RolloutComplete}, nil
 }
 
-func (in Input) storedState() v1.RolloutState {
-	return v1.RolloutState(lo.FromPtr(in.Pool.Status.Condition(v1.ConditionTypeRolledOut)).Reason)
-}
-
-func (in Input) isEdited() bool {
-	if in.Previous != nil {
-		return in.Previous.ObservedGeneration != in.Pool.Generation
-	}
-	return lo.FromPtr(in.Pool.Status.Condition(v1.ConditionTypeRolledOut)).ObservedGeneration != in.Pool.Generation
-}
-
-// count carries the previous status forward to the present counts. Its state is Complete or still to be decided.
-func count(in Input, previous *v1.RolloutStatus, h History, now time.Time) v1.RolloutStatus {
-	status := *previous
-	if !h.isStored {
-		status = v1.RolloutStatus{StartTime: timeOrNil(h.startTime), SecondsPerNode: previous.SecondsPerNode}
-	}
-	status.Outdated, status.DriftReasons = int32(len(in.Outdated)), driftReasons(in.Outdated)
-	if h.replaced > status.Replaced {
-		status.Replaced, status.LastProgressTime, status.LastStallCause = h.replaced, timeOrNil(h.lastProgress), ""
-		status.EndTime = status.LastProgressTime
-	}
-	if status.Outdated > 0 {
-		status.EndTime = nil
-		return status
-	}
-	status.State, status.EndTime = v1.RolloutComplete, cmp.Or(status.EndTime, timeOrNil(now))
-	status.ProgressDeadlineTime, status.EstimatedEndTime, status.LastStallCause = nil, nil, ""
-	return status
-}
-
-// refresh fills in what is brought up to date only when something else causes a write.
-func refresh(in Input, previous, status *v1.RolloutStatus, listed []v1.Hold, h History, now time.Time) {
-	if h.isStored && previous.LastUpdateTime != nil {
-		switch elapsed := max(0, int64(now.Sub(previous.LastUpdateTime.Time).Seconds())); {
+func (r *Record) addTotals(status *v1.RolloutStatus) {
+	if previous := r.Previous.Rollout; r.wasOpen && previous.LastUpdateTime != nil {
+		switch elapsed := max(0, int64(r.now.Sub(previous.LastUpdateTime.Time).Seconds())); {
 		case previous.State == v1.RolloutWaiting:
 			status.SecondsWaiting += elapsed
 		case previous.State == v1.RolloutStalled:
 			status.SecondsStalled += elapsed
-		case wasAtLimit(in.Previous):
+		case wasAtLimit(r.Previous):
 			status.SecondsAtLimit += elapsed
 		}
 	}
-	status.LastUpdateTime = timeOrNil(now)
-	if len(h.samples) > 0 {
-		status.SecondsPerNode = h.medianSeconds()
-	}
-	if status.State == v1.RolloutStalled && (previous.State != v1.RolloutStalled || !in.HoldsArePending) {
-		status.LastStallCause = cause(in.Drift.State, listed)
-	}
-	if status.State != v1.RolloutComplete {
-		status.EstimatedEndTime = timeOrNil(estimateEnd(in, status, listed, now))
-	}
+	status.LastUpdateTime = timeOrNil(r.now)
+}
+
+// WithTotalsOf gives a status the figures of another that change with the time alone.
+func WithTotalsOf(status v1.RolloutStatus, other *v1.RolloutStatus) *v1.RolloutStatus {
+	status.SecondsAtLimit, status.SecondsWaiting, status.SecondsStalled = other.SecondsAtLimit, other.SecondsWaiting, other.SecondsStalled
+	status.LastUpdateTime, status.SecondsPerNode, status.EstimatedEndTime = other.LastUpdateTime, other.SecondsPerNode, other.EstimatedEndTime
+	return &status
 }
 
 func wasAtLimit(status *v1.DisruptionStatus) bool {
-	return status.Rollout.Outdated > status.Disrupting && slices.ContainsFunc(status.Reasons, func(r v1.ReasonStatus) bool {
+	// Outdated also counts the nodes whose instances are ending, which wait for no budget.
+	return status.Drifted > status.Disrupting && slices.ContainsFunc(status.Reasons, func(r v1.ReasonStatus) bool {
 		return r.Reason == v1.ReasonDrifted && r.State == v1.StateBudgetExhausted
 	})
 }
 
-func driftReasons(outdated []drift.Outdated) []v1.DriftReason {
-	var reasons []v1.DriftReason
-	for reason, nodes := range lo.CountValuesBy(outdated, func(o drift.Outdated) string { return o.Reason }) {
-		reasons = append(reasons, v1.DriftReason{Reason: reason, Nodes: int32(nodes)})
-	}
-	slices.SortFunc(reasons, func(a, b v1.DriftReason) int {
-		return cmp.Or(cmp.Compare(b.Nodes, a.Nodes), cmp.Compare(a.Reason, b.Reason))
-	})
-	return reasons[:min(len(reasons), maxDriftReasons)]
+// IsUnderWay reports whether some node is outdated in the state.
+func IsUnderWay(state v1.RolloutState) bool {
+	return state == v1.RolloutProgressing || state == v1.RolloutWaiting || state == v1.RolloutStalled
 }
 
-func isUnderWay(state v1.RolloutState) bool {
-	return state == v1.RolloutProgressing || state == v1.RolloutWaiting || state == v1.RolloutStalled
+// IsOpen reports whether a rollout has begun and not ended. It stays open while it is not known whether any node is outdated.
+func IsOpen(status *v1.RolloutStatus) bool {
+	return IsUnderWay(status.State) || status.Checkpoint != nil
 }
 
 func timeOrNil(t time.Time) *metav1.Time {

@@ -10,6 +10,7 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/explanation"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/status"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
@@ -63,6 +64,10 @@ func Print(page *terminal.Page, r *explanation.Report) {
 		page.Prose("", "For the evidence on the other "+words.Count(rest, "pool")+", give their names, or use -o json.")
 	}
 	status.Gaps(page, r.Unread, r.Namespace)
+	status.OwnLooks(page, lo.FilterMap(r.Items, func(item *explanation.Item, _ int) (fleet.Line, bool) {
+		v := lo.FromPtr(item.Verdict)
+		return fleet.Line{Name: item.Name, State: v.State, OwnLook: v.OwnLook}, item.Verdict != nil
+	}))
 	for _, warning := range r.Warnings {
 		page.Prose("Warning: ", warning)
 	}
@@ -105,6 +110,7 @@ func (p printer) verdict(name string) {
 	p.page.Spans(terminal.Span{Color: terminal.Bold, Text: name + ": "}, terminal.Span{Color: colors[v.State], Text: v.Summary})
 	p.labeled("  ", v.Message)
 	p.advice("  Next: ", v.Advice)
+	p.labeled("  The NodePool says: ", v.ConditionMessage)
 	if v.FromStoredStatus {
 		p.page.Prose("  ", "This verdict is from the stored status, since the controller can read more.")
 	}
@@ -117,7 +123,9 @@ func (p printer) subject(s *explanation.Subject) {
 	}
 	p.page.Spans(terminal.Span{Color: terminal.Bold, Text: name}, terminal.Span{Text: ": " + s.Summary})
 	p.page.Prose("  ", s.When+" "+s.Effect)
-	p.page.Prose("  ", place+".")
+	if s.NodeClaim != "" {
+		p.page.Prose("  ", place+".")
+	}
 	if lines := s.Entries(); len(lines) > 0 {
 		p.heading("What holds the node")
 		p.list(lines)

@@ -48,7 +48,7 @@ func (p printer) advice(label string, advice explanation.Advice) {
 func (p printer) holds() {
 	verdict := lo.FromPtr(p.Verdict)
 	all := p.Entries()
-	lines := slices.DeleteFunc(slices.Clone(all), func(e explanation.Entry) bool { return e.Message == verdict.Message })
+	lines := slices.DeleteFunc(slices.Clone(all), func(e explanation.Entry) bool { return e.IsInVerdict })
 	isRollingOut := len(p.Drift) > 0 || slices.ContainsFunc(p.Consumers, func(c explanation.NodeClaim) bool { return c.Step != "" })
 	if len(lines) == 0 && (!isRollingOut || len(all) > 0 && p.seesAllPods) {
 		return
@@ -88,10 +88,8 @@ func (p printer) consolidation() {
 		counts += fmt.Sprintf("%d empty, ", *c.Empty)
 	}
 	p.heading("Consolidation: " + counts + words.Count(c.Candidates, "candidate"))
-	// The verdict and the holds have given some causes already.
-	said := append(lo.Map(p.Holds, func(h *explanation.Hold, _ int) string { return h.Message }), p.Verdict.Message)
 	p.list(lo.Map(c.Causes, func(cause explanation.Cause, _ int) explanation.Entry {
-		if slices.Contains(said, cause.Message) {
+		if cause.IsToldAbove {
 			return explanation.Entry{Kind: cause.Cause, Message: fmt.Sprintf("%s: %s, as above.", cause.Cause, words.Count(cause.Nodes, "node"))}
 		}
 		return explanation.Entry{Kind: cause.Cause, Message: cause.Cause + ": " + cause.Message, Advice: cause.Advice}

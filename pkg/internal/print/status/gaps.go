@@ -3,8 +3,12 @@ package status
 import (
 	"fmt"
 
+	"github.com/samber/lo"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
 var consequences = map[snapshot.Source]string{
@@ -26,5 +30,14 @@ func Gaps(page *terminal.Page, unread []snapshot.Unread, namespace string) {
 	}
 	if namespace != "" {
 		page.Prose("Not shown: ", "pods and PodDisruptionBudgets outside the namespace "+namespace+".")
+	}
+}
+
+// OwnLooks says which verdicts are not the NodePools' own, and why.
+func OwnLooks(page *terminal.Page, lines []fleet.Line) {
+	own := lo.Filter(lines, func(line fleet.Line, _ int) bool { return line.OwnLook != "" && line.State != fleet.StateUnknown })
+	for _, alike := range lo.PartitionBy(own, func(line fleet.Line) fleet.Doubt { return line.OwnLook }) {
+		names := lo.Map(alike, func(line fleet.Line, _ int) string { return line.Name })
+		page.Prose("Note: ", "for "+words.Some(names)+" this is the plugin's own look, since "+alike[0].OwnLook.Clause()+".")
 	}
 }

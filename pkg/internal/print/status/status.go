@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/samber/lo"
-
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
@@ -17,7 +15,7 @@ const width = 100
 
 // Print writes a header and a line for each pool.
 func Print(page *terminal.Page, report *fleet.Report) {
-	Table(page, lo.Map(report.Items, func(item fleet.Item, _ int) fleet.Line { return item.Line }), report.At)
+	Table(page, report.Lines(), report.At)
 }
 
 // Table keeps within 100 columns by leaving out objects and, for long names, the alignment. It cuts no name.
@@ -72,6 +70,8 @@ func progress(line fleet.Line) string {
 		return fmt.Sprintf("%d/%d", *line.Replaced, *line.Replaced+line.Outdated)
 	case line.Outdated > 0:
 		return fmt.Sprintf("%d left", line.Outdated)
+	case line.Stuck > 0:
+		return fmt.Sprintf("%d stuck", line.Stuck)
 	default:
 		return "-"
 	}
@@ -94,6 +94,8 @@ func drift(line fleet.Line) string {
 
 func when(line fleet.Line, now time.Time) string {
 	switch {
+	case !line.ExpiryTime.IsZero():
+		return "expiry in " + roughly(line.ExpiryTime.Sub(now))
 	case !line.OpenTime.IsZero() && line.State != v1.RolloutProgressing:
 		return "opens in " + roughly(line.OpenTime.Sub(now))
 	case !line.EndTime.IsZero():

@@ -1,0 +1,77 @@
+package evaluate_test
+
+import (
+	"fmt"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+)
+
+// plugin is what the plugin makes of the scene. With an expired Lease, that is its own look.
+func (s *scene) plugin(isLeaseLive bool) fleet.Pool {
+	taken := s.snapshot()
+	view := fleet.View{
+		Pools: []sizing.Sized{sizing.Options{}.Count(taken)}, Workloads: taken.Workloads, At: s.now, ReadTime: s.now,
+		Leases: []snapshot.Lease{{Expires: s.now.Add(lo.Ternary(isLeaseLive, time.Second, -time.Second))}},
+	}
+	if s.neighbor != nil {
+		view.Others = []snapshot.Snapshot{s.neighbor.snapshot()}
+	}
+	return view.Assess()[0]
+}
+
+// verdict is the state and, for a stall, the cause.
+func (s *scene) verdict() string {
+	if s.rollout().State == v1.RolloutStalled && !s.PartialSchema {
+		return "Stalled " + s.rollout().LastStallCause
+	}
+	return s.last.RolledOut().Reason
+}
+
+func (s *scene) verdictOf(pool fleet.Pool) string {
+	if line := pool.Line(); line.State == v1.RolloutStalled && !s.PartialSchema {
+		return "Stalled " + line.Cause
+	}
+	return string(pool.State())
+}
+
+func (s *scene) expectPluginAgrees() {
+	GinkgoHelper()
+	trusting, own := s.plugin(true), s.plugin(false)
+	Expect(trusting.Doubt).To(BeEmpty(), "the plugin doubts RolledOut at %s", s.now)
+	Expect(s.verdictOf(trusting)).To(Equal(s.verdict()), "the plugin's verdict at %s", s.now)
+	Expect(own.Doubt).To(Equal(fleet.DoubtLeaseExpired))
+	// With only the condition stored, the own look knows of no deadline and no failure, but it must raise no false alarm.
+	if !s.PartialSchema || own.State() == v1.RolloutStalled && s.Pool.SpecTime.Equal(s.rollout().Checkpoint.TemplateTime.Time) {
+		Expect(s.verdictOf(own)).To(Equal(s.verdict()), "the plugin's own look at %s", s.now)
+	}
+}
+
+func (s *scene) expectRestartChangesNothing() {
+	GinkgoHelper()
+	restarted := *s
+	restarted.restart()
+	Expect(restarted.verdict()).To(Equal(s.verdict()), "the first verdict after a restart at %s", s.now)
+	if s.neighbor != nil {
+		restarted.cache.Assess(s.neighbor.snapshot(), s.neighbor.now)
+	}
+	restarted.assessAndStore()
+	// With only the condition stored, the clocks start again, and one of them is that of the marks that vanished.
+	if !s.PartialSchema || s.last.RolledOut().Status != metav1.ConditionUnknown {
+		Expect(restarted.verdict()).To(Equal(s.verdict()), "the verdict after a restart at %s", s.now)
+		Expect(restarted.events).To(HaveLen(len(s.events)), "the events after a restart at %s", s.now)
+	}
+	if !s.PartialSchema {
+		Expect(restarted.writes).To(Equal(s.writes), func() string {
+			return fmt.Sprintf("a restart at %s writes %+v", s.now, restarted.last.Status.Rollout)
+		})
+	}
+}

@@ -1,0 +1,63 @@
+package holds
+
+import (
+	"fmt"
+
+	"github.com/samber/lo"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
+)
+
+var karpenterInactive = &kind{
+	name: v1.HoldKarpenterInactive,
+	find: func(s *search) {
+		if s.Sync.EditTime.IsZero() {
+			return
+		}
+		if s.Sync.IsBehind {
+			s.findUnseenEdit()
+		} else {
+			s.findUnmarked()
+		}
+	},
+	reads: reading(),
+	message: func(g Group) string {
+		return fmt.Sprintf("Karpenter %s, which holds %s; check that it is running.", g.first().Detail, g.held())
+	},
+	advice: func(_ Group, in Situation) Advice {
+		if karpenter.IsRunByCloud(in.Pool.Spec.Template.Provider) {
+			return Advice{Fix: AskKarpenter(in.Pool)}
+		}
+		return Advice{Fix: "Check that Karpenter's pods are running and hold their Lease, and read their log."}
+	},
+}
+
+func (s *search) findUnseenEdit() {
+	f := Finding{Since: s.Sync.EditTime, Detail: "has not seen the last edit of the NodePool"}.lastingFrom(s.Sync.EditTime.Add(karpenter.MarkingTime), s.now)
+	for _, c := range s.candidates {
+		if c.isOutdated && f.Lasting {
+			s.add(c, f)
+		}
+	}
+}
+
+// findUnmarked gives Karpenter its time anew with each mark, since it takes long over a large pool.
+func (s *search) findUnmarked() {
+	since := lo.Latest(s.TemplateTime, s.readyTime())
+	for _, outdated := range s.Outdated {
+		if outdated.Claim.Drifted {
+			since = lo.Latest(since, outdated.Claim.DriftTime)
+		}
+	}
+	for _, c := range s.candidates {
+		// Karpenter marks no NodeClaim that is launching or deleting.
+		if !c.isOutdated || c.Claim.Drifted || !c.Claim.Launched || c.IsDeleting() {
+			continue
+		}
+		f := Finding{Since: lo.Latest(since, c.Claim.LaunchTime), Detail: "has not marked the outdated nodes as Drifted"}
+		if f = f.lastingFrom(f.Since.Add(karpenter.MarkingTime), s.now); f.Lasting {
+			s.add(c, f)
+		}
+	}
+}

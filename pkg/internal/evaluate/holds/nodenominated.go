@@ -1,0 +1,24 @@
+package holds
+
+import (
+	"fmt"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+)
+
+var nodeNominated = &kind{
+	name: v1.HoldNodeNominated,
+	find: func(s *search) {
+		for c, event := range s.events(karpenter.CauseNominated) {
+			s.add(c, Finding{Stage: c.stage, Since: event.First})
+		}
+	},
+	listAfter: usually,
+	reads:     reading(snapshot.SourceEvents),
+	message: func(g Group) string {
+		return fmt.Sprintf("Karpenter keeps %s for pending pods (%s).", g.held(), g.names())
+	},
+	advice: always("Find out why the pending pods that Karpenter expects there are not scheduled."),
+}

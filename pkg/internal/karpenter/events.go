@@ -1,0 +1,144 @@
+package karpenter
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The reasons of the events that say why Karpenter passes over a node, or waits for it.
+const (
+	ReasonBlocked          = "DisruptionBlocked"
+	ReasonUnconsolidatable = "Unconsolidatable"
+	ReasonRejected         = "ConsolidationRejected"
+	ReasonFailedDraining   = "FailedDraining"
+	ReasonAwaitingVolumes  = "AwaitingVolumeDetachment"
+	reasonRefused          = "InsufficientCapacityError"
+	reasonSpotInterrupted  = "SpotInterrupted"
+)
+
+// Cause is what an event tells. It is empty for a wording that is not known.
+type Cause string
+
+// The causes.
+const (
+	CauseNominated           Cause = "Nominated"
+	CauseUnschedulable       Cause = "Unschedulable"
+	CauseReservationsFull    Cause = "ReservationsFull"
+	CauseRefused             Cause = "Refused"
+	CauseInterrupted         Cause = "Interrupted"
+	CausePDB                 Cause = "PDB"
+	CauseOverlappingPDBs     Cause = "OverlappingPDBs"
+	CausePodDoNotDisrupt     Cause = "PodDoNotDisrupt"
+	CauseNodeDoNotDisrupt    Cause = "NodeDoNotDisrupt"
+	CauseNoCheaperNode       Cause = "NoCheaperNode"
+	CauseSeveralReplacements Cause = "SeveralReplacements"
+	CauseSpotToSpot          Cause = "SpotToSpot"
+	// CauseShownByObjects is whatever the pool and its nodes show too, and more recently.
+	CauseShownByObjects Cause = "ShownByObjects"
+)
+
+// phrases are in lower case, since releases differ in that. The first that a message contains decides.
+var phrases = []struct {
+	text  string
+	cause Cause
+}{
+	// Waiting for another node's replacement is part of a healthy rollout.
+	{"would schedule against uninitialized", ""},
+	{"not all pods would schedule", CauseUnschedulable},
+	{"capacity reservations are full", CauseReservationsFull},
+	{"nominated for a pending pod", CauseNominated},
+	{"multiple pdbs", CauseOverlappingPDBs},
+	{"prevents pod evictions", CausePDB},
+	{`has "karpenter.sh/do-not-disrupt"`, CausePodDoNotDisrupt},
+	{`through the "karpenter.sh/do-not-disrupt"`, CauseNodeDoNotDisrupt},
+	{"can't replace with a cheaper node", CauseNoCheaperNode},
+	{"can't remove without creating", CauseSeveralReplacements},
+	{"spottospotconsolidation", CauseSpotToSpot},
+	{"status condition transitioned", CauseShownByObjects},
+	{"consolidation disabled", CauseShownByObjects},
+	{"consolidation policy whenempty", CauseShownByObjects},
+	{"isn't initialized", CauseShownByObjects},
+	{"marked for deletion", CauseShownByObjects},
+	{"does not have an associated node", CauseShownByObjects},
+	{"doesn't contain both a node and a nodeclaim", CauseShownByObjects},
+}
+
+var (
+	poolAtLimit      = regexp.MustCompile(`(?:exceed limits|limits have been exhausted) for nodepool(?::? "| \(nodepool=)([a-z0-9.-]+)`)
+	unschedulablePod = regexp.MustCompile(`([a-z0-9-]{1,63}/[a-z0-9.-]{1,253}) => `)
+	morePods         = regexp.MustCompile(` and \d+ other\(s\)`)
+	noOffering       = regexp.MustCompile(`required offering|filtered out all`)
+	// errorCode finds a cloud's word for an error, such as InsufficientInstanceCapacity.
+	errorCode = regexp.MustCompile(`\b((?:[A-Z][a-z]{1,20}){2,8})\b`)
+)
+
+// Reading is what an event says, without the text that differs each time.
+type Reading struct {
+	Cause Cause
+	// PoolsAtLimit are the NodePools whose limits kept the pods from fitting.
+	PoolsAtLimit []string
+	// Pods are those that would not fit, as "namespace/name". It is empty if the message names only some.
+	Pods []string
+	// LacksOffering says that no instance is on offer for them. The scheduler words a zone that the pool never
+	// offers, and one where the cloud has just run out, alike.
+	LacksOffering bool
+	// ErrorCode is the cloud's, for a launch that it refused. It can be empty.
+	ErrorCode string
+}
+
+// Read reads an event, before whose message client-go may have put a prefix.
+func Read(reason, message string) Reading {
+	switch reason {
+	case reasonRefused:
+		codes := slices.DeleteFunc(captures(errorCode, message), func(code string) bool { return strings.HasPrefix(code, "Node") })
+		return Reading{Cause: CauseRefused, ErrorCode: strings.Join(codes[:min(len(codes), 2)], ", ")}
+	case reasonSpotInterrupted:
+		return Reading{Cause: CauseInterrupted}
+	}
+	message = strings.ToLower(message)
+	for _, phrase := range phrases {
+		if !strings.Contains(message, phrase.text) {
+			continue
+		}
+		if phrase.cause == CauseUnschedulable {
+			return readUnschedulable(message)
+		}
+		return Reading{Cause: phrase.cause}
+	}
+	return Reading{}
+}
+
+func readUnschedulable(message string) Reading {
+	r := Reading{Cause: CauseUnschedulable, PoolsAtLimit: captures(poolAtLimit, message), LacksOffering: noOffering.MatchString(message)}
+	// Of more than five pods it names a random five, which would make the status change with each event.
+	if !morePods.MatchString(message) {
+		r.Pods = captures(unschedulablePod, message)
+	}
+	if r.LacksOffering && strings.Contains(message, "karpenter.sh/capacity-type in [reserved]") {
+		r.Cause = CauseReservationsFull
+	}
+	return r
+}
+
+// Lifetime is how long an event is evidence. None says that a hold has ended, so one counts until Karpenter should
+// have repeated it. It repeats most every two minutes, which client-go slows to five or six.
+func Lifetime(reason string, cause Cause) time.Duration {
+	switch {
+	case reason == ReasonUnconsolidatable:
+		return 25 * time.Minute
+	case cause == CauseNominated:
+		return 3 * time.Minute
+	default:
+		return 12 * time.Minute
+	}
+}
+
+func captures(pattern *regexp.Regexp, text string) (found []string) {
+	for _, match := range pattern.FindAllStringSubmatch(text, -1) {
+		found = append(found, strings.Clone(match[1]))
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}

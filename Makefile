@@ -1,7 +1,7 @@
 .DEFAULT_GOAL := help
 
 TOOLS := go run ./test/cmd/tools
-TEST_TOOLS := kubernetes etcd kwok karpenter@v1.14.1 helm promtool
+TEST_TOOLS := kubernetes etcd kwok karpenter@v1.14.1 helm promtool apidiff
 
 .PHONY: help build demo test test-unit lint generate verify bench
 
@@ -16,7 +16,8 @@ demo: ## Show the add-on beside the real Karpenter on a local cluster; KEEP=1 ke
 	@go build -o bin/demo ./test/cmd/demo
 	@bin/demo $(if $(KEEP),-keep)
 
-# One package at a time, since each suite needs the one cluster; the build before it uses all cores.
+# The suites take turns at the one cluster, and the second package in flight is linked or runs meanwhile. The oracle
+# suite comes first since it mostly waits, which leaves a core to the unit tests.
 # Benchmarks, the compatibility matrix, fuzzing and the test of a release have targets of their own.
 test: ## Run all tests, with the race detector; SUITE=faults and FOCUS='two leaders' choose
 ifdef SUITE
@@ -25,8 +26,7 @@ else ifdef FOCUS
 	$(error FOCUS needs a SUITE, one of: $(notdir $(wildcard test/suites/*)))
 else
 	@$(TOOLS) $(TEST_TOOLS) >/dev/null
-	go build -race ./...
-	go test -race -p 1 -count=1 -timeout 30m ./...
+	go test -race -p 2 -count=1 -timeout 30m ./test/suites/oracle ./...
 endif
 
 test-unit: ## Run the tests that need no cluster

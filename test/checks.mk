@@ -15,7 +15,7 @@ compat: ## Hold the status against each release of Karpenter; CELLS=v1.8.2/1.36 
 	[ -z "$$failed" ] || { echo "Failed:$$failed"; exit 1; }
 
 test-long: ## Run the stalls that wait for Karpenter's own time-outs, and check the estimated end
-	go test ./test/suites/holds -count=1 -timeout 60m -v -long
+	go test ./test/suites/karpenter -count=1 -timeout 60m -v -long
 
 # Go fuzzes one target at a time, and keeps a failing input in the package's testdata/fuzz.
 fuzz: ## Run each fuzz target for 10 seconds, or for FUZZTIME

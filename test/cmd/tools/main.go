@@ -52,6 +52,8 @@ func find(name string) (string, error) {
 	case "ecosystem-manifests":
 		dirs, err := tools.EcosystemManifests()
 		return strings.Join(dirs, "\n"), err
+	case "apidiff":
+		return tools.Apidiff()
 	case "golangci-lint":
 		return tools.GolangciLint()
 	default:

@@ -43,6 +43,6 @@ func (c *Cluster) tied(program string) (string, error) {
 	defer syscall.ForkLock.RUnlock()
 	return script, errors.Join(
 		os.Symlink(program, filepath.Join(c.Dir, filepath.Base(program))),
-		os.WriteFile(script, []byte("#!/bin/sh\necho $$ >\"$0.pid\"\nexec \"${0%-tied}\" \"$@\"\n"), 0o700),
+		os.WriteFile(script, []byte("#!/bin/sh\necho $$ >\"$0.pid\"\nexport "+rareCollection+"\nexec \"${0%-tied}\" \"$@\"\n"), 0o700),
 	)
 }

@@ -13,6 +13,9 @@ import (
 // KwokIgnores is the annotation, with the value "true", by which a test takes over a Node's status.
 const KwokIgnores = "test.invalid/own-status"
 
+// rareCollection has the cluster's own programs spend memory to save processor time.
+const rareCollection = "GOGC=300"
+
 type programs struct {
 	kubernetesDir, etcd, crds, kwok, karpenter string
 	stages                                     []string
@@ -48,7 +51,9 @@ func (c *Cluster) startWorkers() error {
 		{c.programs.kwok, kubeconfig, "--config=" + strings.Join(c.programs.stages, ","), "--node-lease-duration-seconds=40",
 			"--manage-nodes-with-annotation-selector=kwok.x-k8s.io/node=fake", "--disregard-status-with-annotation-selector=" + KwokIgnores + "=true"},
 	} {
-		if _, err := c.Run(c.Command(command[0], command[1:]...)); err != nil {
+		worker := c.Command(command[0], command[1:]...)
+		worker.Env = append(worker.Env, rareCollection)
+		if _, err := c.Run(worker); err != nil {
 			return err
 		}
 	}
@@ -63,7 +68,7 @@ func (c *Cluster) StartKarpenter() (err error) {
 	}
 	command := c.Command(c.programs.karpenter)
 	command.Env = append(command.Env, fmt.Sprint("METRICS_PORT=", c.metricsPort), "HEALTH_PROBE_PORT=0",
-		"DISABLE_LEADER_ELECTION=true", "BATCH_IDLE_DURATION=500ms", "BATCH_MAX_DURATION=2s")
+		"DISABLE_LEADER_ELECTION=true", "BATCH_IDLE_DURATION=500ms", "BATCH_MAX_DURATION=2s", rareCollection)
 	command.Env = append(command.Env, c.options.KarpenterEnv...)
 	c.karpenter, err = c.Run(command)
 	return err

@@ -25,6 +25,15 @@ func (s Site) CRD() *apiextensionsv1.CustomResourceDefinition {
 	return crd
 }
 
+// Admitted returns what the server would store in place of the CRD that it has.
+func (s Site) Admitted(given *apiextensionsv1.CustomResourceDefinition) *apiextensionsv1.CustomResourceDefinition {
+	GinkgoHelper()
+	outcome := given.DeepCopy()
+	outcome.ResourceVersion = s.CRD().ResourceVersion
+	Expect(s.Client.Update(context.Background(), outcome, client.DryRunAll)).To(Succeed())
+	return outcome
+}
+
 // Mentions reports whether the product's name is anywhere in an object, as in a mark or a field manager.
 func Mentions(object any) bool {
 	text, err := json.Marshal(object)

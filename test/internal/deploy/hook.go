@@ -5,10 +5,14 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/yaml"
+
+	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
 )
 
 // Removal is the outcome of `helm uninstall`.
@@ -16,6 +20,16 @@ type Removal struct {
 	ExitCode int
 	// HookLogs has what each pod of the hook printed.
 	HookLogs []string
+}
+
+// HookPod returns the spec of the installed release's hook's pod.
+func (s Site) HookPod() corev1.PodSpec {
+	GinkgoHelper()
+	var job batchv1.Job
+	hooks := lo.Must(cluster.Output(s.HelmCommand("get", "hooks", Name, "--namespace", Namespace)))
+	Expect(yaml.Unmarshal([]byte(hooks), &job)).To(Succeed())
+	Expect(job.Kind).To(Equal("Job"))
+	return job.Spec.Template.Spec
 }
 
 // Uninstall runs `helm uninstall`, and the binary as the pods of its hook, as a Job controller would.

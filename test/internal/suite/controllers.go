@@ -37,7 +37,7 @@ func (e *Env) ControllerUser() cluster.User {
 // RunController runs the real binary until the calling node ends. Its log shows if the spec fails.
 func (e *Env) RunController(user cluster.User, args ...string) *cluster.Process {
 	GinkgoHelper()
-	process, err := e.Run(e.Command(e.Binary, append([]string{"--kubeconfig", user.Kubeconfig}, args...)...))
+	process, err := e.Run(e.Command(e.RaceBinary(), append([]string{"--kubeconfig", user.Kubeconfig}, args...)...))
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(func() {
 		process.Stop()

@@ -32,7 +32,7 @@ func Run(t *testing.T, name string) {
 type Env struct {
 	*cluster.Cluster
 	fixtures.Fixtures
-	// Binary is the path of disruption-status, built from the checkout.
+	// Binary is the path of disruption-status, built from the checkout without the race detector.
 	Binary string
 
 	checker     *invariants.Checker
@@ -44,8 +44,10 @@ type Env struct {
 // an invariant in the meantime.
 func Start(options cluster.Options) *Env {
 	GinkgoHelper()
-	binary, err := buildController()
+	// Both are built before it is this cluster's turn.
+	binary, err := buildPlain()
 	Expect(err).NotTo(HaveOccurred())
+	Expect(buildForRaces()).Error().NotTo(HaveOccurred())
 	c, err := cluster.Start(options)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(c.Stop)

@@ -66,6 +66,9 @@ func Prometheus() (string, error) {
 // GolangciLint returns the path of golangci-lint.
 func GolangciLint() (string, error) { return program("golangci-lint") }
 
+// Apidiff returns the path of apidiff.
+func Apidiff() (string, error) { return program("apidiff") }
+
 // Product builds one of the programs under cmd from the checkout as it is now, and returns its path.
 func Product(name string) (string, error) {
 	path := filepath.Join(Root(), "bin", name)

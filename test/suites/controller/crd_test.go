@@ -9,7 +9,6 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
@@ -19,20 +18,12 @@ import (
 	"github.com/disruptionstatus/disruption-status/test/internal/suite"
 )
 
-var _ = Describe("on a CRD that is not ours, the controller", Ordered, ContinueOnFailure, func() {
+func crdSpecs() {
 	type crdSpec = apiextensionsv1.CustomResourceDefinitionSpec
-	var env *suite.Env
 	var stock crdSpec
 	var pool string
 
-	setCRD := func(spec crdSpec, options ...client.UpdateOption) {
-		Expect(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-			crd := readCRD(env)
-			crd.Spec = *spec.DeepCopy()
-			return env.Client.Update(ctx, crd, options...)
-		})).To(Succeed())
-	}
-	currentSpec := func() crdSpec { return readCRD(env).Spec }
+	currentSpec := func() crdSpec { return readCRD().Spec }
 	crdPatches := func(user cluster.User) int {
 		return lo.CountBy(env.Writes(user.Name), func(r cluster.Request) bool { return r.ObjectRef.Resource == "customresourcedefinitions" })
 	}
@@ -44,10 +35,7 @@ var _ = Describe("on a CRD that is not ours, the controller", Ordered, ContinueO
 		Eventually(env.EventReasons).WithArguments(pool).Should(Equal([]string{v1.EventZeroDisruptionsAllowed, v1.EventDisruptionUnblocked}))
 	}
 
-	BeforeAll(func() {
-		env = suite.Start(cluster.Options{})
-		stock = currentSpec()
-	})
+	BeforeAll(func() { stock = currentSpec() })
 
 	BeforeEach(func() {
 		setCRD(stock)
@@ -65,7 +53,7 @@ var _ = Describe("on a CRD that is not ours, the controller", Ordered, ContinueO
 			user := env.NewUser(permissions)
 			process := env.RunController(user, "--interval=1s", flag)
 			expectConditionAndEvents()
-			expectRest(env, user)
+			expectRest(user)
 			Expect(currentSpec()).To(Equal(stock))
 			Expect(crdPatches(user)).To(Equal(wantPatches))
 			Expect(strings.Count(process.Log(), "the columns are missing because "+cause)).To(Equal(1))
@@ -92,7 +80,7 @@ var _ = Describe("on a CRD that is not ours, the controller", Ordered, ContinueO
 		suite.EmbedController(user.Config, controller.WithInterval(time.Second), controller.WithClock(clock))
 		revert := func() {
 			Eventually(func() bool {
-				crd := readCRD(env)
+				crd := readCRD()
 				return len(crd.Spec.Versions[0].AdditionalPrinterColumns) > len(stock.Versions[0].AdditionalPrinterColumns) &&
 					!strings.Contains(fmt.Sprint(crd.ManagedFields), v1.Reporter)
 			}).Should(BeTrue())
@@ -102,7 +90,7 @@ var _ = Describe("on a CRD that is not ours, the controller", Ordered, ContinueO
 			revert()
 		}
 		expectConditionAndEvents()
-		expectRest(env, user)
+		expectRest(user)
 		Expect(currentSpec()).To(Equal(stock))
 
 		clock.Set(mondayNoon.Add(65 * time.Minute))
@@ -146,4 +134,4 @@ var _ = Describe("on a CRD that is not ours, the controller", Ordered, ContinueO
 		columns := lo.GroupBy(currentSpec().Versions[0].AdditionalPrinterColumns, func(c apiextensionsv1.CustomResourceColumnDefinition) string { return c.Name })
 		Expect(columns).To(And(HaveKey("Allowed"), HaveKeyWithValue("Drifted", ConsistOf(theirs))))
 	})
-})
+}

@@ -15,14 +15,10 @@ import (
 )
 
 // With an interval of an hour, only an early pass can make these specs pass.
-var _ = Describe("between regular passes, the controller", Ordered, ContinueOnFailure, func() {
-	var env *suite.Env
+func editSpecs() {
 	var user cluster.User
 
-	BeforeAll(func() {
-		env = suite.Start(cluster.Options{})
-		user = env.ControllerUser()
-	})
+	BeforeAll(func() { user = env.ControllerUser() })
 
 	It("gives sixty events for sixty edits, and repeats none after a restart", func() {
 		env.CreatePool("flip", `[{nodes: "50%"}]`)
@@ -90,4 +86,4 @@ var _ = Describe("between regular passes, the controller", Ordered, ContinueOnFa
 			return lo.Map(env.Pool("static").Disruption().Reasons, func(r v1.ReasonStatus, _ int) v1.State { return r.State })
 		}).Should(Equal([]v1.State{v1.StateNoNodes, v1.StateDisabled, v1.StateDisabled, v1.StateNoNodes}))
 	})
-})
+}

@@ -15,23 +15,17 @@ import (
 
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
 	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
-	"github.com/disruptionstatus/disruption-status/test/internal/suite"
-	"github.com/disruptionstatus/disruption-status/test/internal/tools"
 )
 
-var _ = Describe("the program", Ordered, ContinueOnFailure, func() {
-	var env *suite.Env
+func expectOneLine(exitCode int, want string, args ...string) {
+	GinkgoHelper()
+	process := lo.Must(env.Run(env.Command(env.Binary, args...)))
+	Eventually(process.Exited()).Should(BeClosed())
+	Expect(process.State().ExitCode()).To(Equal(exitCode))
+	Expect(strings.Split(strings.TrimSpace(process.Log()), "\n")).To(HaveExactElements(ContainSubstring(want)))
+}
 
-	BeforeAll(func() { env = suite.Start(cluster.Options{NoCRDs: true}) })
-
-	expectOneLine := func(exitCode int, want string, args ...string) {
-		GinkgoHelper()
-		process := lo.Must(env.Run(env.Command(env.Binary, args...)))
-		Eventually(process.Exited()).Should(BeClosed())
-		Expect(process.State().ExitCode()).To(Equal(exitCode))
-		Expect(strings.Split(strings.TrimSpace(process.Log()), "\n")).To(HaveExactElements(ContainSubstring(want)))
-	}
-
+func startUpSpecs() {
 	DescribeTable("answers in one line", expectOneLine,
 		Entry("for --version", 0, "disruption-status version ", "--version"),
 		Entry("for an interval that is too short", 2, "--interval is 500ms, but must be 1s or more", "--interval=500ms"),
@@ -50,49 +44,44 @@ var _ = Describe("the program", Ordered, ContinueOnFailure, func() {
 			"{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}", address), 0o600)).To(Succeed())
 		expectOneLine(1, "cannot reach the API server at "+address, "--kubeconfig", kubeconfig)
 	})
+}
 
-	Describe("once Karpenter's CRDs are there", func() {
-		BeforeAll(func() {
-			Expect(env.Kubectl("create", "-f", lo.Must(tools.KarpenterCRDs(tools.DefaultKarpenter)))).NotTo(BeEmpty())
-			Eventually(env.Kubectl).WithArguments("get", "nodepools,nodeclaims", "-o=name").Should(BeEmpty())
-		})
-
-		It("names every missing RBAC permission", func() {
-			user := env.NewUser(fixtures.ReportingPermissions[:1], fixtures.ReportingPermissions[2:4])
-			expectOneLine(1, "missing: patch nodepools.karpenter.sh/status, create events.events.k8s.io in the namespace default. Grant", "--kubeconfig", user.Kubeconfig)
-		})
-
-		It("exports each pool's figures until the pool is deleted", func() {
-			env.CreatePool("web", `[{nodes: "1", reasons: [Drifted]}, {nodes: "3", reasons: [Empty], schedule: "* * * * *", duration: 1m}]`)
-			env.CreateMachines("web", 4)
-			env.SetClaimCondition("web-0", karpv1.ConditionTypeDrifted, "NodePoolDrifted", mondayNoon)
-			env.SetClaimCondition("web-0", karpv1.ConditionTypeDisruptionReason, "Drifted", mondayNoon)
-			address := fmt.Sprint("127.0.0.1:", lo.Must(cluster.FreePort()))
-			env.RunController(env.ControllerUser(), "--interval=1s", "--metrics-bind-address", address)
-			scrape := func() ([]string, error) {
-				response, err := http.Get("http://" + address + "/metrics")
-				if err != nil {
-					return nil, err
-				}
-				defer func() { _ = response.Body.Close() }()
-				body, err := io.ReadAll(response.Body)
-				return strings.Split(strings.ReplaceAll(string(body), "disruption_status_", ""), "\n"), err
-			}
-
-			Eventually(scrape).Should(ContainElements(
-				`nodes{nodepool="web"} 4`, `nodes_disrupting{nodepool="web"} 1`, `nodes_not_ready{nodepool="web"} 0`, `nodes_drifted{nodepool="web"} 1`,
-				`allowed{nodepool="web",reason="Empty"} 2`, `limit{nodepool="web",reason="Empty"} 3`,
-				`blocked{nodepool="web",reason="Drifted"} 1`, `blocked{nodepool="web",reason="Empty"} 0`,
-				`state{nodepool="web",reason="Underutilized",state="Unlimited"} 1`,
-				fmt.Sprint(`oldest_disruption_start_timestamp_seconds{nodepool="web"} `, float64(mondayNoon.Unix())),
-				`writes_total{target="crd"} 2`, `writes_total{target="event"} 2`, `errors_total{target="status"} 0`, `field_available 1`,
-				`watch_up{resource="nodepools"} 1`, `watch_up{resource="customresourcedefinitions"} 1`, `watch_up{resource="pods"} 1`,
-				MatchRegexp(`^last_successful_pass_timestamp_seconds [1-9]`),
-			))
-			Expect(scrape()).NotTo(ContainElement(Or(HavePrefix(`limit{nodepool="web",reason="Underutilized"}`), HavePrefix("next_change"))))
-
-			env.DeletePool("web")
-			Eventually(scrape).ShouldNot(ContainElement(ContainSubstring(`nodepool="web"`)))
-		})
+func programSpecs() {
+	It("names every missing RBAC permission", func() {
+		user := env.NewUser(fixtures.ReportingPermissions[:1], fixtures.ReportingPermissions[2:4])
+		expectOneLine(1, "missing: patch nodepools.karpenter.sh/status, create events.events.k8s.io in the namespace default. Grant", "--kubeconfig", user.Kubeconfig)
 	})
-})
+
+	It("exports each pool's figures until the pool is deleted", func() {
+		env.CreatePool("web", `[{nodes: "1", reasons: [Drifted]}, {nodes: "3", reasons: [Empty], schedule: "* * * * *", duration: 1m}]`)
+		env.CreateMachines("web", 4)
+		env.SetClaimCondition("web-0", karpv1.ConditionTypeDrifted, "NodePoolDrifted", mondayNoon)
+		env.SetClaimCondition("web-0", karpv1.ConditionTypeDisruptionReason, "Drifted", mondayNoon)
+		address := fmt.Sprint("127.0.0.1:", lo.Must(cluster.FreePort()))
+		env.RunController(env.ControllerUser(), "--interval=1s", "--metrics-bind-address", address)
+		scrape := func() ([]string, error) {
+			response, err := http.Get("http://" + address + "/metrics")
+			if err != nil {
+				return nil, err
+			}
+			defer func() { _ = response.Body.Close() }()
+			body, err := io.ReadAll(response.Body)
+			return strings.Split(strings.ReplaceAll(string(body), "disruption_status_", ""), "\n"), err
+		}
+
+		Eventually(scrape).Should(ContainElements(
+			`nodes{nodepool="web"} 4`, `nodes_disrupting{nodepool="web"} 1`, `nodes_not_ready{nodepool="web"} 0`, `nodes_drifted{nodepool="web"} 1`,
+			`allowed{nodepool="web",reason="Empty"} 2`, `limit{nodepool="web",reason="Empty"} 3`,
+			`blocked{nodepool="web",reason="Drifted"} 1`, `blocked{nodepool="web",reason="Empty"} 0`,
+			`state{nodepool="web",reason="Underutilized",state="Unlimited"} 1`,
+			fmt.Sprint(`oldest_disruption_start_timestamp_seconds{nodepool="web"} `, float64(mondayNoon.Unix())),
+			`writes_total{target="crd"} 2`, `writes_total{target="event"} 2`, `errors_total{target="status"} 0`, `field_available 1`,
+			`watch_up{resource="nodepools"} 1`, `watch_up{resource="customresourcedefinitions"} 1`, `watch_up{resource="pods"} 1`,
+			MatchRegexp(`^last_successful_pass_timestamp_seconds [1-9]`),
+		))
+		Expect(scrape()).NotTo(ContainElement(Or(HavePrefix(`limit{nodepool="web",reason="Underutilized"}`), HavePrefix("next_change"))))
+
+		env.DeletePool("web")
+		Eventually(scrape).ShouldNot(ContainElement(ContainSubstring(`nodepool="web"`)))
+	})
+}

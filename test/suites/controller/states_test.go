@@ -63,82 +63,75 @@ var stateCases = []stateCase{
 		drifted: `state: Unlimited, blocked: false, allowed: 2`, row: "2 0 0 None Unlimited"},
 }
 
-var _ = DescribeTableSubtree("on Karpenter's CRDs", func(options cluster.Options) {
-	Describe("the controller", Ordered, ContinueOnFailure, func() {
-		var env *suite.Env
-		var user cluster.User
+func stateSpecs() {
+	var user cluster.User
 
-		BeforeAll(func() {
-			env = suite.Start(options)
-			for _, c := range stateCases {
-				env.CreatePool(c.pool, c.budgets, lo.Compact([]string{c.spec})...)
-				Expect(env.Kubectl("patch", "nodepool", c.pool, "--subresource=status", "--type=merge", "-p", `{"status":{"conditions":`+karpenterConditions+`}}`)).NotTo(BeEmpty())
-				env.CreateMachines(c.pool, c.nodes)
-			}
-			env.SetClaimCondition("exhausted-0", karpv1.ConditionTypeDrifted, "NodePoolDrifted", mondayNoon)
-			env.SetClaimCondition("exhausted-0", karpv1.ConditionTypeDisruptionReason, "Drifted", mondayNoon)
-			env.SetNodeReady("not-ready-0", corev1.ConditionUnknown, mondayNoon)
-			user = env.ControllerUser()
-			options := []controller.Option{controller.WithInterval(time.Second), controller.WithClock(clockAt(mondayNoon))}
-			_, stop := suite.EmbedController(user.Config, options...)
-			for _, c := range stateCases {
-				Eventually(env.Poll(c.pool)).ShouldNot(HaveField("Status.Disruption", BeNil()))
-			}
-			// A shutdown sends all events that are due, so the specs can tell that one is absent.
-			stop()
-			suite.EmbedController(user.Config, options...)
-		})
-
+	BeforeAll(func() {
 		for _, c := range stateCases {
-			It("reports the pool that is "+c.pool+", and leaves Karpenter's conditions as they were", func() {
-				Eventually(func() ([]byte, error) { return json.Marshal(env.Pool(c.pool).Reason(v1.ReasonDrifted)) }).Should(MatchYAML("{reason: Drifted, " + c.drifted + "}"))
-				Expect(env.Kubectl("get", "nodepool", c.pool)).To(MatchRegexp(`True +` + strings.ReplaceAll(c.row, " ", " +") + ` +\d\S* +` + cmp.Or(c.rollout, "Complete") + `\n`))
-				events := lo.Map(env.Events(c.pool), func(event eventsv1.Event, _ int) string { return event.Type + " " + event.Reason })
-				Expect(events).To(HaveExactElements(c.events))
-
-				conditions := env.Pool(c.pool).Status.Conditions
-				Expect(meta.RemoveStatusCondition(&conditions, v1.ConditionTypeDisruptionBlocked)).To(BeTrue())
-				Expect(meta.RemoveStatusCondition(&conditions, v1.ConditionTypeRolledOut)).To(BeTrue())
-				Expect(json.Marshal(conditions)).To(MatchJSON(karpenterConditions))
-			})
+			env.CreatePool(c.pool, c.budgets, lo.Compact([]string{c.spec})...)
+			Expect(env.Kubectl("patch", "nodepool", c.pool, "--subresource=status", "--type=merge", "-p", `{"status":{"conditions":`+karpenterConditions+`}}`)).NotTo(BeEmpty())
+			env.CreateMachines(c.pool, c.nodes)
 		}
-
-		It("stores the state Disabled, and zeros too", func() {
-			Expect(env.Kubectl("get", "nodepool", "disabled", "-o=jsonpath={.status.disruption.reasons[1]}")).
-				To(MatchJSON(`{"reason":"Empty","state":"Disabled","blocked":false,"allowed":0}`))
-		})
-
-		It("adds the wide columns", func() {
-			Expect(env.Kubectl("get", "nodepool", "frozen", "-o=wide")).To(MatchRegexp(
-				`NAME +NODECLASS +NODES +READY +ALLOWED +DISRUPTING +DRIFTED +BLOCKED +REASON +AGE +WEIGHT +CPU +MEMORY ` +
-					`+ALLOWED-DRIFTED +ALLOWED-EMPTY +ALLOWED-UNDERUTILIZED +NEXT-CHANGE +ROLLOUT\n.* 0 +0 +0 +2026-03-02T17:00:00Z +Complete\n`))
-		})
-
-		It("serves kubectl explain and kubectl wait", func() {
-			Eventually(env.Kubectl).WithArguments("explain", "nodepool.status.disruption").Should(ContainSubstring("It speaks of budgets"))
-			Expect(env.Kubectl("wait", "nodepool/exhausted", `--for=jsonpath={.status.disruption.reasons[?(@.reason=="Empty")].blocked}=false`)).To(ContainSubstring("condition met"))
-		})
-
-		It("has given up its ownership of the CRD", func() {
-			Expect(readCRD(env).ManagedFields).NotTo(ContainElement(HaveField("Manager", v1.Reporter)))
-		})
-
-		It("sends no request at all while the cluster is idle and kubelets report", func() {
-			expectRest(env, user, func() { env.SetNodeReady("available-0", corev1.ConditionTrue, mondayNoon) })
-		})
-
-		It("follows the nodes", func() {
-			env.DeleteMachine("exhausted-0")
-			Eventually(env.Poll("exhausted")).Should(And(haveCondition("False", "BudgetAvailable"), HaveField("Disruption().NodeClaims", BeEmpty())))
-			Eventually(env.Events).WithArguments("exhausted").Should(HaveExactElements(
-				HaveField("Note", HavePrefix("Drifted: 0 allowed, since budgets[0] (1) allows 1 at a time")),
-				HaveField("Note", "1 node is outdated: 1 NodePoolDrifted."),
-				HaveField("Note", "Drifted: 1 more allowed."),
-				HaveField("Note", HavePrefix("The last rollout replaced 1 node in ")),
-			))
-		})
+		env.SetClaimCondition("exhausted-0", karpv1.ConditionTypeDrifted, "NodePoolDrifted", mondayNoon)
+		env.SetClaimCondition("exhausted-0", karpv1.ConditionTypeDisruptionReason, "Drifted", mondayNoon)
+		env.SetNodeReady("not-ready-0", corev1.ConditionUnknown, mondayNoon)
+		user = env.ControllerUser()
+		options := []controller.Option{controller.WithInterval(time.Second), controller.WithClock(clockAt(mondayNoon))}
+		_, stop := suite.EmbedController(user.Config, options...)
+		for _, c := range stateCases {
+			Eventually(env.Poll(c.pool)).ShouldNot(HaveField("Status.Disruption", BeNil()))
+		}
+		// A shutdown sends all events that are due, so the specs can tell that one is absent.
+		stop()
+		suite.EmbedController(user.Config, options...)
 	})
-},
-	Entry("of v1.2.0, with a server that has no streaming lists", cluster.Options{Karpenter: "v1.2.0", APIServerFlags: map[string]string{"feature-gates": "WatchList=false"}}),
-	Entry("of v1.14.1", cluster.Options{Karpenter: "v1.14.1"}),
-)
+
+	for _, c := range stateCases {
+		It("reports the pool that is "+c.pool+", and leaves Karpenter's conditions as they were", func() {
+			Eventually(func() ([]byte, error) { return json.Marshal(env.Pool(c.pool).Reason(v1.ReasonDrifted)) }).Should(MatchYAML("{reason: Drifted, " + c.drifted + "}"))
+			Expect(env.Kubectl("get", "nodepool", c.pool)).To(MatchRegexp(`True +` + strings.ReplaceAll(c.row, " ", " +") + ` +\d\S* +` + cmp.Or(c.rollout, "Complete") + `\n`))
+			events := lo.Map(env.Events(c.pool), func(event eventsv1.Event, _ int) string { return event.Type + " " + event.Reason })
+			Expect(events).To(HaveExactElements(c.events))
+
+			conditions := env.Pool(c.pool).Status.Conditions
+			Expect(meta.RemoveStatusCondition(&conditions, v1.ConditionTypeDisruptionBlocked)).To(BeTrue())
+			Expect(meta.RemoveStatusCondition(&conditions, v1.ConditionTypeRolledOut)).To(BeTrue())
+			Expect(json.Marshal(conditions)).To(MatchJSON(karpenterConditions))
+		})
+	}
+
+	It("stores the state Disabled, and zeros too", func() {
+		Expect(env.Kubectl("get", "nodepool", "disabled", "-o=jsonpath={.status.disruption.reasons[1]}")).
+			To(MatchJSON(`{"reason":"Empty","state":"Disabled","blocked":false,"allowed":0}`))
+	})
+
+	It("adds the wide columns", func() {
+		Expect(env.Kubectl("get", "nodepool", "frozen", "-o=wide")).To(MatchRegexp(
+			`NAME +NODECLASS +NODES +READY +ALLOWED +DISRUPTING +DRIFTED +BLOCKED +REASON +AGE +WEIGHT +CPU +MEMORY ` +
+				`+ALLOWED-DRIFTED +ALLOWED-EMPTY +ALLOWED-UNDERUTILIZED +NEXT-CHANGE +ROLLOUT\n.* 0 +0 +0 +2026-03-02T17:00:00Z +Complete\n`))
+	})
+
+	It("serves kubectl explain and kubectl wait", func() {
+		Eventually(env.Kubectl).WithArguments("explain", "nodepool.status.disruption").Should(ContainSubstring("It speaks of budgets"))
+		Expect(env.Kubectl("wait", "nodepool/exhausted", `--for=jsonpath={.status.disruption.reasons[?(@.reason=="Empty")].blocked}=false`)).To(ContainSubstring("condition met"))
+	})
+
+	It("has given up its ownership of the CRD", func() {
+		Expect(readCRD().ManagedFields).NotTo(ContainElement(HaveField("Manager", v1.Reporter)))
+	})
+
+	It("sends no request at all while the cluster is idle and kubelets report", func() {
+		expectRest(user, func() { env.SetNodeReady("available-0", corev1.ConditionTrue, mondayNoon) })
+	})
+
+	It("follows the nodes", func() {
+		env.DeleteMachine("exhausted-0")
+		Eventually(env.Poll("exhausted")).Should(And(haveCondition("False", "BudgetAvailable"), HaveField("Disruption().NodeClaims", BeEmpty())))
+		Eventually(env.Events).WithArguments("exhausted").Should(HaveExactElements(
+			HaveField("Note", HavePrefix("Drifted: 0 allowed, since budgets[0] (1) allows 1 at a time")),
+			HaveField("Note", "1 node is outdated: 1 NodePoolDrifted."),
+			HaveField("Note", "Drifted: 1 more allowed."),
+			HaveField("Note", HavePrefix("The last rollout replaced 1 node in ")),
+		))
+	})
+}

@@ -51,6 +51,8 @@ func midway(inject func(*trial)) func(*trial) {
 // The workload comes last, since the other specs' controllers would see its many pools.
 var _ = Describe("under faults,", Ordered, ContinueOnFailure, func() {
 	BeforeAll(func() {
+		// No other cluster should have to wait for a compiler.
+		pluginPath()
 		env = suite.Start(cluster.Options{})
 		user = env.ControllerUser()
 		stockCRD = readCRD().Spec
@@ -59,7 +61,7 @@ var _ = Describe("under faults,", Ordered, ContinueOnFailure, func() {
 	Describe("the controller", controlPlaneSpecs)
 	Describe("the controller, during a stall,", podWatchSpecs)
 	Describe("the plugin's wait", waitSpecs)
-	Describe("the workload ends as it does in a clean run", workloadSpecs)
+	Context("with the workload played many times over,", workloadSpecs)
 })
 
 // newPool creates a pool that goes when the calling node ends.
@@ -74,44 +76,50 @@ func workloadSpecs() {
 	sideBySide := slices.Concat(writeFaults(), cacheFaults(), worldFaults, webhookFaults)
 	trials := make([]*trial, len(sideBySide))
 	var clean *trial
+	var group sync.WaitGroup
 
 	BeforeAll(func() {
 		extendCRD()
-
-		var group sync.WaitGroup
 		run := func(into **trial, name string, inject func(*trial)) {
 			group.Go(func() {
 				defer GinkgoRecover()
 				*into = runTrial(name, inject)
 			})
 		}
-		run(&clean, "clean", (*trial).start)
+		DeferCleanup(group.Wait)
 		for i, f := range sideBySide {
 			if chosen["despite "+f.name] {
 				run(&trials[i], fmt.Sprint("fault", i), f.inject)
 			}
 		}
-		group.Wait()
-		// The checker falls behind so many trials, and would skip its backlog at the first change of the CRD.
-		env.ExpectInvariants()
-		expectSuccess(clean)
-		Expect(lo.Uniq(env.EventReasons(clean.batch))).To(HaveLen(3), "the workload must call for every kind of event")
-		Expect(env.EventReasons(clean.fleet)).To(ContainElements(v1.EventRolloutStarted, v1.EventRolloutCompleted))
-		Expect(env.Pool(clean.fleet).Rollout().Replaced).To(BeEquivalentTo(1))
+		run(&clean, "clean", (*trial).start)
 	})
+	Describe("the plugin's wait", proxiedWaitSpecs)
 
-	expectClean := func(t *trial) {
-		GinkgoHelper()
-		expectSuccess(t)
-		Expect(t.end).To(MatchYAML(clean.end), howToRepeat())
-	}
-	for i, f := range sideBySide {
-		It("despite "+f.name, func() { expectClean(trials[i]) })
-	}
-	// These touch what all controllers share.
-	for i, f := range append(crdFaults, throttledWatch, restart) {
-		It("despite "+f.name, func() { expectClean(runTrial(fmt.Sprint("alone", i), f.inject)) })
-	}
+	Describe("it ends as it does in a clean run", func() {
+		BeforeAll(func() {
+			group.Wait()
+			// The checker falls behind so many trials, and would skip its backlog at the first change of the CRD.
+			env.ExpectInvariants()
+			expectSuccess(clean)
+			Expect(lo.Uniq(env.EventReasons(clean.batch))).To(HaveLen(3), "the workload must call for every kind of event")
+			Expect(env.EventReasons(clean.fleet)).To(ContainElements(v1.EventRolloutStarted, v1.EventRolloutCompleted))
+			Expect(env.Pool(clean.fleet).Rollout().Replaced).To(BeEquivalentTo(1))
+		})
+
+		expectClean := func(t *trial) {
+			GinkgoHelper()
+			expectSuccess(t)
+			Expect(t.end).To(MatchYAML(clean.end), howToRepeat())
+		}
+		for i, f := range sideBySide {
+			It("despite "+f.name, func() { expectClean(trials[i]) })
+		}
+		// These touch what all controllers share.
+		for i, f := range append(crdFaults, throttledWatch, restart) {
+			It("despite "+f.name, func() { expectClean(runTrial(fmt.Sprint("alone", i), f.inject)) })
+		}
+	})
 }
 
 func expectSuccess(t *trial) {

@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"sync"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -15,28 +16,29 @@ import (
 	"github.com/disruptionstatus/disruption-status/test/internal/tools"
 )
 
+var pluginPath = sync.OnceValue(func() string { return lo.Must(tools.Product("kubectl-karpenter_budgets")) })
+
+func startWait(pool string, args ...string) *cluster.Process {
+	process := lo.Must(env.Run(env.Command(pluginPath(), append([]string{"wait", pool, "--for=allowed"}, args...)...)))
+	DeferCleanup(process.Kill)
+	return process
+}
+
+func expectWaiting(process *cluster.Process) {
+	GinkgoHelper()
+	Eventually(process.Log).Should(ContainSubstring("0 allowed"))
+}
+
+func expectExit(process *cluster.Process, code int) {
+	GinkgoHelper()
+	Eventually(process.Exited()).Should(BeClosed(), process.Log)
+	Expect(process.State().ExitCode()).To(Equal(code), process.Log)
+}
+
 func waitSpecs() {
-	var plugin, pool string
-	BeforeAll(func() { plugin = lo.Must(tools.Product("kubectl-karpenter_budgets")) })
-	BeforeEach(func() { pool = newPool(`[{nodes: "0"}]`) })
-
-	startWait := func(args ...string) *cluster.Process {
-		process := lo.Must(env.Run(env.Command(plugin, append([]string{"wait", pool, "--for=allowed"}, args...)...)))
-		DeferCleanup(process.Kill)
-		return process
-	}
-	expectWaiting := func(process *cluster.Process) {
-		GinkgoHelper()
-		Eventually(process.Log).Should(ContainSubstring("0 allowed"))
-	}
-	expectExit := func(process *cluster.Process, code int) {
-		GinkgoHelper()
-		Eventually(process.Exited()).Should(BeClosed(), process.Log)
-		Expect(process.State().ExitCode()).To(Equal(code), process.Log)
-	}
-
 	It("outlasts a crash of the API server, which forbids everything as it starts", func() {
-		waits := lo.Times(6, func(int) *cluster.Process { return startWait("--kubeconfig", user.Kubeconfig) })
+		pool := newPool(`[{nodes: "0"}]`)
+		waits := lo.Times(6, func(int) *cluster.Process { return startWait(pool, "--kubeconfig", user.Kubeconfig) })
 		for _, process := range waits {
 			expectWaiting(process)
 		}
@@ -47,10 +49,16 @@ func waitSpecs() {
 			expectExit(process, 0)
 		}
 	})
+}
+
+// proxiedWaitSpecs leave the API server alone, so trials can run meanwhile.
+func proxiedWaitSpecs() {
+	var pool string
+	BeforeEach(func() { pool = newPool(`[{nodes: "0"}]`) })
 
 	It("outlasts a passing 403, and exits 2 on a lasting one", func() {
 		link, flags := startProxy()
-		process := startWait(flags...)
+		process := startWait(pool, flags...)
 		expectWaiting(process)
 		forbid := faults.Refuse(http.StatusForbidden)
 		passing := link.Inject(faults.Read(faults.Nodes), forbid, forbid, (*faults.Call).Forward)
@@ -66,7 +74,7 @@ func waitSpecs() {
 	It("names a watch that keeps ending with a 429 when it times out", func() {
 		link, flags := startProxy()
 		link.InjectAlways(faults.StreamingList(faults.Nodes), faults.Interrupt)
-		process := startWait(append(flags, "--timeout=3s")...)
+		process := startWait(pool, append(flags, "--timeout=3s")...)
 		expectExit(process, 1)
 		Expect(process.Log()).To(MatchRegexp(`(?s)timed out.*cannot watch nodes.*storage is initializing`))
 	})
@@ -74,7 +82,7 @@ func waitSpecs() {
 	It("falls back on paged lists when a proxy drops bookmarks", func() {
 		link, flags := startProxy()
 		rule := link.InjectAlways(faults.StreamingList(faults.NodePools), faults.DropBookmarks)
-		process := startWait(flags...)
+		process := startWait(pool, flags...)
 		expectWaiting(process)
 		Expect(rule.HasFired()).To(BeTrue())
 		env.SetBudgets(pool, `[]`)

@@ -86,7 +86,7 @@ var _ = Describe("a release", Ordered, func() {
 			unguarded.SecurityContext = nil
 			Eventually(admit).WithArguments(unguarded).Should(MatchError(ContainSubstring("violates PodSecurity")))
 
-			for _, spec := range []corev1.PodSpec{site.Deployment().Spec.Template.Spec, hookPod(site)} {
+			for _, spec := range []corev1.PodSpec{site.Deployment().Spec.Template.Spec, site.HookPod()} {
 				Expect(admit(spec)).To(Succeed())
 				Expect(spec.Containers[0].SecurityContext.ReadOnlyRootFilesystem).To(HaveValue(BeTrue()))
 			}

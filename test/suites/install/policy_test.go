@@ -13,7 +13,6 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/disruptionstatus/disruption-status/test/internal/deploy"
 )
@@ -72,15 +71,6 @@ func behindBeta(original *crd) *crd {
 	return edited
 }
 
-// admitted returns what the server would store in place of the CRD that it has.
-func admitted(site deploy.Site, given *crd) *crd {
-	GinkgoHelper()
-	outcome := given.DeepCopy()
-	outcome.ResourceVersion = site.CRD().ResourceVersion
-	Expect(site.Client.Update(ctx, outcome, client.DryRunAll)).To(Succeed())
-	return outcome
-}
-
 // policySpecs need the policy to be in force.
 func policySpecs(site *deploy.Site) {
 	DescribeTable("has the policy do just what the Go code does to a CRD", func(extended bool, edit func(*crd) *crd, changes bool) {
@@ -92,7 +82,7 @@ func policySpecs(site *deploy.Site) {
 		file := filepath.Join(GinkgoT().TempDir(), "crd.json")
 		Expect(os.WriteFile(file, lo.Must(json.Marshal(given)), 0o600)).To(Succeed())
 
-		got := admitted(*site, given).Spec.Versions
+		got := site.Admitted(given).Spec.Versions
 		Expect(got).To(BeComparableTo(decodeCRD(extendCRD(*site, file)).Spec.Versions))
 		Expect(reflect.DeepEqual(got, given.Spec.Versions)).To(Equal(!changes))
 	},
@@ -110,6 +100,6 @@ func policySpecs(site *deploy.Site) {
 
 	It("has the policy let a CRD with two like versions pass as it is", func() {
 		given := behindBeta(stockCRD(olderKarpenter))
-		Expect(admitted(*site, given).Spec.Versions).To(Equal(given.Spec.Versions))
+		Expect(site.Admitted(given).Spec.Versions).To(Equal(given.Spec.Versions))
 	})
 }

@@ -13,8 +13,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
-	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
 
@@ -87,16 +85,6 @@ func extendCRD(site deploy.Site, file string) (string, error) {
 
 func cleanup(site deploy.Site, args ...string) (string, error) {
 	return cluster.Output(site.Command(site.Binary, append([]string{"cleanup"}, args...)...))
-}
-
-// hookPod returns the spec of the installed release's hook's pod.
-func hookPod(site deploy.Site) corev1.PodSpec {
-	GinkgoHelper()
-	var job batchv1.Job
-	hooks := lo.Must(cluster.Output(site.HelmCommand("get", "hooks", deploy.Name, "--namespace", deploy.Namespace)))
-	Expect(yaml.Unmarshal([]byte(hooks), &job)).To(Succeed())
-	Expect(job.Kind).To(Equal("Job"))
-	return job.Spec.Template.Spec
 }
 
 // uninstall expects the hook to succeed at its first try and to leave no object behind, and returns its log.

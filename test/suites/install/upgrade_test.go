@@ -45,7 +45,7 @@ var _ = DescribeTableSubtree("Karpenter's CRDs", func(upgrade func(deploy.Site, 
 		It("go up and back with the policy, and never lose field, values or columns", func() {
 			Expect(site.Install(deploy.Chart(), everySecond)).To(ContainSubstring("An admission policy keeps"))
 			plain := stockCRD(olderKarpenter)
-			Eventually(admitted).WithArguments(site, plain).Should(HaveField("Spec", Satisfy(deploy.Mentions)))
+			Eventually(site.Admitted).WithArguments(plain).Should(HaveField("Spec", Satisfy(deploy.Mentions)))
 
 			pool, writes := site.Pool("web"), len(site.Writes(controller))
 			for _, release := range thereAndBack {

@@ -12,7 +12,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 )
 
-const editedPoolSize = 3
+const editedPoolCount, editedPoolSize = 12, 3
 
 // requiring is a patch that keeps a pool's requirements and adds one.
 func requiring(requirement string) string {
@@ -44,28 +44,33 @@ func edits(random *rand.Rand) []string {
 	}
 }
 
+func (on *stage) launchEditedPools() {
+	on.edited = lo.Times(editedPoolCount, func(i int) *pool { return &pool{Env: on.Env, name: fmt.Sprint("edited-", i)} })
+	for _, p := range on.edited {
+		p.create(`[{nodes: "0"}]`)
+		p.addPods(0, editedPoolSize)
+	}
+}
+
+func (on *stage) awaitEditedPools() {
+	for _, p := range on.edited {
+		p.awaitUp(editedPoolSize)
+		Eventually(p.NodeClaims).WithArguments(p.name, karpv1.ConditionTypeInitialized).Should(HaveLen(editedPoolSize))
+	}
+}
+
 // editSpecs edits pools while Karpenter is stopped, so that the status can only be foreseeing its marks.
 func editSpecs(on *stage, random *rand.Rand) {
-	const poolCount = 12
 	all := edits(random)
 	random.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 
 	It("outdated is what Karpenter then marks, after random edits of templates", func() {
-		pools := lo.Times(poolCount, func(i int) *pool { return &pool{Env: on.Env, name: fmt.Sprint("edited-", i)} })
-		for _, p := range pools {
-			p.create(`[{nodes: "0"}]`)
-			p.addPods(0, editedPoolSize)
-		}
-		for _, p := range pools {
-			p.awaitUp(editedPoolSize)
-			Eventually(p.NodeClaims).WithArguments(p.name, karpv1.ConditionTypeInitialized).Should(HaveLen(editedPoolSize))
-		}
-
+		pools := on.edited
 		on.KillKarpenter()
-		made := make([][]string, poolCount)
+		made := make([][]string, editedPoolCount)
 		for i, edit := range all {
-			made[i%poolCount] = append(made[i%poolCount], edit)
-			on.EditPool(pools[i%poolCount].name, edit)
+			made[i%editedPoolCount] = append(made[i%editedPoolCount], edit)
+			on.EditPool(pools[i%editedPoolCount].name, edit)
 		}
 		foreseen := lo.Map(pools, func(p *pool, _ int) int { return int(on.AwaitCurrent(p.name).Rollout().Outdated) })
 		AddReportEntry("foreseen", fmt.Sprint(foreseen))

@@ -20,6 +20,7 @@ type stage struct {
 	*suite.Env
 	*witness
 	scenarios []*scenario
+	edited    []*pool
 }
 
 var _ = Describe("beside the real Karpenter", Ordered, ContinueOnFailure, func() {
@@ -77,12 +78,20 @@ var _ = Describe("beside the real Karpenter", Ordered, ContinueOnFailure, func()
 		})
 	})
 
-	edge.specs(on)
-	if releaseIs(withBudgetedRepair) {
-		rebootSpecs(on)
-	}
-	restartSpecs(on)
-	editSpecs(on, random)
+	Context("while more pools come up", func() {
+		BeforeAll(on.launchEditedPools)
+		edge.specs(on)
+		if releaseIs(withBudgetedRepair) {
+			rebootSpecs(on)
+		}
+
+		// A node that is starting when Karpenter is killed would never register.
+		Context("and once they are up,", func() {
+			BeforeAll(on.awaitEditedPools)
+			restartSpecs(on)
+			editSpecs(on, random)
+		})
+	})
 
 	AfterAll(func() {
 		if on.witness != nil {

@@ -15,16 +15,16 @@ import (
 	"github.com/disruptionstatus/disruption-status/test/internal/tools"
 )
 
-func runIn(dir, program string, args ...string) string {
+func runIn(dir, binary string, args ...string) string {
 	GinkgoHelper()
-	command := exec.Command(program, args...)
+	command := exec.Command(binary, args...)
 	command.Dir = dir
 	output, err := cluster.Output(command)
 	Expect(err).NotTo(HaveOccurred())
 	return output
 }
 
-var _ = Describe("the checkout keeps the release's", func() {
+var _ = Describe("the checkout keeps the last release's", func() {
 	It("exported Go API", func() {
 		apidiff := lo.Must(tools.Apidiff())
 		export := func(dir, pkg string) string {
@@ -32,12 +32,12 @@ var _ = Describe("the checkout keeps the release's", func() {
 			runIn(dir, apidiff, "-w", file, pkg)
 			return file
 		}
-		packages := strings.Fields(runIn(released(""), "go", "list", "./pkg/..."))
+		packages := strings.Fields(runIn(fileOf(last, ""), "go", "list", "./pkg/..."))
 		packages = lo.Reject(packages, func(pkg string, _ int) bool { return strings.Contains(pkg, "/internal/") })
 		Expect(packages).To(ContainElement(HaveSuffix("/pkg/controller")))
 		var before []string
 		for i, pkg := range packages {
-			before = append(before, export(released(""), pkg))
+			before = append(before, export(fileOf(last, ""), pkg))
 			Expect(runIn("", apidiff, "-incompatible", before[i], export(tools.Root(), pkg))).To(BeEmpty(), pkg)
 		}
 		Expect(runIn("", apidiff, "-incompatible", before[0], before[1])).To(ContainSubstring("removed"), "apidiff must be able to fail")
@@ -47,19 +47,33 @@ var _ = Describe("the checkout keeps the release's", func() {
 		flags := func(binary string, args ...string) []string {
 			return regexp.MustCompile(`(?m)^ +--[a-z-]+`).FindAllString(runIn("", binary, append(args, "--help")...), -1)
 		}
-		before, after := lo.Must(tools.ReleasedProduct(deploy.Name)), lo.Must(tools.Product(deploy.Name))
+		before, after := program(last, deploy.Name), lo.Must(tools.Product(deploy.Name))
 		for _, command := range [][]string{nil, {"cleanup"}, {"extend-crd"}} {
 			Expect(flags(before, command...)).To(ContainElement(HaveSuffix("--kubeconfig")))
 			Expect(flags(after, command...)).To(ContainElements(flags(before, command...)))
 		}
 	})
+})
 
-	It("chart values", func() {
-		render := func(chart string) string {
-			return runIn("", lo.Must(tools.Helm()), "template", deploy.Name, chart, "--api-versions=monitoring.coreos.com/v1",
-				"--values", released("charts/disruption-status/values.yaml"), "--values", released("test/suites/install/testdata/every-knob.yaml"))
-		}
-		before, after := render(released("charts/disruption-status")), render(deploy.Chart())
+var _ = DescribeTableSubtree("the checkout keeps the chart values", func(release tools.Release) {
+	render := func(chart string, values ...string) string {
+		return runIn("", lo.Must(tools.Helm()), "template", deploy.Name, chart, "--api-versions=monitoring.coreos.com/v1",
+			"--values", strings.Join(lo.Map(values, func(path string, _ int) string { return fileOf(release, path) }), ","))
+	}
+	const defaults, everyKnob = "charts/disruption-status/values.yaml", "test/suites/install/testdata/every-knob.yaml"
+
+	DescribeTable("for the same objects and arguments:", func(values string) {
+		kindOrArgument := regexp.MustCompile(`(?m)^kind: \w+| --[a-z-]+=\S+|"--[a-z-]+=\S+`)
+		before := kindOrArgument.FindAllString(render(chartOf(release), values), -1)
+		Expect(before).To(ContainElements("kind: Deployment", ContainSubstring("--interval=")))
+		Expect(kindOrArgument.FindAllString(render(deploy.Chart(), values), -1)).To(ContainElements(lo.Uniq(before)))
+	},
+		Entry(nil, defaults),
+		Entry(nil, everyKnob),
+	)
+
+	It("with the same effects", func() {
+		before, after := render(chartOf(release), defaults, everyKnob), render(deploy.Chart(), defaults, everyKnob)
 		for _, effect := range []string{
 			"team/disruption-status", "sha256:aaaa", "--interval=2s", "--budgeted-repair=true", "GOMEMLIMIT", "replicas: 2", "256Mi",
 			"CriticalAddonsOnly", "system-cluster-critical", ":9090", "kind: ServiceMonitor", "kind: PrometheusRule", "severity: ticket",
@@ -69,4 +83,7 @@ var _ = Describe("the checkout keeps the release's", func() {
 		alerts := regexp.MustCompile(`alert: \w+`)
 		Expect(alerts.FindAllString(after, -1)).To(And(ContainElements(alerts.FindAllString(before, -1)), Not(ContainElement("alert: NodePoolDriftStalled"))))
 	})
-})
+},
+	Entry("of the last release", last),
+	Entry("of the first release", first),
+)

@@ -1,20 +1,16 @@
 package upgrade_test
 
 import (
-	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"github.com/samber/lo"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
 	"github.com/disruptionstatus/disruption-status/test/internal/deploy"
 	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
-	"github.com/disruptionstatus/disruption-status/test/internal/suite"
-	"github.com/disruptionstatus/disruption-status/test/internal/tools"
 )
 
 const (
@@ -23,34 +19,16 @@ const (
 )
 
 // Each spec starts a replica, which stops when the spec ends.
-var _ = Describe("an installation of the last release", Ordered, func() {
-	var site deploy.Site
+func firstReleaseSpecs() {
 	var release string
 	var stock any
 	pools, stored := []string{"open", "frozen", "invalid", "rolling"}, map[string]fixtures.Pool{}
+	paths := map[string]string{}
 	events := map[string][]string{"open": {}, "frozen": {zero}, "invalid": {v1.EventInvalidBudget, zero}, "rolling": {zero}}
 
-	header := func() []string {
-		table := lo.Must(site.Kubectl("get", "nodepools", "-o=wide"))
-		return strings.Fields(strings.Split(table, "\n")[0])
-	}
 	var releasedHeader []string
 	cleanup := func(args ...string) (string, error) {
 		return cluster.Output(site.Command(site.Binary, append([]string{"cleanup"}, args...)...))
-	}
-	// A shutdown sends all events that are due.
-	stopAndExpectEvents := func(pod *deploy.Pod) {
-		GinkgoHelper()
-		Expect(pod.Log()).NotTo(ContainSubstring("ERROR"))
-		Expect(pod.Stop()).To(BeZero())
-		Expect(lo.MapValues(events, func(_ []string, pool string) []string { return site.EventReasons(pool) })).To(Equal(events))
-	}
-	expectRest := func() {
-		GinkgoHelper()
-		Eventually(func() time.Duration {
-			return time.Since(lo.LastOrEmpty(site.Writes(deploy.Username(deploy.Name))).Finished)
-		}).
-			Should(BeNumerically(">", 3*time.Second))
 	}
 	flip := func(budgets, event string) {
 		GinkgoHelper()
@@ -60,8 +38,7 @@ var _ = Describe("an installation of the last release", Ordered, func() {
 	}
 
 	BeforeAll(func() {
-		release = lo.Must(tools.ReleasedProduct(deploy.Name))
-		site = deploy.Site{Env: suite.Start(cluster.Options{AdmissionPolicy: true})}
+		release = program(first, deploy.Name)
 		stock = site.CRD().Spec
 		site.CreatePool("open", `[{nodes: "1"}]`)
 		site.CreatePool("frozen", `[{nodes: "1"}, {nodes: "0", reasons: [Empty]}]`)
@@ -70,18 +47,18 @@ var _ = Describe("an installation of the last release", Ordered, func() {
 		site.CreateMachines("rolling", 2)
 		site.SetClaimCondition("rolling-0", karpv1.ConditionTypeDrifted, "NodePoolDrifted", time.Now())
 		site.SetClaimCondition("rolling-0", karpv1.ConditionTypeDisruptionReason, "Drifted", time.Now())
-		site.Install(released("charts/disruption-status"), "--set=interval=1s")
+		site.Install(chartOf(first), everySecond)
 	})
 
 	It("stores its status and extends the CRD", func() {
 		pod := site.StartReplica(release)
 		for _, pool := range pools {
 			Eventually(site.Poll(pool)).ShouldNot(HaveField("Status.Disruption", BeNil()))
-			stored[pool] = site.Pool(pool)
+			stored[pool], paths[pool] = site.Pool(pool), storedStatus(pool)
 			Expect(stored[pool].RolledOut()).To(BeZero())
 		}
 		releasedHeader = header()
-		stopAndExpectEvents(pod)
+		stopAndExpectEvents(pod, events)
 	})
 
 	It("is taken over whole under its own chart and RBAC permissions, with no event repeated", func() {
@@ -90,20 +67,18 @@ var _ = Describe("an installation of the last release", Ordered, func() {
 			Eventually(site.Poll(pool)).ShouldNot(HaveField("Disruption().Rollout", BeNil()))
 			now := site.Pool(pool)
 			Expect(now.Condition()).To(Equal(stored[pool].Condition()))
-			now.Status.Disruption.Rollout, now.Status.Disruption.Holds = nil, nil
-			Expect(now.Disruption()).To(Equal(stored[pool].Disruption()))
+			Expect(lostPaths(paths[pool], storedStatus(pool))).To(BeEmpty())
 		}
 		events["rolling"] = append(events["rolling"], v1.EventRolloutStarted)
 		Eventually(header).Should(Equal(append(releasedHeader, "ROLLOUT")))
 		Eventually(site.CRD).ShouldNot(HaveField("ManagedFields", ContainElement(HaveField("Manager", v1.Reporter))))
 		flip(`[{nodes: "0"}]`, zero)
 		expectRest()
-		stopAndExpectEvents(pod)
+		stopAndExpectEvents(pod, events)
 	})
 
 	It("is upgraded by Helm with the values that it was installed with", func() {
-		Expect(cluster.Output(site.HelmCommand("upgrade", deploy.Name, deploy.Chart(), "--namespace", deploy.Namespace, "--reuse-values"))).
-			To(ContainSubstring("STATUS: deployed"))
+		Expect(helm("upgrade", deploy.Name, deploy.Chart(), "--reuse-values")).To(ContainSubstring("STATUS: deployed"))
 		pod := site.StartReplica(site.Binary)
 		Expect(pod.Container.Args).To(ContainElement("--interval=1s"))
 		flip(`[{nodes: "1"}]`, unblocked)
@@ -112,12 +87,12 @@ var _ = Describe("an installation of the last release", Ordered, func() {
 		_, err := cleanup("--rollout-only")
 		Expect(err).To(MatchError(ContainSubstring("Roll it back first")))
 		expectRest()
-		stopAndExpectEvents(pod)
+		stopAndExpectEvents(pod, events)
 	})
 
 	It("works on the newer CRD after a rollback, and the rollback step removes what it would leave stale", func() {
 		crd := site.CRD()
-		site.Install(released("charts/disruption-status"), "--set=interval=1s")
+		site.Install(chartOf(first), everySecond)
 		pod := site.StartReplica(release)
 		flip(`[{nodes: "0"}]`, zero)
 		Expect(site.Pool("rolling").Rollout().Outdated).To(BeEquivalentTo(1))
@@ -133,11 +108,11 @@ var _ = Describe("an installation of the last release", Ordered, func() {
 		flip(`[{nodes: "1"}]`, unblocked)
 		expectRest()
 		Expect(site.CRD()).To(Equal(crd))
-		stopAndExpectEvents(pod)
+		stopAndExpectEvents(pod, events)
 	})
 
 	It("is upgraded again, and then cleaned of both conditions and all columns", func() {
-		site.Install(deploy.Chart(), "--set=interval=1s", "--set=admissionPolicy.enabled=false")
+		site.Install(deploy.Chart(), everySecond, "--set=admissionPolicy.enabled=false")
 		pod := site.StartReplica(site.Binary)
 		for _, pool := range pools {
 			Eventually(site.Poll(pool)).ShouldNot(HaveField("Disruption().Rollout", BeNil()))
@@ -149,4 +124,4 @@ var _ = Describe("an installation of the last release", Ordered, func() {
 		}
 		Expect(site.CRD().Spec).To(Equal(stock))
 	})
-})
+}

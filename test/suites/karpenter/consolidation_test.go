@@ -1,20 +1,17 @@
-package plugin_test
+package karpenter_test
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
 	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
 )
 
@@ -41,26 +38,29 @@ var unconsolidated = []struct {
 		spec: `{template: {metadata: {annotations: {karpenter.sh/do-not-disrupt: "true"}}}}`},
 }
 
-// settleConsolidation comes before other pools have pending pods. With those, Karpenter would give another reason,
-// and it gives only one in fifteen minutes.
-func settleConsolidation() {
+func launchUnconsolidated() {
 	for _, c := range unconsolidated {
-		env.CreatePool(c.pool, one, lo.Compact([]string{strings.ReplaceAll(c.spec, "\t", " "), exactly(1)})...)
-		workload := fixtures.NewWorkload(c.pool, 1)
+		spec := strings.ReplaceAll(c.spec, "\t", " ")
 		if c.doNotDisrupt {
-			workload.Spec.Template.Annotations = map[string]string{karpv1.DoNotDisruptAnnotationKey: "true"}
+			launch(c.pool, one, spec, 1, doNotDisrupt)
+		} else {
+			launch(c.pool, one, spec, 1)
 		}
-		Expect(env.Client.Create(context.Background(), workload)).To(Succeed())
 	}
-	for _, c := range unconsolidated {
-		awaitNodes(c.pool, 1)
-	}
+}
+
+func editUnconsolidated() {
 	for _, c := range unconsolidated {
 		if c.edit != "" {
 			env.EditPool(c.pool, c.edit)
 		}
 	}
-	Expect(env.Client.Delete(context.Background(), fixtures.NewWorkload("kept", 1))).To(Succeed())
+	Expect(env.Client.Delete(ctx, fixtures.NewWorkload("kept", 1))).To(Succeed())
+}
+
+// awaitUnconsolidatable comes while no pod needs a new node. Karpenter would otherwise give another reason,
+// and it gives only one in fifteen minutes.
+func awaitUnconsolidatable() {
 	for _, pool := range []string{"cheapest", "spot"} {
 		weight := 0
 		Eventually(func() ([]corev1.Event, error) {
@@ -74,20 +74,19 @@ func settleConsolidation() {
 
 func eventsOn(pool string) ([]corev1.Event, error) {
 	var events corev1.EventList
-	err := env.Client.List(context.Background(), &events, client.MatchingFields{"involvedObject.name": env.NodeClaims(pool)[0].Name})
+	err := env.Client.List(ctx, &events, client.MatchingFields{"involvedObject.name": env.NodeClaims(pool)[0].Name})
 	return events.Items, err
 }
 
 // opening is the first three lines of an explanation, unwrapped.
 func opening(args ...string) string {
 	GinkgoHelper()
-	out, err := cluster.Output(command(append([]string{"explain"}, args...)...))
-	Expect(err).NotTo(HaveOccurred())
+	out := plugin(append([]string{"explain"}, args...)...)
 	GinkgoWriter.Print(out)
 	return strings.Join(strings.Fields(strings.Join(strings.SplitN(out, "\n", 4)[:3], " ")), " ")
 }
 
-var _ = Describe("beside the real Karpenter, explain opens with why nothing consolidates:", func() {
+func consolidationSpecs() {
 	DescribeTable("a node stays", func(pool, cause, evidence string, isConsolidatable bool) {
 		Eventually(opening, 2*time.Minute, time.Second).WithArguments(pool).Should(And(
 			HavePrefix(pool+": up to date, and nothing consolidates ("+cause+")"), ContainSubstring(evidence),
@@ -110,9 +109,9 @@ var _ = Describe("beside the real Karpenter, explain opens with why nothing cons
 			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: corev1.NamespaceDefault, GenerateName: "brief-"}, Spec: corev1.PodSpec{
 				NodeName: env.Nodes("busy")[0].Name, Containers: []corev1.Container{{Name: "app", Image: "never-pulled"}},
 			}}
-			Expect(env.Client.Create(context.Background(), pod)).To(Succeed())
-			Expect(env.Client.Delete(context.Background(), pod)).To(Succeed())
+			Expect(env.Client.Create(ctx, pod)).To(Succeed())
+			Expect(env.Client.Delete(ctx, pod)).To(Succeed())
 			return opening("busy")
 		}, 2*time.Minute, 2*time.Second).Should(And(ContainSubstring("(PodChurn)"), ContainSubstring("have reset consolidateAfter (45s) on 1 node")))
 	})
-})
+}

@@ -1,4 +1,4 @@
-package plugin_test
+package karpenter_test
 
 import (
 	"encoding/json"
@@ -76,10 +76,17 @@ func plannedManifest(pool string, patches ...string) string {
 	return "---\n" + string(lo.Must(yaml.JSONToYAML(lo.Must(yaml.YAMLToJSON([]byte(manifest))))))
 }
 
-func createPlanned() {
+func launchPlanned() {
 	for _, pool := range plannedPools {
 		apply(plannedManifest(pool))
 		env.CreateWorkload(pool, 2)
+	}
+}
+
+func awaitPlanned() {
+	for _, pool := range plannedPools {
+		env.AwaitWorkload(pool)
+		Eventually(env.NodeClaims).WithArguments(pool, karpv1.ConditionTypeInitialized).Should(HaveLen(len(env.NodeClaims(pool))))
 	}
 }
 
@@ -102,12 +109,8 @@ func marked(pool string) []string {
 	return lo.Map(env.NodeClaims(pool, karpv1.ConditionTypeDrifted), func(claim karpv1.NodeClaim, _ int) string { return claim.Name })
 }
 
-var _ = Describe("plan", func() {
+func planSpecs() {
 	It("counts what Karpenter marks once the file is applied, and only reads", func() {
-		for _, pool := range plannedPools {
-			env.AwaitWorkload(pool)
-			Eventually(env.NodeClaims).WithArguments(pool, karpv1.ConditionTypeInitialized).Should(HaveLen(len(env.NodeClaims(pool))))
-		}
 		reader := env.NewUser(permissions("*", "*", "list"))
 		dice := rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), 0))
 		var all []planned
@@ -149,4 +152,4 @@ var _ = Describe("plan", func() {
 		Expect(plans).To(Equal([]planned{{Name: "young", Nodes: 1}}))
 		Expect(exitCode).To(BeZero())
 	})
-})
+}

@@ -1,7 +1,6 @@
-package plugin_test
+package karpenter_test
 
 import (
-	"context"
 	"strings"
 	"time"
 
@@ -15,12 +14,12 @@ import (
 	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
 )
 
-var _ = Describe("wait", func() {
+func waitSpecs() {
 	DescribeTable("waits through budgets that fall short, and returns", func(goal, short, progress, enough string) {
-		pool := strings.ToLower(strings.ReplaceAll(goal, "=", "-"))
+		pool := "to-be-" + strings.ToLower(strings.ReplaceAll(goal, "=", "-"))
 		env.CreatePool(pool, short)
 		DeferCleanup(env.DeletePool, pool)
-		waiting := start("wait", pool, "--for="+goal)
+		waiting := startPlugin("wait", pool, "--for="+goal)
 		Eventually(waiting.Err).Should(gbytes.Say(progress))
 		Consistently(waiting, time.Second).ShouldNot(gexec.Exit())
 		env.SetBudgets(pool, enough)
@@ -33,32 +32,21 @@ var _ = Describe("wait", func() {
 		Entry(nil, "allowed=Drifted", freeze, `Drifted: 0 allowed by budgets\[1\].* until`, `[{nodes: "0", reasons: [Empty]}]`),
 	)
 
-	It("does not call a pool frozen while a node is still disrupting", func() {
-		explained("freezing", HaveField("Disruption.Disrupting", int32(1)))
-		env.SetBudgets("freezing", `[{nodes: "0"}]`)
-		waiting := start("wait", "freezing", "--for=frozen")
-		Eventually(waiting.Err).Should(gbytes.Say("freezing: 1 node is disrupting."))
-		Eventually(func() *gexec.Session {
-			env.Release("freezing")
-			return waiting
-		}, 3*time.Minute, time.Second).Should(gexec.Exit(0))
-	})
-
 	It("exits 1 on the timeout, and says what it was waiting for", func() {
 		explained("scheduled", drifted(1))
-		waiting := start("wait", "scheduled", "--for=rolled-out", "--settle=0s", "--timeout=1s")
+		waiting := startPlugin("wait", "scheduled", "--for=rolled-out", "--settle=0s", "--timeout=1s")
 		Eventually(waiting).Should(gexec.Exit(1))
 		Expect(waiting.Err).To(gbytes.Say(`timed out waiting for rolled-out\nscheduled: 1 of 1 node is drifted. Drifted: 0 allowed`))
 	})
 
 	It("looks once with a timeout of 0", func() {
-		Eventually(start("wait", "pdb", "--for=allowed", "--timeout=0")).Should(gexec.Exit(0))
-		Eventually(start("wait", "pdb", "scheduled", "--for=allowed", "--timeout=0")).Should(gexec.Exit(1))
+		Eventually(startPlugin("wait", "pdb", "--for=allowed", "--timeout=0")).Should(gexec.Exit(0))
+		Eventually(startPlugin("wait", "pdb", "scheduled", "--for=allowed", "--timeout=0")).Should(gexec.Exit(1))
 	})
 
 	It("passes a finished pool with a timeout of 0, and otherwise keeps its minute", func() {
-		Eventually(start("wait", "young", "--for=rolled-out", "--timeout=0")).Should(gexec.Exit(0))
-		Eventually(start("wait", "young", "--for=rolled-out").Err).Should(gbytes.Say("making sure that it stays so for 1m"))
+		Eventually(startPlugin("wait", "young", "--for=rolled-out", "--timeout=0")).Should(gexec.Exit(0))
+		Eventually(startPlugin("wait", "young", "--for=rolled-out").Err).Should(gbytes.Say("making sure that it stays so for 1m"))
 	})
 
 	It("is not early after an edit that Karpenter has not seen, and counts a NodeClaim that has lost its Node", func() {
@@ -66,43 +54,55 @@ var _ = Describe("wait", func() {
 		env.CreatePool("unseen", one, `{template: {spec: {nodeClassRef: {group: test.invalid}}}}`)
 		DeferCleanup(env.DeletePool, "unseen")
 		var pool karpv1.NodePool
-		Expect(env.Client.Get(context.Background(), client.ObjectKey{Name: "unseen"}, &pool)).To(Succeed())
+		Expect(env.Client.Get(ctx, client.ObjectKey{Name: "unseen"}, &pool)).To(Succeed())
 		machine := fixtures.NewMachine("unseen", "unseen-0")
 		machine.Claim.Spec.NodeClassRef = pool.Spec.Template.Spec.NodeClassRef
 		machine.Claim.Annotations = map[string]string{
 			karpv1.NodePoolHashAnnotationKey: pool.Hash(), karpv1.NodePoolHashVersionAnnotationKey: karpv1.NodePoolHashVersion,
 		}
 		env.CreateMachine(machine)
-		Eventually(start("wait", "unseen", "--for=rolled-out", "--timeout=0")).Should(gexec.Exit(0))
+		Eventually(startPlugin("wait", "unseen", "--for=rolled-out", "--timeout=0")).Should(gexec.Exit(0))
 
 		env.Drift("unseen")
-		waiting := start("wait", "unseen", "--for=rolled-out", "--settle=0s")
+		waiting := startPlugin("wait", "unseen", "--for=rolled-out", "--settle=0s")
 		Eventually(waiting.Err).Should(gbytes.Say("1 outdated node is not marked Drifted yet"))
-		Expect(env.Client.Delete(context.Background(), machine.Node)).To(Succeed())
+		Expect(env.Client.Delete(ctx, machine.Node)).To(Succeed())
 		Eventually(waiting.Err).Should(gbytes.Say("1 outdated node is starting or terminating"))
 		Consistently(waiting, time.Second).ShouldNot(gexec.Exit())
-		Expect(env.Client.Delete(context.Background(), machine.Claim)).To(Succeed())
+		Expect(env.Client.Delete(ctx, machine.Claim)).To(Succeed())
 		Eventually(waiting).Should(gexec.Exit(0))
-	})
-
-	It("names the hold in its progress and its time-out, and can fail on a stall", func() {
-		explained("pdb", drifted(2), HaveField("Holds", HaveLen(1)))
-		const hold = `pdb: 2 of 2 nodes are drifted.* PodDisruptionBudget default/pdb-0 allows no eviction`
-		timed := start("wait", "pdb", "--for=rolled-out", "--timeout=0")
-		Eventually(timed).Should(gexec.Exit(1))
-		Expect(timed.Err).To(gbytes.Say(hold + `.*\nerror: timed out waiting for rolled-out\n` + hold))
-
-		// After the controller has run, its minute applies.
-		failing := start("wait", "pdb", "scheduled", "--for=rolled-out", "--fail-on-stall")
-		Eventually(failing, 2*time.Minute).Should(gexec.Exit(1))
-		Expect(failing.Err).To(gbytes.Say(`error: the rollout is stalled\n` + hold + `.*\n$`))
 	})
 
 	It("exits 2 when its pool is deleted", func() {
 		env.CreatePool("doomed", one)
-		waiting := start("wait", "doomed", "--for=frozen")
+		waiting := startPlugin("wait", "doomed", "--for=frozen")
 		Eventually(waiting.Err).Should(gbytes.Say("Not frozen"))
 		env.DeletePool("doomed")
 		Eventually(waiting).Should(gexec.Exit(2))
 	})
-})
+
+	It("does not call a pool frozen while a node is still disrupting", func() {
+		explained("freezing", HaveField("Disruption.Disrupting", int32(1)))
+		env.SetBudgets("freezing", `[{nodes: "0"}]`)
+		waiting := startPlugin("wait", "freezing", "--for=frozen")
+		Eventually(waiting.Err).Should(gbytes.Say("freezing: 1 node is disrupting."))
+		Eventually(func() *gexec.Session {
+			env.Release("freezing")
+			return waiting
+		}, 3*time.Minute, time.Second).Should(gexec.Exit(0))
+	})
+}
+
+func stalledWaitSpecs() {
+	It("names the hold in its progress and its time-out, and can fail on a stall", func() {
+		explained("pdb", drifted(2), HaveField("Holds", HaveLen(1)))
+		const hold = `pdb: 2 of 2 nodes are drifted.* PodDisruptionBudget default/checkout allows no eviction`
+		timed := startPlugin("wait", "pdb", "--for=rolled-out", "--timeout=0")
+		Eventually(timed).Should(gexec.Exit(1))
+		Expect(timed.Err).To(gbytes.Say(hold + `.*\nerror: timed out waiting for rolled-out\n` + hold))
+
+		failing := startPlugin("wait", "pdb", "scheduled", "--for=rolled-out", "--fail-on-stall")
+		Eventually(failing, 2*time.Minute).Should(gexec.Exit(1))
+		Expect(failing.Err).To(gbytes.Say(`error: the rollout is stalled\n` + hold + `.*\n$`))
+	})
+}

@@ -1,7 +1,6 @@
-package plugin_test
+package karpenter_test
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -19,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/disruptionstatus/disruption-status/pkg/plugin"
+	kubectlplugin "github.com/disruptionstatus/disruption-status/pkg/plugin"
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
 )
 
@@ -34,7 +33,7 @@ func admit(manifest string) string {
 	GinkgoHelper()
 	pool := &unstructured.Unstructured{}
 	Expect(yaml.Unmarshal([]byte(manifest), pool)).To(Succeed())
-	err := env.Client.Create(context.Background(), pool, client.DryRunAll, client.FieldValidation("Strict"))
+	err := env.Client.Create(ctx, pool, client.DryRunAll, client.FieldValidation("Strict"))
 	if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
 		return ""
 	}
@@ -45,7 +44,7 @@ func admit(manifest string) string {
 func runInProcess(stdin string, args ...string) (code int, stdout string) {
 	streams, in, out, _ := genericiooptions.NewTestIOStreams()
 	in.WriteString(stdin)
-	return plugin.Run(context.Background(), args, streams), out.String()
+	return kubectlplugin.Run(ctx, args, streams), out.String()
 }
 
 // specs returns the lines of many specs, of which the cluster refuses most.
@@ -92,7 +91,7 @@ func disruptions() []string {
 	return all
 }
 
-var _ = Describe("against the real CRD of v1.15.2", func() {
+func crdSpecs() {
 	It("a file is refused exactly where the cluster refuses it, and gets the same defaults", func() {
 		explain := func(manifest string) (int, string) {
 			return runInProcess(manifest, "explain", "-f", "-", "--nodes=20", "--at=2026-03-02T09:00:00Z", "-o", "json")
@@ -166,4 +165,4 @@ var _ = Describe("against the real CRD of v1.15.2", func() {
 		Expect(prose("timeline", "windowed", "--from=2026-03-02", "--days=14")).To(And(
 			Not(ContainSubstring("Sat 2026-03-07 02:00 UTC 4h 3 at a time")), ContainSubstring("Sat 2026-03-14 02:00 UTC 4h 3 at a time")))
 	})
-})
+}

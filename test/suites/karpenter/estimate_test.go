@@ -1,4 +1,4 @@
-package plugin_test
+package karpenter_test
 
 import (
 	"fmt"
@@ -32,34 +32,30 @@ type observation struct {
 	atATime      int
 }
 
-func createRollout() {
-	apply(`{apiVersion: karpenter.kwok.sh/v1alpha1, kind: KWOKNodeClass, metadata: {name: slow}, spec: {nodeRegistrationDelay: 15s}}`)
-	env.CreatePool("rolling", `[{nodes: "2"}]`, `{template: {spec: {nodeClassRef: {name: slow}}}}`, exactly(rolloutNodes))
-	env.CreateWorkload("rolling", rolloutNodes)
+func launchRolling() {
+	applyNodeClass("slow", "0s")
+	launchInZones("rolling", `[{nodes: "2"}]`, `{template: {spec: {nodeClassRef: {name: slow}}}}`, rolloutNodes)
 }
 
-func startRollout() {
-	awaitNodes("rolling", rolloutNodes)
+func startRolling() {
+	applyNodeClass("slow", "15s")
 	claims := env.Changes(&karpv1.NodeClaimList{}, client.MatchingLabels{karpv1.NodePoolLabelKey: "rolling"})
 	rollout.observed, rollout.waited = make(chan observation, 1), make(chan time.Time, 1)
 	go func() { rollout.observed <- observe(claims) }()
 
-	names := func() []string {
-		return lo.Map(env.NodeClaims("rolling"), func(claim karpv1.NodeClaim, _ int) string { return claim.Name })
-	}
-	old := names()
 	rollout.edited = time.Now()
-	env.Drift("rolling")
-	rollout.hasty, rollout.left = start("wait", "rolling", "--for=rolled-out", "--settle=0s", "--fail-on-stall"), make(chan []string, 1)
+	drift("rolling")
+	outdated := old["rolling"]
+	rollout.hasty, rollout.left = startPlugin("wait", "rolling", "--for=rolled-out", "--settle=0s", "--fail-on-stall"), make(chan []string, 1)
 	go func() {
 		defer GinkgoRecover()
 		<-rollout.hasty.Exited
 		// It is killed if the suite ends first.
 		if rollout.hasty.ExitCode() <= 2 {
-			rollout.left <- lo.Intersect(old, names())
+			rollout.left <- lo.Intersect(outdated, claimNames("rolling"))
 		}
 	}()
-	rollout.waiting = start("wait", "rolling", "--for=rolled-out", "--settle=15s")
+	rollout.waiting = startPlugin("wait", "rolling", "--for=rolled-out", "--settle=15s")
 	go func() {
 		<-rollout.waiting.Exited
 		rollout.waited <- time.Now()
@@ -95,7 +91,7 @@ type estimate struct {
 	}
 }
 
-var _ = Describe("in a real rollout", Ordered, func() {
+func rollingSpecs() {
 	var seen observation
 	var end time.Time
 
@@ -132,9 +128,9 @@ var _ = Describe("in a real rollout", Ordered, func() {
 		Eventually(rollout.left).Should(Receive(BeEmpty()))
 		Expect(rollout.hasty.ExitCode()).To(BeZero(), string(rollout.hasty.Err.Contents()))
 	})
-})
+}
 
-var _ = Describe("estimate, in mid-rollout,", func() {
+func midRolloutEstimateSpecs() {
 	It("gives a node that is disrupting only the rest of its time", func() {
 		explained("in-use", drifted(2), HaveField("Disruption.Disrupting", int32(1)))
 		e := items[estimate]("estimate", "in-use", "--per-node=1h", "--try=2")[0]
@@ -145,7 +141,7 @@ var _ = Describe("estimate, in mid-rollout,", func() {
 
 	It("promises no end while a lasting hold stops it", func() {
 		explained("pdb", drifted(2), HaveField("Holds", HaveLen(1)))
-		Expect(prose("estimate", "pdb", "--per-node=1m", "--try=2")).To(
+		Expect(prose(append([]string{"estimate", "pdb", "--per-node=1m", "--try=2"}, inTwoMinutes()...)...)).To(
 			ContainSubstring("current 1 no end held by PodDisruptionBudget 2 2 no end held by PodDisruptionBudget"))
 	})
-})
+}

@@ -1,4 +1,4 @@
-package holds_test
+package karpenter_test
 
 import (
 	"fmt"
@@ -20,6 +20,7 @@ func launchInSlots(pool, budgets string, nodes int) {
 	const slot = "test.invalid/slot"
 	env.CreatePool(pool, budgets, fmt.Sprintf(`{limits: {cpu: %d}, template: {spec: {requirements: [{key: %s, operator: Exists},
 		{key: node.kubernetes.io/instance-type, operator: In, values: [c-2x-amd64-linux]}]}}}`, 2*nodes, slot))
+	launching[pool] = int32(nodes)
 	for i := range nodes {
 		workload := fixtures.NewWorkload(pool, 1)
 		workload.Name, workload.Spec.Template.Spec.NodeSelector[slot] = fmt.Sprint(pool, "-", i), fmt.Sprint(i)
@@ -27,15 +28,25 @@ func launchInSlots(pool, budgets string, nodes int) {
 	}
 }
 
+// awaitCounted waits for a pool's nodes, and for the controller to have counted them.
+func awaitCounted(pool string) {
+	GinkgoHelper()
+	nodes := launching[pool]
+	awaitNodes(pool)
+	Eventually(env.Poll(pool)).Should(And(Satisfy(fixtures.Pool.IsCurrent), HaveField("Disruption().Nodes", nodes)))
+}
+
 var _ = Describe("through Karpenter's own time-outs, the status", Ordered, ContinueOnFailure, func() {
 	if !*isLong {
 		return
 	}
 	const busyNodes, pacedNodes = 110, 24
-	old := map[string][]string{}
 	var broken time.Time
 
 	BeforeAll(func() {
+		// A nomination lasts twice the batch, and must not lapse before Karpenter renews it.
+		start("BATCH_MAX_DURATION=12s")
+		history = env.RecordHistory()
 		env.RunController(env.ControllerUser())
 		applyNodeClass("bad-image", "5h")
 		applyNodeClass("slow", "15s")
@@ -43,21 +54,20 @@ var _ = Describe("through Karpenter's own time-outs, the status", Ordered, Conti
 		launch("behind", one, "", 1)
 		launch("paced", `[{nodes: "20%"}]`, "", pacedNodes)
 		nominated.launch()
-		awaitNodes("bad-image", 2)
+		awaitCounted("bad-image")
+		awaitCounted(nominated.pool)
 		nominated.awaitNode()
-		nominated.cause(nominated.pool)
-		old[nominated.pool] = claimNames(nominated.pool)
-		env.Drift(nominated.pool)
+		nominated.drift()
 		old["bad-image"], broken = claimNames("bad-image"), time.Now()
 		useNodeClass("bad-image", "bad-image")
 	})
 
 	It("estimates the end, a quarter of the way in, to within 25% of the real duration", func() {
-		awaitNodes("paced", pacedNodes)
+		awaitCounted("paced")
 		old["paced"] = claimNames("paced")
 		useNodeClass("paced", "slow")
 		Eventually(env.Poll("paced"), 10*time.Minute).Should(HaveField("Rollout().Replaced", BeEquivalentTo(pacedNodes)))
-		expectComplete("paced", old["paced"])
+		expectComplete("paced")
 
 		early, final := firstSeen("paced", HaveField("Rollout().Replaced", BeNumerically(">=", pacedNodes/4))).Rollout(), env.Pool("paced").Rollout()
 		Expect(early.EstimatedEndTime).NotTo(BeNil())
@@ -70,13 +80,13 @@ var _ = Describe("through Karpenter's own time-outs, the status", Ordered, Conti
 		Eventually(env.Poll(nominated.pool), 5*time.Minute).Should(nominated.isNamed())
 		expectPluginNames(nominated.pool)
 		nominated.cure(nominated.pool)
-		expectComplete(nominated.pool, old[nominated.pool])
+		expectComplete(nominated.pool)
 	})
 
 	It("names OtherNodePool, and pauses the deadline, while Karpenter is busy with older drift", func() {
 		launchInSlots("busy", `[{nodes: "100%"}]`, busyNodes)
-		awaitNodes("busy", busyNodes)
-		awaitNodes("behind", 1)
+		awaitCounted("busy")
+		awaitCounted("behind")
 		old["behind"] = claimNames("behind")
 		env.Drift("busy")
 		Eventually(env.NodeClaims).WithArguments("busy", karpv1.ConditionTypeDrifted).Should(HaveLen(busyNodes))
@@ -87,7 +97,7 @@ var _ = Describe("through Karpenter's own time-outs, the status", Ordered, Conti
 			HaveField("Rollout().State", v1.RolloutProgressing), HaveField("Rollout().ProgressDeadlineTime", BeNil())))
 		expectPluginNames("behind")
 		env.SetBudgets("busy", `[{nodes: "0"}]`)
-		expectComplete("behind", old["behind"])
+		expectComplete("behind")
 	})
 
 	It("names ReplacementNotReady for an image whose nodes never register, through Karpenter's retry", func() {

@@ -1,29 +1,17 @@
-package holds_test
+package karpenter_test
 
 import (
 	"encoding/json"
 	"strings"
-	"sync"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
-	"github.com/disruptionstatus/disruption-status/test/internal/tools"
 )
 
-var pluginPath = sync.OnceValue(func() string { return lo.Must(tools.Product("kubectl-karpenter_budgets")) })
-
-func plugin(args ...string) string {
-	GinkgoHelper()
-	output, err := cluster.Output(env.Command(pluginPath(), args...))
-	Expect(err).NotTo(HaveOccurred())
-	return output
-}
-
-// expectPluginNames checks that the plugin, which looks for itself, comes to the stored verdict and opens with it.
+// expectPluginNames checks that the plugin comes to the stored verdict and opens with it.
 func expectPluginNames(pool string, flags ...string) {
 	GinkgoHelper()
 	stored := env.Pool(pool)

@@ -1,6 +1,7 @@
-package plugin_test
+package karpenter_test
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -11,26 +12,28 @@ import (
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
 )
 
-var _ = Describe("status", func() {
+func statusSpecs(flags func() []string) {
+	status := func(args ...string) []string { return slices.Concat([]string{"status"}, args, flags()) }
+
 	It("puts a stall before a freeze and a finished pool, within 100 columns", func() {
 		explained("scheduled", drifted(1))
 		Eventually(func() (string, error) {
-			return cluster.Output(command("status", "young", "scheduled", "pdb"))
+			return cluster.Output(command(status("young", "scheduled", "pdb")...))
 		}, 3*time.Minute, time.Second).Should(MatchRegexp(
-			`^NAME .*\npdb +Stalled .* PodDisruptionBudget default/pdb-0\nscheduled +Waiting .* frozen +opens in \dh.*\nyoung +Complete `,
+			`^NAME .*\npdb +Stalled .* PodDisruptionBudget default/checkout\nscheduled +Waiting .* frozen +opens in \dh.*\nyoung +Complete `,
 		))
-		all, err := cluster.Output(command("status"))
+		all, err := cluster.Output(command(status()...))
 		Expect(err).NotTo(HaveOccurred())
 		Expect(all).NotTo(MatchRegexp(`.{101}`))
 		AddReportEntry("status", all, ReportEntryVisibilityFailureOrVerbose)
 
-		Eventually(start("status", "pdb", "--check")).Should(gexec.Exit(1))
-		Eventually(start("status", "invalid", "--check")).Should(gexec.Exit(1))
-		Eventually(start("status", "young", "scheduled", "--check")).Should(gexec.Exit(0))
+		Eventually(startPlugin(status("pdb", "--check")...)).Should(gexec.Exit(1))
+		Eventually(startPlugin(status("invalid", "--check")...)).Should(gexec.Exit(1))
+		Eventually(startPlugin(status("young", "scheduled", "--check")...)).Should(gexec.Exit(0))
 	})
-})
+}
 
-var _ = Describe("explain", func() {
+func subjectSpecs() {
 	It("tells the owner of one namespace that their pod holds its node", func() {
 		pod := strings.TrimPrefix(explained("pdb", drifted(2), HaveField("Holds", HaveLen(1))).Holds[0].Pods[0], "default/")
 		user := env.NewUser(permissions("karpenter.sh", "*", "list"), permissions("", "nodes", "list"))
@@ -38,7 +41,7 @@ var _ = Describe("explain", func() {
 		Expect(env.Kubectl("create", "rolebinding", user.Name, "--role", user.Name, "--user", user.Name)).Error().NotTo(HaveOccurred())
 
 		Eventually(prose).WithArguments("explain", "pdb", "-n", "default", "--kubeconfig", user.Kubeconfig).Should(And(
-			ContainSubstring("PodDisruptionBudget default/pdb-0 allows no eviction from 2 drifted nodes"),
+			ContainSubstring("PodDisruptionBudget default/checkout allows no eviction from 2 drifted nodes"),
 			ContainSubstring("Not shown: pods and PodDisruptionBudgets outside the namespace default."),
 		))
 		Expect(opening("pod/"+pod, "-n", "default", "--kubeconfig", user.Kubeconfig)).To(
@@ -46,10 +49,10 @@ var _ = Describe("explain", func() {
 	})
 
 	It("tells which node uses up the budget", func() {
-		draining := explained("grace", HaveField("Holds", ContainElement(HaveField("Stage", "Draining")))).Holds[0].Nodes[0]
+		draining := explained("draining", HaveField("Holds", ContainElement(HaveField("Stage", "Draining")))).Holds[0].Nodes[0]
 		Expect(prose("explain", "node/"+draining)).To(And(
 			HavePrefix("node/"+draining+": being disrupted (Drifted), and held (PodDisruptionBudget) It drains. Its pods are deleted by"),
 			ContainSubstring("It holds up 1 other outdated node"),
 		))
 	})
-})
+}

@@ -1,4 +1,4 @@
-package plugin_test
+package karpenter_test
 
 import (
 	"strings"
@@ -17,7 +17,7 @@ func permissions(group, resource string, verbs ...string) []rbacv1.PolicyRule {
 	return []rbacv1.PolicyRule{{APIGroups: []string{group}, Resources: []string{resource}, Verbs: verbs}}
 }
 
-var _ = Describe("explain", func() {
+func accessSpecs() {
 	listed := func(user cluster.User) func() []string {
 		return func() []string {
 			return lo.FilterMap(lo.Must(env.Requests(user.Name)), func(r cluster.Request, _ int) (string, bool) {
@@ -55,11 +55,13 @@ var _ = Describe("explain", func() {
 		env.CreatePool("uncounted", one)
 		Expect(items[explanation]("explain", "uncounted", "--kubeconfig", user.Kubeconfig)[0].NodesBasis).To(Equal("Assumed"))
 		Expect(items[explanation]("explain", "uncounted", "--kubeconfig", user.Kubeconfig)[0].Disruption).To(BeNil())
-		Eventually(start("wait", "scheduled", "--for=frozen", "--kubeconfig", user.Kubeconfig)).Should(gexec.Exit(2))
-		Eventually(start("estimate", "scheduled", "--per-node=1m", "--kubeconfig", user.Kubeconfig)).Should(gexec.Exit(2))
+		Eventually(startPlugin("wait", "scheduled", "--for=frozen", "--kubeconfig", user.Kubeconfig)).Should(gexec.Exit(2))
+		Eventually(startPlugin("estimate", "scheduled", "--per-node=1m", "--kubeconfig", user.Kubeconfig)).Should(gexec.Exit(2))
 	})
+}
 
-	It("agrees with the controller, and warns once that has stopped", func() {
+func stoppedControllerSpecs() {
+	It("agrees with a new one, and warns once that has stopped too", func() {
 		explained("pdb", drifted(2))
 		env.CreatePool("watched", one)
 		controller := env.RunController(env.NewUser(permissions("*", "*", "*")), "--interval=1s", "--leader-elect", "--leader-election-namespace=kube-system")
@@ -83,4 +85,4 @@ var _ = Describe("explain", func() {
 		user := env.NewUser(permissions("karpenter.sh", "nodepools", "list"))
 		Expect(prose("explain", "pdb", "--kubeconfig", user.Kubeconfig)).To(ContainSubstring("2 nodes (from the stored status), 2 drifted"))
 	})
-})
+}

@@ -1,4 +1,4 @@
-package install_test
+package karpenter_test
 
 import (
 	"encoding/json"
@@ -23,20 +23,25 @@ import (
 const prometheusConfig = `
 global: {scrape_interval: 1s, evaluation_interval: 1s}
 rule_files: [%q]
-scrape_configs: [{job_name: disruption-status, static_configs: [{targets: [%q]}]}]
+scrape_configs:
+- job_name: disruption-status
+  static_configs: [{targets: [%q]}]
+  metric_relabel_configs: [{action: keep, source_labels: [nodepool], regex: "|%s"}]
 `
 
 type prometheus struct{ promv1.API }
 
-// startPrometheus scrapes a pod and evaluates the chart's alerts, until the cluster ends.
-func startPrometheus(site deploy.Site, pod *deploy.Pod) prometheus {
+// startPrometheus scrapes a pod and evaluates the chart's alerts, until the calling node ends. Of the pools, it keeps
+// only those given.
+func startPrometheus(pod *deploy.Pod, pools ...string) prometheus {
 	GinkgoHelper()
-	config, address := filepath.Join(site.Dir, "prometheus.yaml"), fmt.Sprint("127.0.0.1:", lo.Must(cluster.FreePort()))
+	config, address := filepath.Join(env.Dir, "prometheus.yaml"), fmt.Sprint("127.0.0.1:", lo.Must(cluster.FreePort()))
 	rules := filepath.Join(deploy.Chart(), "files", "alerts.yaml")
-	Expect(os.WriteFile(config, fmt.Appendf(nil, prometheusConfig, rules, pod.MetricsAddress()), 0o600)).To(Succeed())
-	server, err := site.Run(site.Command(lo.Must(tools.Prometheus()), "--config.file="+config, "--web.listen-address="+address,
-		"--storage.tsdb.path="+filepath.Join(site.Dir, "tsdb")))
+	Expect(os.WriteFile(config, fmt.Appendf(nil, prometheusConfig, rules, pod.MetricsAddress(), strings.Join(pools, "|")), 0o600)).To(Succeed())
+	server, err := env.Run(env.Command(lo.Must(tools.Prometheus()), "--config.file="+config, "--web.listen-address="+address,
+		"--storage.tsdb.path="+filepath.Join(env.Dir, "tsdb")))
 	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(server.Kill)
 	p := prometheus{promv1.NewAPI(lo.Must(api.NewClient(api.Config{Address: "http://" + address})))}
 	Eventually(p.now).WithArguments("disruption_status_nodes").ShouldNot(BeEmpty(), server.Log)
 	return p

@@ -1,7 +1,8 @@
-package holds_test
+package karpenter_test
 
 import (
 	"fmt"
+	"time"
 
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
@@ -11,11 +12,13 @@ import (
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
 )
 
-// stall is one way to hold a rollout, in a pool of its own with one node.
+// stall is one way to hold a rollout, in a pool of its own.
 type stall struct {
 	pool, story string
 	spec        string
 	workload    func(*appsv1.Deployment)
+	// nodes is 1 by default.
+	nodes int32
 	// neverReady says that the pool's node is not to be waited for.
 	neverReady bool
 	// cause runs before the edit that drifts the pool.
@@ -26,13 +29,15 @@ type stall struct {
 	lasting bool
 	// object is what the hold must name; by default the node.
 	object string
+	// lead is how far the clock may run ahead until the hold is named; by default usualLead.
+	lead time.Duration
 }
 
 func nodeOf(pool string) string { return env.Nodes(pool)[0].Name }
 
 var stalls = []*stall{
 	{
-		pool: "pdb", story: "a PodDisruptionBudget can never allow an eviction",
+		pool: "pdb", story: "a PodDisruptionBudget can never allow an eviction", nodes: 2,
 		kind: v1.HoldPodDisruptionBudget, stage: v1.StageDrifted, lasting: true, object: "default/checkout",
 		cause: func(pool string) { applyPDB("checkout", pool, 0) },
 		cure:  func(pool string) { applyPDB("checkout", pool, 1) },
@@ -46,13 +51,11 @@ var stalls = []*stall{
 	{
 		pool: "pod-annotation", story: "a pod has do-not-disrupt",
 		kind: v1.HoldPodDoNotDisrupt, stage: v1.StageDrifted, lasting: true, object: "Deployment default/pod-annotation",
-		workload: func(d *appsv1.Deployment) {
-			d.Spec.Template.Annotations = map[string]string{karpv1.DoNotDisruptAnnotationKey: "true"}
-		},
-		cure: func(pool string) { kubectl("annotate", "pod", "-l", "app="+pool, karpv1.DoNotDisruptAnnotationKey+"-") },
+		workload: doNotDisrupt,
+		cure:     func(pool string) { kubectl("annotate", "pod", "-l", "app="+pool, karpv1.DoNotDisruptAnnotationKey+"-") },
 	},
 	{
-		pool: "node-annotation", story: "a node has do-not-disrupt",
+		pool: "node-annotation", story: "a node has do-not-disrupt", spec: graceOfAnHour,
 		kind: v1.HoldNodeDoNotDisrupt, stage: v1.StageDrifted, lasting: true,
 		cause: func(pool string) { kubectl("annotate", "node", nodeOf(pool), karpv1.DoNotDisruptAnnotationKey+"=true") },
 		cure:  func(pool string) { kubectl("annotate", "node", nodeOf(pool), karpv1.DoNotDisruptAnnotationKey+"-") },
@@ -102,7 +105,7 @@ var stalls = []*stall{
 		pool: "volume", story: "a volume does not detach",
 		kind: v1.HoldVolumeAttached, stage: v1.StageDraining,
 		cause: func(pool string) {
-			apply(`{apiVersion: storage.k8s.io/v1, kind: VolumeAttachment, metadata: {name: data},
+			applyf(`{apiVersion: storage.k8s.io/v1, kind: VolumeAttachment, metadata: {name: data},
 				spec: {attacher: test.invalid, nodeName: %s, source: {persistentVolumeName: data}}}`, nodeOf(pool))
 		},
 		cure: func(string) { kubectl("delete", "volumeattachment", "data") },
@@ -115,6 +118,7 @@ var stalls = []*stall{
 			kubectl("patch", "nodeclaim", claimNames(pool)[0], "--type=json", "-p", `[{"op": "add", "path": "/metadata/finalizers/-", "value": "test.invalid/slow"}]`)
 		},
 		cure: func(pool string) {
+			Eventually(env.NodeClaims, 3*time.Minute).WithArguments(pool, karpv1.ConditionTypeInstanceTerminating).ShouldNot(BeEmpty())
 			for _, claim := range env.NodeClaims(pool, karpv1.ConditionTypeInstanceTerminating) {
 				kubectl("patch", "nodeclaim", claim.Name, "--type=merge", "-p", `{"metadata": {"finalizers": null}}`)
 			}
@@ -127,7 +131,7 @@ var nominated = &stall{
 	pool: "nominated", story: "a pod that Karpenter expects on the node stays pending",
 	kind: v1.HoldNodeNominated, stage: v1.StageDrifted,
 	cause: func(pool string) {
-		apply(`{apiVersion: v1, kind: Pod, metadata: {name: pending},
+		applyf(`{apiVersion: v1, kind: Pod, metadata: {name: pending},
 				spec: {schedulerName: absent, nodeSelector: {%s: %s}, containers: [{name: app, image: never-pulled}]}}`, karpv1.NodePoolLabelKey, pool)
 		kubectl("patch", "pod", "pending", "--subresource=status", "-p",
 			`{"status": {"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]}}`)
@@ -136,17 +140,41 @@ var nominated = &stall{
 	cure: func(string) { kubectl("delete", "pod", "pending") },
 }
 
+func launchStalls() {
+	for _, s := range stalls {
+		s.launch()
+	}
+}
+
+func awaitStalls() {
+	for _, s := range stalls {
+		s.awaitNode()
+	}
+}
+
+func causeStalls() {
+	for _, s := range stalls {
+		s.drift()
+	}
+}
+
+func (s *stall) size() int32 { return max(1, s.nodes) }
+
 func (s *stall) launch() {
 	switch {
 	case s.pool == "static":
 		env.CreatePool(s.pool, one, s.spec)
 	case s.workload != nil:
-		launch(s.pool, one, s.spec, 1, s.workload)
+		launch(s.pool, one, s.spec, s.size(), s.workload)
 	default:
-		launch(s.pool, one, s.spec, 1)
+		launch(s.pool, one, s.spec, s.size())
+	}
+	if s.neverReady {
+		delete(launching, s.pool)
 	}
 }
 
+// awaitNode follows awaitLaunched, which leaves out two of the pools.
 func (s *stall) awaitNode() {
 	switch {
 	case s.neverReady:
@@ -154,16 +182,21 @@ func (s *stall) awaitNode() {
 		env.EditPool(s.pool, "{limits: null}")
 	case s.pool == "static":
 		Eventually(env.NodeClaims).WithArguments(s.pool, karpv1.ConditionTypeInitialized).Should(HaveLen(1))
-	default:
-		awaitNodes(s.pool, 1)
 	}
 	if s.object == "" {
 		s.object = nodeOf(s.pool)
 	}
 }
 
+func (s *stall) drift() {
+	if s.cause != nil {
+		s.cause(s.pool)
+	}
+	drift(s.pool)
+}
+
 func (s *stall) isNamed() OmegaMatcher {
-	return isHeldFirstBy(s.kind, HaveField("Stage", s.stage), HaveField("Lasting", s.lasting), HaveField("Nodes", BeEquivalentTo(1)),
+	return isHeldFirstBy(s.kind, HaveField("Stage", s.stage), HaveField("Lasting", s.lasting), HaveField("Nodes", s.size()),
 		HaveField("Objects", ContainElement(s.object)))
 }
 

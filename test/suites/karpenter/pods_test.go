@@ -1,4 +1,4 @@
-package holds_test
+package karpenter_test
 
 import (
 	"context"

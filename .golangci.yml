@@ -28,7 +28,7 @@ linters:
     forbidigo:
       forbid:
         - pattern: ^time\.(Now|Since|Until)$
-          msg: evaluate and print take the time as an argument
+          msg: evaluate and report take the time as an argument
     depguard:
       rules:
         no-fake-clients:
@@ -40,7 +40,7 @@ linters:
         # The layers of docs/architecture.md. Each may import what it lists, and nothing else of this module.
         leaves:
           list-mode: lax
-          files: ["**/pkg/apis/**", "**/pkg/internal/words/**", "**/pkg/internal/version/**", "**/pkg/internal/kube/patch/**", "!$test"]
+          files: ["**/pkg/apis/**", "**/pkg/internal/karpenter/**", "**/pkg/internal/terminal/**", "**/pkg/internal/words/**", "**/pkg/internal/version/**", "**/pkg/internal/kube/patch/**", "!$test"]
           deny: &module-and-clients
             - &module
               pkg: github.com/disruptionstatus/disruption-status/
@@ -55,6 +55,7 @@ linters:
           deny: *module-and-clients
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
+            - github.com/disruptionstatus/disruption-status/pkg/internal/karpenter
         evaluate:
           list-mode: lax
           files: ["**/pkg/internal/evaluate/**", "!$test"]
@@ -62,17 +63,20 @@ linters:
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
             - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate
+            - github.com/disruptionstatus/disruption-status/pkg/internal/karpenter
             - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
             - github.com/disruptionstatus/disruption-status/pkg/internal/words
-        print:
+        report:
           list-mode: lax
-          files: ["**/pkg/internal/print/**", "!$test"]
+          files: ["**/pkg/internal/report/**", "!$test"]
           deny: *module-and-clients
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
             - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate
-            - github.com/disruptionstatus/disruption-status/pkg/internal/print
+            - github.com/disruptionstatus/disruption-status/pkg/internal/karpenter
+            - github.com/disruptionstatus/disruption-status/pkg/internal/report
             - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
+            - github.com/disruptionstatus/disruption-status/pkg/internal/terminal
             - github.com/disruptionstatus/disruption-status/pkg/internal/words
         manifest:
           list-mode: lax
@@ -80,8 +84,8 @@ linters:
           deny: *module-and-clients
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
-            - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/lint
             - github.com/disruptionstatus/disruption-status/pkg/internal/manifest
+            - github.com/disruptionstatus/disruption-status/pkg/internal/report/lint
             - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
             - github.com/disruptionstatus/disruption-status/pkg/internal/words
         crd:
@@ -106,6 +110,7 @@ linters:
           deny: [*module]
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
+            - github.com/disruptionstatus/disruption-status/pkg/internal/karpenter
             - github.com/disruptionstatus/disruption-status/pkg/internal/kube
             - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
             - github.com/disruptionstatus/disruption-status/pkg/internal/words
@@ -168,7 +173,7 @@ linters:
             - github.com/disruptionstatus/disruption-status/pkg/internal/crd/rewrite
             - github.com/disruptionstatus/disruption-status/pkg/internal/kube
             - github.com/disruptionstatus/disruption-status/pkg/internal/manifest
-            - github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal
+            - github.com/disruptionstatus/disruption-status/pkg/internal/terminal
             - github.com/disruptionstatus/disruption-status/pkg/internal/version
             - github.com/disruptionstatus/disruption-status/pkg/internal/words
         plugin:
@@ -181,8 +186,9 @@ linters:
             - github.com/disruptionstatus/disruption-status/pkg/internal/kube
             - github.com/disruptionstatus/disruption-status/pkg/internal/manifest
             - github.com/disruptionstatus/disruption-status/pkg/internal/observe
-            - github.com/disruptionstatus/disruption-status/pkg/internal/print
+            - github.com/disruptionstatus/disruption-status/pkg/internal/report
             - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
+            - github.com/disruptionstatus/disruption-status/pkg/internal/terminal
             - github.com/disruptionstatus/disruption-status/pkg/internal/version
             - github.com/disruptionstatus/disruption-status/pkg/internal/words
         commands:
@@ -195,7 +201,7 @@ linters:
   exclusions:
     rules:
       - linters: [forbidigo]
-        path-except: pkg/internal/(evaluate|print|snapshot)/
+        path-except: pkg/internal/(evaluate|report|snapshot)/
       - linters: [forbidigo]
         path: _test\.go
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/rewrite"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
 )
 
 func newExtendCRDCommand() *cobra.Command {

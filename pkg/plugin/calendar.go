@@ -12,9 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/window"
-	printwindow "github.com/disruptionstatus/disruption-status/pkg/internal/print/window"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/window"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
@@ -77,5 +76,5 @@ func (c *calendarFlags) print(plan *window.Plan) {
 			c.log.Prose("", note)
 		}
 	}
-	render(c.out, c.output, plan, printwindow.Plan)
+	render(c.out, c.output, plan, window.Print)
 }

@@ -10,11 +10,11 @@ import (
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/preview"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/nodepool"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/estimate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/estimate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/forecast"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
 )
 
 func (a *app) estimate() *cobra.Command {
@@ -32,7 +32,7 @@ a limit would stop is given no end.`,
   kubectl karpenter-budgets estimate -f pool.yaml --nodes 200 --per-node 8m`,
 	}
 	s := a.reporting(cmd)
-	var question preview.Question
+	var question estimate.Question
 	var perNode *time.Duration
 	addPerNodeFlag(cmd, &perNode, "the pool's measured pace")
 	cmd.Flags().Var(list(&question.Try), "try", "`budgets` to try in place of the pool's own, such as 5%,10%,3")
@@ -52,7 +52,7 @@ a limit would stop is given no end.`,
 		if l.uncounted != nil {
 			return fmt.Errorf("nodes could not be counted, so give the size with --nodes: %w", l.uncounted)
 		}
-		if !slices.ContainsFunc(l.pools, func(pool sizing.Sized) bool { return preview.PaceOf(pool.Pool, question.PerNode).PerNode() > 0 }) {
+		if !slices.ContainsFunc(l.pools, func(pool sizing.Sized) bool { return forecast.PaceOf(pool.Pool, question.PerNode).PerNode() > 0 }) {
 			return errors.New(`flag "per-node" not set, and no pace has been measured; the controller measures one in a pool's first rollout`)
 		}
 		view := l.view()

@@ -5,10 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/explanation"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/explain"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/explain"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -45,9 +44,9 @@ things up.`,
 		if err != nil {
 			return err
 		}
-		var report *explanation.Report
+		var report *explain.Report
 		if subject == nil {
-			report = explanation.New(view)
+			report = explain.New(view)
 		} else if report, err = a.explainSubject(*subject, l, view); err != nil {
 			return err
 		}

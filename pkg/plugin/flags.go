@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words/spelling"
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/window"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/window"
 )
 
 func (a *app) freeze() *cobra.Command {

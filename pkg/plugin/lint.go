@@ -7,10 +7,9 @@ import (
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/lint"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/nodepool"
-	printlint "github.com/disruptionstatus/disruption-status/pkg/internal/print/lint"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/lint"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -53,9 +52,9 @@ or nothing was checked.`,
 			a.warn(warning)
 		}
 		if s.output == formatGitHub {
-			printlint.GitHub(a.out, report)
+			lint.GitHub(a.out, report)
 		} else if s.output != "" || len(pools) > 0 {
-			render(a.out, s.output, report, printlint.Report)
+			render(a.out, s.output, report, lint.Print)
 		}
 		switch {
 		case len(pools) == 0:

@@ -9,10 +9,9 @@ import (
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/preview"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/plan"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/plan"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
@@ -42,7 +41,7 @@ would, and 2 on an error.`,
 	s.addZoneFlag(cmd)
 	s.output.addFlag(cmd)
 	var perNode *time.Duration
-	addPerNodeFlag(cmd, &perNode, "the pool's measured pace, or "+words.Span(preview.AssumedPerNode))
+	addPerNodeFlag(cmd, &perNode, "the pool's measured pace, or "+words.Span(plan.AssumedPerNode))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		manifests, err := s.wholeManifests(cmd.Context())
 		if err != nil {
@@ -52,7 +51,7 @@ would, and 2 on an error.`,
 		if err != nil {
 			return err
 		}
-		plans := preview.Proposal{Manifests: manifests, Sizing: s.sizing, PerNode: lo.FromPtr(perNode)}.Plan(view)
+		plans := plan.Proposal{Manifests: manifests, Sizing: s.sizing, PerNode: lo.FromPtr(perNode)}.Plan(view)
 		render(a.out, s.output, plans, plan.Print)
 		if plans.ReplacesNodes() {
 			return errFindings
@@ -77,7 +76,7 @@ func (s *source) wholeManifests(ctx context.Context) ([]*snapshot.Pool, error) {
 	var faults []error
 	origins := map[string]string{}
 	for _, manifest := range manifests {
-		err := preview.CheckManifest(manifest)
+		err := plan.CheckManifest(manifest)
 		if first, isRepeated := origins[manifest.Name]; isRepeated && err == nil {
 			err = fmt.Errorf("%s has it too; plan one version at a time", first)
 		}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/status"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/status"
 )
 
 func (a *app) status() *cobra.Command {
@@ -37,10 +37,10 @@ ends or its window opens, and what holds it.`,
 		if err != nil {
 			return err
 		}
-		report := fleet.NewReport(view)
+		report := status.New(view)
 		render(a.out, s.output, report, status.Print)
-		status.Gaps(a.log, report.Unread, report.Namespace)
-		status.OwnLooks(a.log, report.Lines())
+		fleet.PrintGaps(a.log, report.Unread, report.Namespace)
+		fleet.PrintOwnLooks(a.log, report.Lines())
 		if *check {
 			return checkPools(report.Items)
 		}
@@ -50,8 +50,8 @@ ends or its window opens, and what holds it.`,
 }
 
 // checkPools does not let a pool pass that could not be assessed.
-func checkPools(items []fleet.Item) error {
-	if slices.ContainsFunc(items, fleet.Item.IsFailing) {
+func checkPools(items []status.Item) error {
+	if slices.ContainsFunc(items, status.Item.IsFailing) {
 		return errFindings
 	}
 	for _, item := range items {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/explanation"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/explain"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -51,7 +51,7 @@ func (s *source) takeSubject(args []string) (*subject, error) {
 	return nil, nil
 }
 
-func (a *app) explainSubject(asked subject, l loaded, view fleet.View) (report *explanation.Report, err error) {
+func (a *app) explainSubject(asked subject, l loaded, view fleet.View) (report *explain.Report, err error) {
 	if l.uncounted != nil {
 		return nil, l.uncounted
 	}
@@ -68,14 +68,14 @@ func (a *app) explainSubject(asked subject, l loaded, view fleet.View) (report *
 		if isMember {
 			view.Pools = []sizing.Sized{pool}
 			view.Others = otherPools(l.cluster, view.Pools)
-			return explanation.NewForNode(view, member, pod), nil
+			return explain.NewForNode(view, member, pod), nil
 		}
 	}
 	if orphan := l.cluster.Inventory.Node(node); orphan != nil && pod == nil {
 		if pool, exists := lo.Find(view.Pools, func(pool sizing.Sized) bool { return pool.Pool.Name == orphan.Pool }); exists {
 			view.Pools = []sizing.Sized{pool}
 			view.Others = otherPools(l.cluster, view.Pools)
-			return explanation.NewForOrphan(view, orphan), nil
+			return explain.NewForOrphan(view, orphan), nil
 		}
 	}
 	if pod != nil {

@@ -3,8 +3,7 @@ package plugin
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/timeline"
-	printtimeline "github.com/disruptionstatus/disruption-status/pkg/internal/print/timeline"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/timeline"
 )
 
 func (a *app) timeline() *cobra.Command {
@@ -44,11 +43,11 @@ taken of the pool's present size.`,
 		report := timeline.New(l.pools, l.at, int(*days))
 		switch s.output {
 		case "json":
-			return printtimeline.JSON(a.streams.Out, report)
+			return timeline.JSON(a.streams.Out, report)
 		case "yaml":
-			return printtimeline.YAML(a.streams.Out, report)
+			return timeline.YAML(a.streams.Out, report)
 		}
-		printtimeline.Text(a.out, report)
+		timeline.Text(a.out, report)
 		return nil
 	}
 	return cmd

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/goal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/wait"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
@@ -41,9 +41,9 @@ Exits 0 at the goal, 1 on --timeout or with --fail-on-stall, and 2 on an error.`
   kubectl karpenter-budgets wait -l team=data --for=frozen --timeout 30m`,
 	}
 	s := a.selecting(cmd)
-	var target goal.Goal
+	var target wait.Goal
 	var timeout, settle *time.Duration
-	cmd.Flags().Var(parsed[goal.Goal]{&target, parseGoal, "goal", ""}, "for", "frozen[=REASON], allowed[=REASON] or rolled-out")
+	cmd.Flags().Var(parsed[wait.Goal]{&target, parseGoal, "goal", ""}, "for", "frozen[=REASON], allowed[=REASON] or rolled-out")
 	cmd.Flags().Var(parsed[*time.Duration]{&timeout, atLeast(0), "duration", ""}, "timeout",
 		"give up after so long; 0 looks once (default: never)")
 	cmd.Flags().Var(parsed[*time.Duration]{&settle, atLeast(0), "duration", ""}, "settle",
@@ -54,13 +54,13 @@ Exits 0 at the goal, 1 on --timeout or with --fail-on-stall, and 2 on an error.`
 	suggest(cmd, "for", goals()...)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *failOnStall && target.Kind != goal.RolledOut {
+		if *failOnStall && target.Kind != wait.RolledOut {
 			return errors.New("--fail-on-stall needs --for=rolled-out")
 		}
 		looksOnce := timeout != nil && *timeout == 0
 		if settle != nil {
 			target.Settle = *settle
-		} else if target.Kind == goal.RolledOut && !looksOnce {
+		} else if target.Kind == wait.RolledOut && !looksOnce {
 			target.Settle = defaultSettle
 		}
 		if timeout != nil && target.Settle > 0 && *timeout <= target.Settle {
@@ -71,7 +71,7 @@ Exits 0 at the goal, 1 on --timeout or with --fail-on-stall, and 2 on an error.`
 		if err != nil {
 			return err
 		}
-		w := &waiter{source: s, tracker: goal.Tracker{Goal: target}, timeout: timeout, failOnStall: *failOnStall, cluster: cluster}
+		w := &waiter{source: s, tracker: wait.Tracker{Goal: target}, timeout: timeout, failOnStall: *failOnStall, cluster: cluster}
 		if w.workloads, err = observe.NewWorkloadWatcher(config); err != nil {
 			return err
 		}
@@ -88,18 +88,18 @@ Exits 0 at the goal, 1 on --timeout or with --fail-on-stall, and 2 on an error.`
 }
 
 // printReached writes a line for each pool, as `kubectl wait` does.
-func printReached(page *terminal.Page, report *goal.Report) {
+func printReached(page *terminal.Page, report *wait.Report) {
 	for _, item := range report.Items {
 		page.Line(terminal.Plain, "nodepool.karpenter.sh/"+item.Name+" "+report.For)
 	}
 }
 
-func parseGoal(text string) (target goal.Goal, err error) {
+func parseGoal(text string) (target wait.Goal, err error) {
 	kind, reason, hasReason := strings.Cut(text, "=")
-	if target.Kind, err = oneOf(goal.Kinds...)(kind); err != nil || !hasReason {
+	if target.Kind, err = oneOf(wait.Kinds...)(kind); err != nil || !hasReason {
 		return target, err
 	}
-	if target.Kind == goal.RolledOut {
+	if target.Kind == wait.RolledOut {
 		return target, errors.New("rolled-out takes no reason")
 	}
 	target.Reason, err = oneOf(reasons...)(reason)
@@ -107,10 +107,10 @@ func parseGoal(text string) (target goal.Goal, err error) {
 }
 
 func goals() []string {
-	all := []string{string(goal.RolledOut)}
-	for _, kind := range []goal.Kind{goal.Frozen, goal.Allowed} {
+	all := []string{string(wait.RolledOut)}
+	for _, kind := range []wait.Kind{wait.Frozen, wait.Allowed} {
 		for _, reason := range append([]v1.Reason{""}, reasons...) {
-			all = append(all, goal.Goal{Kind: kind, Reason: reason}.String())
+			all = append(all, wait.Goal{Kind: kind, Reason: reason}.String())
 		}
 	}
 	return all

@@ -12,11 +12,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/clock"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/goal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/print/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/wait"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
 )
 
 const (
@@ -37,7 +37,7 @@ var (
 // waiter watches the cluster until all selected pools are at a goal at the same moment.
 type waiter struct {
 	*source
-	tracker goal.Tracker
+	tracker wait.Tracker
 	// timeout is nil for none.
 	timeout     *time.Duration
 	failOnStall bool
@@ -53,7 +53,7 @@ type waiter struct {
 	logged map[string]string
 }
 
-func (w *waiter) wait(ctx context.Context) (*goal.Report, error) {
+func (w *waiter) wait(ctx context.Context) (*wait.Report, error) {
 	var watches sync.WaitGroup
 	defer watches.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -69,7 +69,7 @@ func (w *waiter) wait(ctx context.Context) (*goal.Report, error) {
 	if _, err := w.selection.list(ctx, w.cluster); err != nil {
 		return nil, err
 	}
-	if w.tracker.Goal.Kind == goal.RolledOut {
+	if w.tracker.Goal.Kind == wait.RolledOut {
 		// A user who may not read the Lease trusts RolledOut as far as the NodeClaims agree.
 		if w.leases.Load(ctx) == nil {
 			watches.Go(func() { w.leases.Follow(ctx) })
@@ -100,7 +100,7 @@ func (w *waiter) wait(ctx context.Context) (*goal.Report, error) {
 
 // look returns the report once the goal is reached. It does not look while the caches are catching up,
 // since an old view must not release a pipeline.
-func (w *waiter) look() (*goal.Report, error) {
+func (w *waiter) look() (*wait.Report, error) {
 	if err := w.cluster.Err(); apierrors.IsForbidden(err) {
 		return nil, err
 	} else if err != nil {
@@ -129,7 +129,7 @@ func (w *waiter) look() (*goal.Report, error) {
 }
 
 // noteObstacles reports progress, and returns an error for a stall that should end the wait.
-func (w *waiter) noteObstacles(report *goal.Report) error {
+func (w *waiter) noteObstacles(report *wait.Report) error {
 	var stalls []error
 	w.obstacles = nil
 	for _, item := range report.Items {
@@ -149,7 +149,7 @@ func (w *waiter) noteObstacles(report *goal.Report) error {
 }
 
 // assess has the workloads watched for as long as they can tell why a pool is short of the goal.
-func (w *waiter) assess(pools []*snapshot.Pool, now time.Time) (report *goal.Report, awaitsWorkloads bool) {
+func (w *waiter) assess(pools []*snapshot.Pool, now time.Time) (report *wait.Report, awaitsWorkloads bool) {
 	view := fleet.View{At: now, ReadTime: now, Leases: w.leases.List()}
 	var members []snapshot.Member
 	for _, pool := range pools {

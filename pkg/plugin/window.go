@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/sizing"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/window"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/nodepool"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/window"
 )
 
 func (a *app) window() *cobra.Command {

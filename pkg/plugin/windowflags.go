@@ -8,7 +8,7 @@ import (
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/window"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/window"
 )
 
 // windowFlags groups --days, --start and --end in the order given. A flag that comes again begins another window.

@@ -7,8 +7,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/lint"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/lint"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 

@@ -1,0 +1,141 @@
+package explain
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/drift"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+)
+
+// Step is what a NodeClaim that is starting or leaving waits for.
+type Step string
+
+// The steps, in the order of a node's life.
+const (
+	StepLaunching           Step = "Launching"
+	StepRegistering         Step = "Registering"
+	StepInitializing        Step = "Initializing"
+	StepRebooting           Step = "Rebooting"
+	StepAwaitingReplacement Step = "AwaitingReplacement"
+	StepDraining            Step = "Draining"
+	StepAwaitingVolumes     Step = "AwaitingVolumes"
+	StepTerminating         Step = "Terminating"
+)
+
+var stepPhrases = map[Step]string{
+	StepLaunching:           "waits for an instance",
+	StepRegistering:         "waits for its node to register",
+	StepInitializing:        "initializes",
+	StepRebooting:           "reboots",
+	StepAwaitingReplacement: "waits for its replacement",
+	StepDraining:            "drains",
+	StepAwaitingVolumes:     "waits for volumes to detach",
+	StepTerminating:         "waits for its instance to end",
+}
+
+// Phrase says what a node at this step does, such as "drains".
+func (s Step) Phrase() string { return stepPhrases[s] }
+
+// NodeClaim is one that uses up budget, or that budgets do not count.
+type NodeClaim struct {
+	v1.NodeClaimStatus
+	Step Step `json:"step,omitempty"`
+	// Deadline is when Karpenter deletes the pods that are left.
+	Deadline    time.Time `json:"deadline,omitzero"`
+	LaunchError string    `json:"launchError,omitempty"`
+}
+
+func stepOf(member snapshot.Member) Step {
+	switch claim := member.Claim; {
+	case claim.InstanceTerminating:
+		return StepTerminating
+	case member.IsDeleting() && claim.AwaitingVolumes:
+		return StepAwaitingVolumes
+	case member.IsDeleting():
+		return StepDraining
+	case claim.Cause == v1.CauseRebooting:
+		return StepRebooting
+	case member.IsDisrupting():
+		return StepAwaitingReplacement
+	case member.IsInitialized():
+		return ""
+	case claim.ProviderID == "":
+		return StepLaunching
+	case member.Node == nil || !member.Node.Registered:
+		return StepRegistering
+	default:
+		return StepInitializing
+	}
+}
+
+func (p *pool) consumers() []NodeClaim {
+	members := lo.KeyBy(p.Members, func(m snapshot.Member) string { return m.Claim.Name })
+	return lo.Map(p.Tally.Consumers, func(consumer v1.NodeClaimStatus, _ int) NodeClaim {
+		claim := NodeClaim{NodeClaimStatus: consumer}
+		if member, isKnown := members[consumer.Name]; isKnown {
+			claim.Step, claim.Deadline = stepOf(member), member.Claim.DrainDeadline
+		}
+		return claim
+	})
+}
+
+func (p *pool) uncounted() (claims []NodeClaim) {
+	for _, member := range p.Members {
+		if member.Counted {
+			continue
+		}
+		claim := NodeClaim{Step: stepOf(member), LaunchError: member.Claim.LaunchError}
+		claim.Name, claim.NodeName, claim.Cause = member.Claim.Name, member.NodeName(), member.Claim.Cause
+		claim.StartTime = &metav1.Time{Time: cmp.Or(member.Claim.TerminationStepTime, member.Claim.Deleted, member.Claim.Created)}
+		claims = append(claims, claim)
+	}
+	slices.SortStableFunc(claims, func(a, b NodeClaim) int { return a.StartTime.Compare(b.StartTime.Time) })
+	return claims
+}
+
+// Drift is one reason for which NodeClaims are outdated.
+type Drift struct {
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+	Nodes   int    `json:"nodes"`
+	// Unmarked are those of the nodes that Karpenter has not marked Drifted. Since is when it marked the first.
+	Unmarked int       `json:"unmarked"`
+	Since    time.Time `json:"since,omitzero"`
+}
+
+func (p *pool) drift() (reasons []Drift) {
+	if p.Assessment == nil {
+		return nil
+	}
+	for _, alike := range lo.PartitionBy(p.Assessment.Outdated, func(o drift.Outdated) string { return o.Reason }) {
+		d := Drift{Reason: alike[0].Reason, Message: whyDrifted(alike[0].Reason), Nodes: len(alike)}
+		for _, outdated := range alike {
+			if d.Since = budget.Earliest(d.Since, outdated.Claim.DriftTime); !outdated.Claim.Drifted {
+				d.Unmarked++
+			}
+		}
+		reasons = append(reasons, d)
+	}
+	slices.SortStableFunc(reasons, func(a, b Drift) int { return b.Nodes - a.Nodes })
+	return reasons
+}
+
+func whyDrifted(reason string) string {
+	switch reason {
+	case drift.ReasonHash:
+		return "the pool's template was edited"
+	case drift.ReasonRequirements:
+		return "the pool's requirements no longer fit the labels"
+	case "InstanceTypeNotFound":
+		return "the instance type is no longer offered"
+	default:
+		return "the cloud provider reports a change, such as a new image or an edited NodeClass"
+	}
+}

@@ -1,0 +1,131 @@
+package fleet
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/awslabs/operatorpkg/status"
+	"github.com/samber/lo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
+)
+
+// expiresSoon is how near an expiry must be for a pool that cannot launch to be the most urgent of all.
+const expiresSoon = 24 * time.Hour
+
+// Line sums up a pool.
+type Line struct {
+	Name string `json:"name"`
+	// State is that of the rollout, the reason why RolledOut is Unknown, or Unknown.
+	State v1.RolloutState `json:"state"`
+	// OwnLook says why the state is the plugin's own. It is absent where the state is that of RolledOut.
+	OwnLook  Doubt `json:"ownLook,omitempty"`
+	Outdated int32 `json:"outdated"`
+	// Replaced is absent unless the controller has followed the present rollout.
+	Replaced   *int32   `json:"replaced,omitempty"`
+	Stuck      int32    `json:"stuck,omitempty"`
+	DriftState v1.State `json:"driftState"`
+	// DriftAllowed is absent if the pool's size is not known.
+	DriftAllowed *int32 `json:"driftAllowed,omitempty"`
+	// Cause is that of the stall, the kind of the first hold, or the state of a budget that blocks drift.
+	Cause   string   `json:"cause,omitempty"`
+	Objects []string `json:"objects,omitempty"`
+	// Lasting says that the cause stays until somebody acts.
+	Lasting  bool      `json:"lasting"`
+	OpenTime time.Time `json:"openTime,omitzero"`
+	EndTime  time.Time `json:"estimatedEndTime,omitzero"`
+	// NotReady says that the pool has nodes, and can launch no more. ExpiryTime is then when the first expires, if that is soon.
+	NotReady   bool      `json:"notReady,omitempty"`
+	ExpiryTime time.Time `json:"expiryTime,omitzero"`
+}
+
+// Line sums up the pool.
+func (p Pool) Line() Line {
+	drift := p.Budgets.Verdict(v1.ReasonDrifted)
+	line := Line{Name: p.Pool.Name, State: p.State(), OwnLook: p.Doubt, DriftState: drift.State, OpenTime: drift.UnblockTime}
+	if p.Disruption() != nil {
+		line.DriftAllowed = &drift.Allowed
+	}
+	if r := p.Rollout; r != nil {
+		line.Outdated, line.Stuck, line.EndTime = r.Outdated, r.Stuck, lo.FromPtr(r.EstimatedEndTime).UTC()
+		if r.State != v1.RolloutComplete && r.StartTime != nil {
+			line.Replaced = &r.Replaced
+		}
+	}
+	hasNodes := len(p.Members) > 0 || p.Basis == sizing.BasisStoredStatus && p.Tally.Nodes > 0
+	if line.NotReady = hasNodes && lo.FromPtr(p.Pool.Status.Condition(status.ConditionReady)).Status == metav1.ConditionFalse; line.NotReady {
+		_, line.ExpiryTime = p.ExpiringSoon()
+	}
+	line.Cause, line.Lasting = p.cause(line.NotReady)
+	if hold, isHeld := p.HoldOf(line.Cause); isHeld {
+		line.Objects, line.Lasting = hold.Objects, hold.Lasting
+	}
+	return line
+}
+
+func (p Pool) cause(isNotReady bool) (cause string, isLasting bool) {
+	drift, first := p.Budgets.Verdict(v1.ReasonDrifted), lo.FirstOrEmpty(p.Holds)
+	_, isAtFault := holds.Input{Snapshot: p.Snapshot, Drift: drift.ReasonStatus}.BudgetFault(p.at)
+	switch {
+	case p.State() == v1.RolloutStalled && p.Rollout.LastStallCause != "":
+		return p.Rollout.LastStallCause, isAtFault
+	case isAtFault && first.Kind != v1.HoldKarpenterInactive:
+		return string(drift.State), true
+	case isNotReady && !first.Lasting:
+		return string(v1.HoldNodePoolNotReady), true
+	case first.Kind != "":
+		return string(first.Kind), first.Lasting
+	case drift.State == v1.StateNodesNotReady || drift.Blocked && lo.FromPtr(p.Rollout).Outdated > 0:
+		return string(drift.State), false
+	default:
+		return "", false
+	}
+}
+
+// HoldOf returns the first hold of the kind that a cause names.
+func (p Pool) HoldOf(cause string) (holds.Group, bool) {
+	return lo.Find(p.Holds, func(g holds.Group) bool { return string(g.Kind) == cause })
+}
+
+// ExpiringSoon counts the nodes that expire within a day, and says when the first does.
+func (p Pool) ExpiringSoon() (nodes int, first time.Time) {
+	for _, member := range p.Members {
+		if due := member.Claim.ExpiryTime(); !due.IsZero() && !member.IsDeleting() && due.Sub(p.at) < expiresSoon {
+			nodes, first = nodes+1, budget.Earliest(first, due)
+		}
+	}
+	return nodes, first
+}
+
+// IsFailing reports whether somebody must act.
+func (l Line) IsFailing() bool {
+	return l.State == v1.RolloutStalled || l.DriftState == v1.StateInvalidBudget || l.Stuck > 0 || l.NotReady
+}
+
+// Compare puts the more urgent pool first.
+func Compare(a, b Line) int {
+	return cmp.Or(a.rank()-b.rank(), cmp.Compare(b.Outdated, a.Outdated), cmp.Compare(a.Name, b.Name))
+}
+
+func (l Line) rank() int {
+	switch {
+	case !l.ExpiryTime.IsZero():
+		return 0
+	case l.State == v1.RolloutStalled:
+		return 1
+	case l.IsFailing():
+		return 2
+	case l.Lasting:
+		return 3
+	case l.State == v1.RolloutProgressing:
+		return 4
+	case l.State != v1.RolloutComplete || l.Cause != "":
+		return 5
+	default:
+		return 6
+	}
+}

@@ -1,0 +1,146 @@
+// Package fleet gives the verdict on each pool that a command has read, and ranks them by urgency.
+package fleet
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/rollout"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+)
+
+// StateUnknown is the state of a pool whose nodes could not be read, and that has no RolledOut to trust.
+const StateUnknown v1.RolloutState = "Unknown"
+
+// Pool is how one pool stands.
+type Pool struct {
+	sizing.Sized
+	// Budgets is what the budgets allow.
+	Budgets *budget.Result
+	// Assessment is the plugin's own look, and the evidence. It is nil unless the pool's nodes were counted.
+	Assessment *evaluate.Assessment
+
+	// RolledOut is the verdict: the NodePool's condition or, if there is a Doubt, that of the own look. It can be the zero value.
+	RolledOut metav1.Condition
+	Doubt     Doubt
+	// Rollout and Holds go with that verdict. Rollout is nil if it is not known.
+	Rollout *v1.RolloutStatus
+	Holds   []holds.Group
+	// IsStored says that the holds are the controller's, which can read more than this user.
+	IsStored bool
+	// Deadline is the length of the progress deadline, as far as it is known here.
+	Deadline time.Duration
+
+	at time.Time
+}
+
+func (v View) newPool(sized sizing.Sized, own *evaluate.Assessment) Pool {
+	pool := Pool{Sized: sized, Budgets: sized.Policy.Evaluate(sized.Tally, v.At), at: v.At}
+	pool.Workloads = v.Workloads
+	pool.Deadline, _ = rollout.ProgressDeadline(sized.Pool, deadlineOf(v.previous(sized.Pool).Rollout))
+	if sized.Basis == sizing.BasisCluster {
+		own = own.Estimated()
+		pool.Assessment, pool.RolledOut, pool.Rollout = own, own.RolledOut(), own.Status.Rollout
+		pool.Holds = withEvidence(own.Status.Holds, own)
+	}
+	// A size that the user has made up has no rollout.
+	if sized.Pool.Origin != "" || sized.Basis == sizing.BasisGiven {
+		return pool
+	}
+	if pool.Doubt = v.doubt(sized.Pool, pool.Assessment); pool.Doubt == "" {
+		seesAll := pool.Assessment != nil && (!own.NeedsWorkloads || v.SeesAllPods() && v.Workloads.HasAll(snapshot.SourceEvents))
+		pool.takeStoredVerdict(seesAll)
+	}
+	return pool
+}
+
+// takeStoredVerdict keeps the counts and the holds of the own look, which are fresher, unless they tell less.
+func (p *Pool) takeStoredVerdict(seesAll bool) {
+	p.RolledOut = *p.Pool.Status.Condition(v1.ConditionTypeRolledOut)
+	status := lo.FromPtr(p.Rollout)
+	status.State = v1.RolloutState(p.RolledOut.Reason)
+	if p.RolledOut.Status != metav1.ConditionFalse {
+		status.State = v1.RolloutComplete
+	}
+	stored := CurrentStatus(p.Pool)
+	if stored == nil {
+		p.takeStoredState(status)
+		return
+	}
+	// Scripts see just what the NodePool shows, unless it is behind with the counts or the estimate.
+	isBehind := status.Outdated != stored.Rollout.Outdated || status.Replaced != stored.Rollout.Replaced ||
+		status.EstimatedEndTime != nil && stored.Rollout.EstimatedEndTime == nil
+	if seesAll && isBehind && (status.State == v1.RolloutProgressing || status.State == v1.RolloutWaiting) {
+		status.LastStallCause, status.Summary = stored.Rollout.LastStallCause, rollout.Summary(&status)
+	} else {
+		status = *stored.Rollout
+	}
+	isCause := func(g holds.Group) bool { return string(g.Kind) == status.LastStallCause }
+	wasStalled := p.Rollout != nil && p.Rollout.State == v1.RolloutStalled
+	if isStalled := status.State == v1.RolloutStalled; !seesAll || isStalled != wasStalled && !slices.ContainsFunc(p.Holds, isCause) {
+		p.Holds, p.IsStored = withEvidence(stored.Holds, p.Assessment), !seesAll
+	}
+	p.Rollout = &status
+}
+
+// takeStoredState is for a pool that stores only conditions. The cause of a stall is then the own look's, if that has one.
+func (p *Pool) takeStoredState(status v1.RolloutStatus) {
+	switch {
+	case status.State != v1.RolloutStalled:
+		status.LastStallCause = ""
+	case status.LastStallCause == "":
+		status.LastStallCause = string(lo.FirstOrEmpty(p.Holds).Kind)
+	}
+	if status.State == v1.RolloutStalled {
+		status.EstimatedEndTime = nil
+	}
+	status.Summary = rollout.Summary(&status)
+	p.Rollout = &status
+}
+
+// withEvidence gives each hold the findings that the own look, which can be nil, has for it.
+func withEvidence(listed []v1.Hold, own *evaluate.Assessment) []holds.Group {
+	return lo.Map(listed, func(hold v1.Hold, _ int) holds.Group {
+		group, _ := lo.Find(lo.FromPtr(own).Held.Listed, func(g holds.Group) bool { return g.Is(hold) && slices.Equal(g.Objects, hold.Objects) })
+		group.Hold = hold
+		return group
+	})
+}
+
+// State is that of the rollout, the reason why RolledOut is Unknown, or StateUnknown.
+func (p Pool) State() v1.RolloutState {
+	return cmp.Or(v1.RolloutState(p.RolledOut.Reason), StateUnknown)
+}
+
+// IsOverdue reports whether something that began at the given time has stood past the progress deadline.
+func (p Pool) IsOverdue(since time.Time) bool {
+	return !since.IsZero() && p.at.Sub(since) >= cmp.Or(p.Deadline, evaluate.DefaultProgressDeadline)
+}
+
+// Disruption is what status.disruption would be, or nil for a cluster's pool whose size is not known.
+func (p Pool) Disruption() *v1.DisruptionStatus {
+	if p.Pool.Origin == "" && (p.Basis == sizing.BasisAssumed || p.Basis == sizing.BasisReplicas) {
+		return nil
+	}
+	status := p.Budgets.Status
+	status.Rollout, status.Holds = p.Rollout, holds.Result{Listed: p.Holds}.Holds()
+	return &status
+}
+
+// CurrentStatus is the stored status if it has a rollout and is of the pool's present generation, or else nil.
+func CurrentStatus(pool *snapshot.Pool) *v1.DisruptionStatus {
+	stored := sizing.StoredStatus(pool)
+	if stored == nil || stored.Rollout == nil || stored.ObservedGeneration != pool.Generation {
+		return nil
+	}
+	return stored
+}

@@ -1,0 +1,61 @@
+package fleet
+
+import (
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+)
+
+// View is what one command has read.
+type View struct {
+	Pools []sizing.Sized
+	// Others are the cluster's remaining pools, whose drift Karpenter may take first.
+	Others []snapshot.Snapshot
+	// Workloads is nil unless they were needed.
+	Workloads *snapshot.Workloads
+	Leases    []snapshot.Lease
+	// Unread includes that of the workloads.
+	Unread []snapshot.Unread
+	// At is the time to assess the pools at, in the user's time zone. It is ReadTime unless the user chose another.
+	At time.Time
+	// ReadTime is when the cluster was read, and zero for files.
+	ReadTime time.Time
+}
+
+// Namespace is the only one whose pods and PodDisruptionBudgets were read, or empty.
+func (v View) Namespace() string { return lo.FromPtr(v.Workloads).Namespace }
+
+// SeesAllPods reports whether the pods and PodDisruptionBudgets of all namespaces were read.
+func (v View) SeesAllPods() bool {
+	return v.Workloads.HasAll(snapshot.SourcePods) && v.Workloads.HasAll(snapshot.SourcePDBs)
+}
+
+// IsOfAnotherTime reports whether a cluster is assessed at another time than it was read.
+func (v View) IsOfAnotherTime() bool { return !v.ReadTime.IsZero() && !v.At.Equal(v.ReadTime) }
+
+// NeedsWorkloads reports whether pods, PodDisruptionBudgets and events can bear on the holds of a selected pool.
+func (v View) NeedsWorkloads() bool {
+	return slices.ContainsFunc(v.Assess(), func(pool Pool) bool { return pool.Assessment != nil && pool.Assessment.NeedsWorkloads })
+}
+
+// Assess assesses the selected pools, and returns them in their order.
+func (v View) Assess() []Pool {
+	snapshots := append(lo.Map(v.Pools, func(pool sizing.Sized, _ int) snapshot.Snapshot { return pool.Snapshot }), v.Others...)
+	looks := v.lookAtAll(snapshots)
+	return lo.Map(v.Pools, func(sized sizing.Sized, i int) Pool { return v.newPool(sized, looks[i]) })
+}
+
+// ExpiredLease is the controller's, if it has expired. There need be none, since a controller can run without.
+func (v View) ExpiredLease() (snapshot.Lease, bool) {
+	newest := lo.LatestBy(v.Leases, func(lease snapshot.Lease) time.Time { return lease.Expires })
+	return newest, len(v.Leases) > 0 && !newest.Expires.After(lo.Earliest(v.At, v.ReadTime))
+}
+
+func (v View) hasLiveLease() bool {
+	_, isExpired := v.ExpiredLease()
+	return len(v.Leases) > 0 && !isExpired
+}

@@ -1,0 +1,73 @@
+package plan
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/forecast"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+)
+
+// Change is a field that the manifest changes. A missing value stands for "not set".
+type Change struct {
+	Field  string          `json:"field"`
+	Before json.RawMessage `json:"before,omitempty"`
+	After  json.RawMessage `json:"after,omitempty"`
+	// Outdates is how many up-to-date nodes this change alone would outdate.
+	Outdates int `json:"outdates"`
+}
+
+// templateChanges compares two templates, and asks of each difference how many nodes it would outdate alone.
+func templateChanges(live, proposed json.RawMessage, outdatedBy func(template json.RawMessage) int) []Change {
+	before, after := split(live), split(proposed)
+	names := lo.Union(lo.Keys(before), lo.Keys(after))
+	slices.SortFunc(names, func(a, b field) int { return strings.Compare(a.String(), b.String()) })
+	found := []Change{}
+	for _, name := range names {
+		if bytes.Equal(before[name], after[name]) {
+			continue
+		}
+		alone := maps.Clone(before)
+		if alone[name] = after[name]; after[name] == nil {
+			delete(alone, name)
+		}
+		found = append(found, Change{Field: name.String(), Before: before[name], After: after[name], Outdates: outdatedBy(alone.join())})
+	}
+	return found
+}
+
+// settingChanges compares the fields outside the template and the budgets, none of which causes drift.
+func settingChanges(live, proposed snapshot.Spec) (found []Change) {
+	compare := func(name string, before, after json.RawMessage) {
+		if !bytes.Equal(before, after) {
+			found = append(found, Change{Field: "spec." + name, Before: unlessNull(before), After: unlessNull(after)})
+		}
+	}
+	was, is := live.Disruption, proposed.Disruption
+	compare("disruption.consolidateAfter", encode(was.ConsolidateAfter), encode(is.ConsolidateAfter))
+	compare("disruption.consolidationPolicy", encode(was.ConsolidationPolicy), encode(is.ConsolidationPolicy))
+	compare("replicas", encode(live.Replicas), encode(proposed.Replicas))
+	for _, name := range slices.Sorted(maps.Keys(lo.Assign(live.Limits, proposed.Limits))) {
+		compare("limits["+name+"]", limit(live, name), limit(proposed, name))
+	}
+	return found
+}
+
+func limit(spec snapshot.Spec, name string) json.RawMessage {
+	if value, isSet := spec.Limits[name]; isSet {
+		return encode(forecast.Quantity(value))
+	}
+	return nil
+}
+
+func unlessNull(value json.RawMessage) json.RawMessage {
+	if string(value) == "null" {
+		return nil
+	}
+	return value
+}

@@ -1,0 +1,198 @@
+package plan
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/explain"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/forecast"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+)
+
+// These bound the text. JSON has the lists and the values whole.
+const (
+	maxChanges    = 10
+	maxValueRunes = 160
+)
+
+type printer struct {
+	Plan
+	page *terminal.Page
+	now  time.Time
+}
+
+// Print writes a paragraph and a list for each pool.
+func Print(page *terminal.Page, plans *Plans) {
+	for _, plan := range plans.Items {
+		printer{plan, page, plans.At}.pool()
+	}
+	fleet.PrintGaps(page, plans.Unread, plans.Namespace)
+	page.Prose("", "This plan is as of "+words.Moment(plans.At, plans.At.Location())+". It cannot foresee:")
+	for _, text := range plans.Unforeseen {
+		page.Prose("- ", text)
+	}
+}
+
+func (p printer) pool() {
+	p.page.Line(terminal.Bold, "NodePool "+p.Name+": "+p.headline())
+	p.page.Blank()
+	if alarm := p.alarm(); alarm != "" {
+		p.page.Line(terminal.Red, "**WARNING: "+alarm+"**")
+		p.page.Blank()
+	}
+	p.changes()
+	p.budgets()
+	p.rollout()
+	entries := p.Entries()
+	few := explain.Few(entries)
+	for _, entry := range few {
+		p.page.Prose("- ", "Hold: "+entry.Message+" Fix: "+entry.Fix)
+	}
+	p.more(len(entries)-len(few), "hold")
+	for _, warning := range p.Warnings {
+		p.page.Prose("- ", "Warning: "+warning)
+	}
+	for _, finding := range p.Findings {
+		p.page.Prose("- ", fmt.Sprintf("Lint %s %s: %s Fix: %s", finding.Severity, finding.Code, finding.Message, finding.Fix))
+	}
+	p.page.Blank()
+}
+
+func (p printer) headline() string {
+	nodes := words.Count(p.Nodes, "node")
+	text := fmt.Sprintf("%d of %s would be replaced", p.Outdated, nodes)
+	switch already := p.Outdated - p.NewlyOutdated; {
+	case p.New:
+		return "is new, so no node would be replaced"
+	case p.Outdated == 0:
+		return "no node would be replaced"
+	case p.NewlyOutdated == 0:
+		return fmt.Sprintf("no more nodes would be replaced; %d of %d %s outdated already", already, p.Nodes, words.Is(already))
+	case already > 0:
+		text += fmt.Sprintf("; %d %s outdated already", already, words.Is(already))
+	}
+	if !p.Exact {
+		return "up to " + text
+	}
+	return text
+}
+
+func (p printer) alarm() string {
+	switch r := p.Rollout; {
+	case r == nil:
+		return ""
+	case r.WholePoolAtOnce:
+		return "the whole pool could be disrupted at once."
+	case r.Unlimited && p.Outdated > 1:
+		return "at times no budget limits drift, so all these could go at once."
+	default:
+		return ""
+	}
+}
+
+func (p printer) changes() {
+	drifting, harmless := lo.FilterReject(p.Changes, func(c Change, _ int) bool { return c.Outdates > 0 })
+	for _, change := range lo.Slice(append(drifting, harmless...), 0, maxChanges) {
+		effect := "Outdates no additional nodes"
+		if change.Outdates > 0 {
+			effect = "Outdates " + words.Count(change.Outdates, "node")
+		}
+		p.page.Line(terminal.Plain, "- "+effect+": "+code(change.Field))
+		p.page.Line(terminal.Plain, "  - before: "+value(change.Before))
+		p.page.Line(terminal.Plain, "  - after: "+value(change.After))
+	}
+	p.more(len(p.Changes)-maxChanges, "change")
+	if p.NoLongerOutdated > 0 {
+		p.page.Prose("- ", words.Count(p.NoLongerOutdated, "outdated node")+" would be up to date again.")
+	}
+}
+
+func (p printer) budgets() {
+	switch {
+	case p.Before == nil:
+		p.budgetList("Budgets", p.After)
+	case reflect.DeepEqual(p.Before.Budgets, p.After.Budgets):
+		p.budgetList("Budgets, unchanged", p.After)
+	default:
+		p.budgetList("Budgets before", *p.Before)
+		p.budgetList("Budgets after", p.After)
+	}
+}
+
+func (p printer) budgetList(label string, budgets Budgets) {
+	if budgets.Drift.State != v1.StateNoNodes {
+		label += " (drift is now " + budget.DescribeLimit(budgets.Drift) + ")"
+	}
+	p.page.Line(terminal.Plain, "- "+label+":")
+	for _, b := range budgets.Budgets {
+		p.page.Line(terminal.Plain, "  - "+describe(b))
+	}
+	if len(budgets.Budgets) == 0 {
+		p.page.Line(terminal.Plain, "  - none")
+	}
+}
+
+func describe(b snapshot.Budget) string {
+	text := code(b.Nodes)
+	if b.Reasons != nil {
+		text += " for " + lo.CoalesceOrEmpty(words.List(b.Reasons), "no reason")
+	}
+	if b.Schedule != nil {
+		text += ", from " + code(*b.Schedule) + " (UTC) for " + code(lo.FromPtr(b.Duration))
+	}
+	return text
+}
+
+func (p printer) rollout() {
+	r := p.Rollout
+	if r == nil {
+		return
+	}
+	switch {
+	case r.StartTime.IsZero():
+		p.page.Prose("- ", "Start: none is scheduled, since the budgets block drift ("+string(p.After.Drift.State)+").")
+	case r.StartTime.After(p.now):
+		p.page.Prose("- ", "Start: "+words.Relative(r.StartTime, p.now)+", when the budgets allow it.")
+	default:
+		p.page.Prose("- ", "Start: the budgets allow it at once.")
+	}
+	if r.FinishTime == nil {
+		p.page.Prose("- ", "End: none in sight ("+r.Why+").")
+		return
+	}
+	p.page.Prose("- ", fmt.Sprintf("End: %s at best, with up to %d at a time and %s for a node%s.",
+		words.Relative(*r.FinishTime, p.now), r.AtATime, words.Span(r.PerNode()), paceRemarks[r.PerNodeBasis]))
+}
+
+var paceRemarks = map[forecast.PaceBasis]string{forecast.PaceMeasured: " (measured)", forecast.PaceAssumed: " (assumed; set --per-node)"}
+
+func (p printer) more(omitted int, noun string) {
+	if omitted > 0 {
+		p.page.Prose("- ", "And "+words.Count(omitted, "more "+noun)+"; -o json lists all.")
+	}
+}
+
+func value(raw json.RawMessage) string {
+	if raw == nil {
+		return "not set"
+	}
+	return code(string(raw))
+}
+
+// code keeps users' text from being read as Markdown.
+func code(text string) string {
+	if short := lo.Substring(text, 0, maxValueRunes); short != text {
+		text = short + " [...]"
+	}
+	return "`" + strings.ReplaceAll(text, "`", `\u0060`) + "`"
+}

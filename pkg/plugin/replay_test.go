@@ -29,7 +29,7 @@ var servedKinds = map[string]metav1.TypeMeta{
 }
 
 // replay serves fixed lists on loopback, so that output can be compared byte for byte. What depends on
-// a real API server or on Karpenter is in test/suites/plugin.
+// a real API server or on Karpenter is in test/suites/karpenter.
 type replay struct {
 	objects map[string][]metav1.Object
 	// forbidden are resources that may not be listed across namespaces.

@@ -15,9 +15,18 @@ import (
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 )
 
+// storeConditions gives a pool all that the controller stores without the CRD extension.
+func storeConditions(pool *karpv1.NodePool, state v1.RolloutState) {
+	rolledOut := condition(v1.ConditionTypeRolledOut, string(state), time.Hour)
+	if state != v1.RolloutComplete {
+		rolledOut.Status = metav1.ConditionFalse
+	}
+	pool.Status.Conditions = append(pool.Status.Conditions, condition(v1.ConditionTypeDisruptionBlocked, string(v1.StateBudgetAvailable), time.Hour), rolledOut)
+}
+
 // store gives a pool the status that the controller would have stored, with the given rollout.
 func (w *world) store(pool *karpv1.NodePool, rollout v1.RolloutStatus, holds ...v1.Hold) {
-	pool.Status.Conditions = append(pool.Status.Conditions, condition(v1.ConditionTypeDisruptionBlocked, string(v1.StateBudgetAvailable), time.Hour))
+	storeConditions(pool, rollout.State)
 	object := lo.Must(runtime.DefaultUnstructuredConverter.ToUnstructured(pool))
 	object["status"].(map[string]any)["disruption"] = v1.DisruptionStatus{
 		ObservedGeneration: 1, Nodes: rollout.Outdated, Drifted: rollout.Outdated, Rollout: &rollout, Holds: holds,
@@ -97,6 +106,18 @@ var _ = Describe("estimate, on a cluster,", func() {
 		w.machine(w.pool("fresh", "{}"), 1)
 		Expect(w.onMonday("estimate").out).To(ContainSubstring("fresh: no pace has been measured yet"))
 		Expect(w.onMonday("estimate fresh").code).To(Equal(2))
+	})
+
+	It("promises no end before a terminationGracePeriod has forced each drain that is held for good", func() {
+		Expect(fleet().onMonday("estimate grace --per-node 1m --try 2").prose()).To(And(ContainSubstring("current 1 1h39m"), ContainSubstring(" 2 2 1h ")))
+	})
+
+	It("promises no end where a lasting cause would hold nodes that are up to date now", func() {
+		w := newWorld()
+		w.machine(w.pool("web", "{}"), 1).pod("web")
+		Expect(w.onMonday("estimate --per-node 1h").prose()).To(ContainSubstring("current 1 1h"))
+		w.pdb("web", "web", 0, 1, 1)
+		Expect(w.onMonday("estimate --per-node 1h").prose()).To(ContainSubstring("no end held by PodDisruptionBudget"))
 	})
 
 	It("promises no end to a rollout that a lasting hold stops", func() {

@@ -96,3 +96,7 @@ func (d dice) budgets() []string {
 	}
 	return budgets
 }
+
+// Code and Text are for HaveField.
+func (o outcome) Code() int    { return o.code }
+func (o outcome) Text() string { return strings.Join(strings.Fields(o.out+o.err), " ") }

@@ -50,7 +50,11 @@ var _ = Describe("explain, on a cluster,", func() {
 		Entry("for an app that is sick", func(m machine) {
 			m.drifted().pod("web")
 			m.pdb("web", "web", 1, 3, 2)
-		}, "Progressing and held (PodDisruptionBudget: shop/web)", "allows no eviction now", "This is usual while a moved pod starts"),
+		}, "Progressing and held (PodDisruptionBudget: shop/web)", "allows no eviction now", "Next: Find out why pods of Deployment shop/web are not Ready"),
+		Entry("for an app whose pod has just moved", func(m machine) {
+			m.drifted().pod("web")
+			m.pdb("web", "web", 1, 3, 2).Status.Conditions[0].LastTransitionTime = ago(3 * time.Minute)
+		}, "Progressing and held (PodDisruptionBudget: shop/web)", "This is usual while a moved pod starts"),
 		Entry("for a drain that has only just begun to wait", func(m machine) {
 			m.drifted().draining(10 * time.Second).pod("web")
 			m.pdb("web", "web", 1, 3, 2)

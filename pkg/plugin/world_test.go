@@ -142,7 +142,7 @@ func (m machine) eventSince(reason, message string, first, age time.Duration) ma
 }
 
 // pdb adds a PodDisruptionBudget for an app that has so many pods, of which so many are healthy.
-func (w *world) pdb(name, app string, maxUnavailable, pods, healthy int32) {
+func (w *world) pdb(name, app string, maxUnavailable, pods, healthy int32) *policyv1.PodDisruptionBudget {
 	pdb := &policyv1.PodDisruptionBudget{TypeMeta: servedKinds["poddisruptionbudgets"], ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name}}
 	pdb.Spec = policyv1.PodDisruptionBudgetSpec{
 		MaxUnavailable: new(intstr.FromInt32(maxUnavailable)), Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": app}},
@@ -155,6 +155,7 @@ func (w *world) pdb(name, app string, maxUnavailable, pods, healthy int32) {
 		}}
 	}
 	w.add("poddisruptionbudgets", pdb)
+	return pdb
 }
 
 // fleet has a pool for each thing that the first release could explain.

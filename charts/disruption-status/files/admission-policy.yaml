@@ -23,8 +23,8 @@ mutations:
   - patchType: JSONPatch
     jsonPatch:
       expression: |-
-        variables.revision > 2 ? [] : (
-          (variables.revision < 2
+        variables.revision > 3 ? [] : (
+          (variables.revision < 3
             ? [JSONPatch{op: "add", path: variables.fieldPath, value: variables.schema}] : []) +
           (size(variables.kept) == 0 || size(variables.kept) < size(variables.present)
             ? [JSONPatch{op: "add", path: variables.columnsPath, value: variables.kept}] : []) +
@@ -35,7 +35,7 @@ variables:
   - name: schema
     expression: |-
       {
-        "description": dyn("What the NodePool's disruption budgets allow right now, and how its rollout stands. It speaks of budgets only, but for `rollout` and `holds`: \"not blocked\" knows nothing of PodDisruptionBudgets or do-not-disrupt, and \"blocked\" does not stop expiry or interruptions. Added by disruption-status (revision 2)."),
+        "description": dyn("What the NodePool's disruption budgets allow right now, and how its rollout stands. It speaks of budgets only, but for `rollout` and `holds`: \"not blocked\" knows nothing of PodDisruptionBudgets or do-not-disrupt, and \"blocked\" does not stop expiry or interruptions. Added by disruption-status (revision 3)."),
         "properties": dyn({
           "allowed": dyn({
             "description": dyn("How many more nodes the budgets let Karpenter disrupt now: the smallest `allowed` among the reasons that are not Disabled."),
@@ -196,6 +196,79 @@ variables:
           "rollout": dyn({
             "description": dyn("Whether the replacement of outdated nodes is done, moving or stuck. The RolledOut condition says the same."),
             "properties": dyn({
+              "checkpoint": dyn({
+                "description": dyn("What the controller needs to go on after a restart. Absent once the rollout has ended. Scripts should not read it."),
+                "properties": dyn({
+                  "agreedHash": dyn({
+                    "description": dyn("The last hash annotation on the NodePool that the controller could reproduce."),
+                    "type": dyn("string")
+                  }),
+                  "budgetsHash": dyn({
+                    "description": dyn("A hash of the budgets."),
+                    "type": dyn("string")
+                  }),
+                  "deadlineStartTime": dyn({
+                    "description": dyn("When the progress deadline began to run, put off by the pauses since."),
+                    "format": dyn("date-time"),
+                    "type": dyn("string")
+                  }),
+                  "failures": dyn({
+                    "description": dyn("The new NodeClaims that have failed since a node last initialized."),
+                    "properties": dyn({
+                      "count": dyn({
+                        "description": dyn("How many failed in a row, each created after the one before had failed."),
+                        "format": dyn("int32"),
+                        "type": dyn("integer")
+                      }),
+                      "lastTime": dyn({
+                        "description": dyn("When the last one failed."),
+                        "format": dyn("date-time"),
+                        "type": dyn("string")
+                      }),
+                      "lastingTime": dyn({
+                        "description": dyn("When the failures became a lasting cause."),
+                        "format": dyn("date-time"),
+                        "type": dyn("string")
+                      }),
+                      "launched": dyn({
+                        "description": dyn("Whether the last one had an instance."),
+                        "type": dyn("boolean")
+                      })
+                    }),
+                    "type": dyn("object")
+                  }),
+                  "newestOutdatedTime": dyn({
+                    "description": dyn("When the newest outdated NodeClaim was created."),
+                    "format": dyn("date-time"),
+                    "type": dyn("string")
+                  }),
+                  "olderNodeClaims": dyn({
+                    "description": dyn("How many NodeClaims are at least that old. It can only fall, which tells how many have gone."),
+                    "format": dyn("int32"),
+                    "type": dyn("integer")
+                  }),
+                  "pauseTime": dyn({
+                    "description": dyn("Since when the progress deadline is paused."),
+                    "format": dyn("date-time"),
+                    "type": dyn("string")
+                  }),
+                  "templateHash": dyn({
+                    "description": dyn("A hash of the template and the limits."),
+                    "type": dyn("string")
+                  }),
+                  "templateTime": dyn({
+                    "description": dyn("When those last changed. Karpenter's events from before say nothing of the present."),
+                    "format": dyn("date-time"),
+                    "type": dyn("string")
+                  }),
+                  "unmarkedTime": dyn({
+                    "description": dyn("When Drifted conditions last vanished from NodeClaims that stayed."),
+                    "format": dyn("date-time"),
+                    "type": dyn("string")
+                  })
+                }),
+                "type": dyn("object")
+              }),
               "driftReasons": dyn({
                 "description": dyn("Why the outdated NodeClaims drifted, the most common reason first."),
                 "items": dyn({
@@ -227,12 +300,12 @@ variables:
                 "type": dyn("string")
               }),
               "lastProgressTime": dyn({
-                "description": dyn("When a node was last replaced."),
+                "description": dyn("When an outdated node last stopped using up budget."),
                 "format": dyn("date-time"),
                 "type": dyn("string")
               }),
               "lastStallCause": dyn({
-                "description": dyn("The cause of the stall: the kind of a hold, InvalidBudget or NodesNotReady. It stays until the next node is replaced, even if the rollout is no longer Stalled."),
+                "description": dyn("The cause of the stall: the kind of a hold, InvalidBudget or NodesNotReady. It stays until the next progress, even if the rollout is no longer Stalled."),
                 "type": dyn("string")
               }),
               "lastUpdateTime": dyn({
@@ -246,7 +319,7 @@ variables:
                 "type": dyn("integer")
               }),
               "progressDeadlineTime": dyn({
-                "description": dyn("When the rollout is Stalled unless another node is replaced. Absent while the deadline is paused."),
+                "description": dyn("When the rollout is Stalled unless it makes progress. Absent while the deadline is paused."),
                 "format": dyn("date-time"),
                 "type": dyn("string")
               }),
@@ -261,7 +334,7 @@ variables:
                 "type": dyn("integer")
               }),
               "secondsPerNode": dyn({
-                "description": dyn("The median time from a node being picked until it is gone. Before the first node of a rollout is gone, it is that of the previous rollout."),
+                "description": dyn("The median time from a node being picked until it stops using up budget. Before the first progress of a rollout, it is that of the previous rollout."),
                 "format": dyn("int64"),
                 "type": dyn("integer")
               }),
@@ -284,6 +357,11 @@ variables:
                 "description": dyn("Complete (no NodeClaim is outdated), Waiting (a budget of 0 covers drift), Stalled (nothing can move, or the progress deadline has passed) or Progressing."),
                 "type": dyn("string")
               }),
+              "stuck": dyn({
+                "description": dyn("The deleting NodeClaims, outdated or not, that will not go until somebody acts."),
+                "format": dyn("int32"),
+                "type": dyn("integer")
+              }),
               "summary": dyn({
                 "description": dyn("The progress and the state, for display. Scripts should read the other fields."),
                 "type": dyn("string")
@@ -298,65 +376,65 @@ variables:
     expression: |-
       [
         dyn({
-          "description": dyn("How many more nodes the budgets let Karpenter disrupt now, for the most limited reason. Added by disruption-status (revision 2)."),
+          "description": dyn("How many more nodes the budgets let Karpenter disrupt now, for the most limited reason. Added by disruption-status (revision 3)."),
           "jsonPath": dyn(".status.disruption.allowed"),
           "name": dyn("Allowed"),
           "type": dyn("integer")
         }),
         dyn({
-          "description": dyn("Nodes that are picked for disruption, deleting or rebooting. Added by disruption-status (revision 2)."),
+          "description": dyn("Nodes that are picked for disruption, deleting or rebooting. Added by disruption-status (revision 3)."),
           "jsonPath": dyn(".status.disruption.disrupting"),
           "name": dyn("Disrupting"),
           "type": dyn("integer")
         }),
         dyn({
-          "description": dyn("Nodes that are Drifted. Added by disruption-status (revision 2)."),
+          "description": dyn("Nodes that are Drifted. Added by disruption-status (revision 3)."),
           "jsonPath": dyn(".status.disruption.drifted"),
           "name": dyn("Drifted"),
           "type": dyn("integer")
         }),
         dyn({
-          "description": dyn("The disruption reasons that the budgets block. Added by disruption-status (revision 2)."),
+          "description": dyn("The disruption reasons that the budgets block. Added by disruption-status (revision 3)."),
           "jsonPath": dyn(".status.disruption.blockedSummary"),
           "name": dyn("Blocked"),
           "type": dyn("string")
         }),
         dyn({
-          "description": dyn("The reason of the DisruptionBlocked condition. Added by disruption-status (revision 2)."),
+          "description": dyn("The reason of the DisruptionBlocked condition. Added by disruption-status (revision 3)."),
           "jsonPath": dyn(".status.conditions[?(@.type==\"DisruptionBlocked\")].reason"),
           "name": dyn("Reason"),
           "type": dyn("string")
         }),
         dyn({
-          "description": dyn("How many more drifted nodes may be disrupted now. Added by disruption-status (revision 2)."),
+          "description": dyn("How many more drifted nodes may be disrupted now. Added by disruption-status (revision 3)."),
           "jsonPath": dyn(".status.disruption.reasons[?(@.reason==\"Drifted\")].allowed"),
           "name": dyn("Allowed-Drifted"),
           "priority": dyn(1),
           "type": dyn("integer")
         }),
         dyn({
-          "description": dyn("How many more empty nodes may be disrupted now. Added by disruption-status (revision 2)."),
+          "description": dyn("How many more empty nodes may be disrupted now. Added by disruption-status (revision 3)."),
           "jsonPath": dyn(".status.disruption.reasons[?(@.reason==\"Empty\")].allowed"),
           "name": dyn("Allowed-Empty"),
           "priority": dyn(1),
           "type": dyn("integer")
         }),
         dyn({
-          "description": dyn("How many more underutilized nodes may be disrupted now. Added by disruption-status (revision 2)."),
+          "description": dyn("How many more underutilized nodes may be disrupted now. Added by disruption-status (revision 3)."),
           "jsonPath": dyn(".status.disruption.reasons[?(@.reason==\"Underutilized\")].allowed"),
           "name": dyn("Allowed-Underutilized"),
           "priority": dyn(1),
           "type": dyn("integer")
         }),
         dyn({
-          "description": dyn("When schedules next change what the budgets allow. Added by disruption-status (revision 2)."),
+          "description": dyn("When schedules next change what the budgets allow. Added by disruption-status (revision 3)."),
           "jsonPath": dyn(".status.disruption.nextChangeTime"),
           "name": dyn("Next-Change"),
           "priority": dyn(1),
           "type": dyn("string")
         }),
         dyn({
-          "description": dyn("How many outdated nodes are replaced, and whether that is done, moving or stuck. Added by disruption-status (revision 2)."),
+          "description": dyn("How many outdated nodes are replaced, and whether that is done, moving or stuck. Added by disruption-status (revision 3)."),
           "jsonPath": dyn(".status.disruption.rollout.summary"),
           "name": dyn("Rollout"),
           "type": dyn("string")
@@ -379,7 +457,7 @@ variables:
   # Columns of ours that are there without this revision's schema belong to another revision.
   - name: kept
     expression: |-
-      variables.present.filter(c, variables.revision == 2 || !c.?description.orValue("").matches("Added by disruption-status \\(revision ([0-9]{1,9})\\)"))
+      variables.present.filter(c, variables.revision == 3 || !c.?description.orValue("").matches("Added by disruption-status \\(revision ([0-9]{1,9})\\)"))
   - name: taken
     expression: |-
       variables.kept.map(c, string(c.name).lowerAscii())

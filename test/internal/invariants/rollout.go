@@ -49,7 +49,7 @@ func followsRollout(condition *metav1.Condition, s *v1.DisruptionStatus) bool {
 		return false
 	case s.Rollout.State != v1.RolloutComplete:
 		return condition.Status == metav1.ConditionFalse && condition.Reason == string(s.Rollout.State)
-	case condition.Reason == v1.ConditionReasonAwaitingKarpenter:
+	case condition.Reason == v1.ConditionReasonAwaitingKarpenter || condition.Reason == v1.ConditionReasonNodeClassNotReady:
 		return condition.Status == metav1.ConditionUnknown
 	default:
 		return condition.Status == metav1.ConditionTrue && condition.Reason == string(v1.RolloutComplete)

@@ -104,7 +104,10 @@ func cureSpecs() {
 
 		awaitAhead("bad-node", 6*time.Minute-age, HaveField("Rollout().State", v1.RolloutProgressing),
 			isHeldFirstBy(v1.HoldReplacementNotReady, HaveField("Lasting", false)))
-		awaitAhead("bad-node", 13*time.Minute, isStalledOn(string(v1.HoldReplacementNotReady)))
+		By("leaving a node that has registered to the deadline, since some take long to initialize")
+		clock.Set(time.Now().Add(20*time.Minute - age))
+		Consistently(env.Poll("bad-node")).Should(HaveField("Rollout().State", v1.RolloutProgressing))
+		awaitAhead("bad-node", 31*time.Minute, isStalledOn(string(v1.HoldReplacementNotReady)))
 		expectPluginNames("bad-node", atClock())
 
 		releaseReplacement("bad-node")

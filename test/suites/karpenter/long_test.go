@@ -102,7 +102,7 @@ var _ = Describe("through Karpenter's own time-outs, the status", Ordered, Conti
 
 	It("names ReplacementNotReady for an image whose nodes never register, through Karpenter's retry", func() {
 		isNamed, isStalled := isHeldFirstBy(v1.HoldReplacementNotReady), isStalledOn(string(v1.HoldReplacementNotReady))
-		Eventually(env.Poll("bad-image"), 14*time.Minute).Should(And(isNamed, isStalled))
+		Eventually(env.Poll("bad-image"), 17*time.Minute).Should(And(isNamed, isStalled))
 		stalled := firstSeen("bad-image", isStalled).Seen
 		AddReportEntry("named after", firstSeen("bad-image", isNamed).Seen.Sub(broken).Round(time.Second))
 		AddReportEntry("Stalled after", stalled.Sub(broken).Round(time.Second))

@@ -112,7 +112,7 @@ var stalls = []*stall{
 	},
 	{
 		pool: "instance", story: "the instance does not end",
-		kind: v1.HoldInstanceTerminating, stage: v1.StageDraining,
+		kind: v1.HoldInstanceTerminating, stage: v1.StageDraining, lead: 16 * time.Minute,
 		// The kwok provider ends an instance at once, so a finalizer keeps the NodeClaim at that step.
 		cause: func(pool string) {
 			kubectl("patch", "nodeclaim", claimNames(pool)[0], "--type=json", "-p", `[{"op": "add", "path": "/metadata/finalizers/-", "value": "test.invalid/slow"}]`)

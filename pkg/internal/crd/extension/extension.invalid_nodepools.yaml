@@ -255,6 +255,71 @@ spec:
                     description: Whether the replacement of outdated nodes is done,
                       moving or stuck. The RolledOut condition says the same.
                     properties:
+                      checkpoint:
+                        description: What the controller needs to go on after a restart.
+                          Absent once the rollout has ended. Scripts should not read
+                          it.
+                        properties:
+                          agreedHash:
+                            description: The last hash annotation on the NodePool
+                              that the controller could reproduce.
+                            type: string
+                          budgetsHash:
+                            description: A hash of the budgets.
+                            type: string
+                          deadlineStartTime:
+                            description: When the progress deadline began to run,
+                              put off by the pauses since.
+                            format: date-time
+                            type: string
+                          failures:
+                            description: The new NodeClaims that have failed since
+                              a node last initialized.
+                            properties:
+                              count:
+                                description: How many failed in a row, each created
+                                  after the one before had failed.
+                                format: int32
+                                type: integer
+                              lastTime:
+                                description: When the last one failed.
+                                format: date-time
+                                type: string
+                              lastingTime:
+                                description: When the failures became a lasting cause.
+                                format: date-time
+                                type: string
+                              launched:
+                                description: Whether the last one had an instance.
+                                type: boolean
+                            type: object
+                          newestOutdatedTime:
+                            description: When the newest outdated NodeClaim was created.
+                            format: date-time
+                            type: string
+                          olderNodeClaims:
+                            description: How many NodeClaims are at least that old.
+                              It can only fall, which tells how many have gone.
+                            format: int32
+                            type: integer
+                          pauseTime:
+                            description: Since when the progress deadline is paused.
+                            format: date-time
+                            type: string
+                          templateHash:
+                            description: A hash of the template and the limits.
+                            type: string
+                          templateTime:
+                            description: When those last changed. Karpenter's events
+                              from before say nothing of the present.
+                            format: date-time
+                            type: string
+                          unmarkedTime:
+                            description: When Drifted conditions last vanished from
+                              NodeClaims that stayed.
+                            format: date-time
+                            type: string
+                        type: object
                       driftReasons:
                         description: Why the outdated NodeClaims drifted, the most
                           common reason first.
@@ -284,13 +349,13 @@ spec:
                         format: date-time
                         type: string
                       lastProgressTime:
-                        description: When a node was last replaced.
+                        description: When an outdated node last stopped using up budget.
                         format: date-time
                         type: string
                       lastStallCause:
                         description: |-
                           The cause of the stall: the kind of a hold, InvalidBudget or NodesNotReady. It stays until the next
-                          node is replaced, even if the rollout is no longer Stalled.
+                          progress, even if the rollout is no longer Stalled.
                         type: string
                       lastUpdateTime:
                         description: The time up to which those three totals are added
@@ -304,8 +369,8 @@ spec:
                         format: int32
                         type: integer
                       progressDeadlineTime:
-                        description: When the rollout is Stalled unless another node
-                          is replaced. Absent while the deadline is paused.
+                        description: When the rollout is Stalled unless it makes progress.
+                          Absent while the deadline is paused.
                         format: date-time
                         type: string
                       replaced:
@@ -321,8 +386,8 @@ spec:
                         type: integer
                       secondsPerNode:
                         description: |-
-                          The median time from a node being picked until it is gone. Before the first node of a rollout is
-                          gone, it is that of the previous rollout.
+                          The median time from a node being picked until it stops using up budget. Before the first progress
+                          of a rollout, it is that of the previous rollout.
                         format: int64
                         type: integer
                       secondsStalled:
@@ -343,6 +408,11 @@ spec:
                           Complete (no NodeClaim is outdated), Waiting (a budget of 0 covers drift), Stalled (nothing can move,
                           or the progress deadline has passed) or Progressing.
                         type: string
+                      stuck:
+                        description: The deleting NodeClaims, outdated or not, that
+                          will not go until somebody acts.
+                        format: int32
+                        type: integer
                       summary:
                         description: The progress and the state, for display. Scripts
                           should read the other fields.

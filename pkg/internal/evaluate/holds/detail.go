@@ -2,6 +2,7 @@ package holds
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/samber/lo"
@@ -20,23 +21,28 @@ func (g Group) Detail(now time.Time) string { return kindOf(g.Kind).detail(g, no
 
 // NodeNames names the nodes that the group holds.
 func (g Group) NodeNames() []string {
-	return lo.UniqMap(g.Findings, func(f Finding, _ int) string { return f.Member.NodeName() })
+	return sortedSet(lo.Map(g.Findings, func(f Finding, _ int) string { return f.Member.NodeName() }))
 }
 
 // PodNames names the pods behind the group, as "namespace/name".
 func (g Group) PodNames() []string {
-	return lo.FilterMap(g.Findings, func(f Finding, _ int) (string, bool) {
+	return sortedSet(lo.FilterMap(g.Findings, func(f Finding, _ int) (string, bool) {
 		if f.Pod == nil {
 			return "", false
 		}
 		return f.Pod.Key(), true
-	})
+	}))
 }
 
 // WorkloadNames names the owners of those pods.
 func (g Group) WorkloadNames() []string {
 	ofPods := lo.Filter(g.Findings, func(f Finding, _ int) bool { return f.Pod != nil })
-	return lo.UniqMap(ofPods, func(f Finding, _ int) string { return f.Pod.Owner() })
+	return sortedSet(lo.Map(ofPods, func(f Finding, _ int) string { return f.Pod.Owner() }))
+}
+
+func sortedSet(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // GracePeriod is the NodeClaim's terminationGracePeriod, where that overrides the hold.

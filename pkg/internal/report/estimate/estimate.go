@@ -74,7 +74,7 @@ func (q Question) Answer(view fleet.View) *Estimates {
 	report.Assumptions = []string{
 		fmt.Sprintf("each node takes %s, from being picked until it is drained", perNode),
 		"Karpenter picks the next node the moment the budget has room",
-		"no PodDisruptionBudget, do-not-disrupt or lack of capacity holds a node",
+		"no PodDisruptionBudget, do-not-disrupt or lack of capacity holds a node, but for lasting causes that show now",
 		"consolidation, expiry and interruptions use none of the budget",
 		"the pool keeps its size, and NotReady nodes keep using budget",
 	}
@@ -88,23 +88,24 @@ func (q Question) estimate(pool fleet.Pool, view fleet.View) Estimate {
 		Pace: forecast.PaceOf(pool.Pool, q.PerNode), Scenarios: []forecast.Scenario{},
 	}
 	work := rollout.Work{Tally: pool.Tally, PerNode: e.PerNode(), Waiting: pool.Tally.Nodes}
+	var obstacles forecast.Obstacles
 	if pool.Assessment != nil {
 		toReplace := onlyCounted(pool.Assessment.Outdated)
-		e.OnlyOutdated, e.Hold = !q.All && len(toReplace) > 0, forecast.FirstLasting(pool)
+		e.OnlyOutdated, obstacles = !q.All && len(toReplace) > 0, forecast.ObstaclesOf(pool, now)
 		if !e.OnlyOutdated {
 			toReplace = onlyCounted(lo.Map(pool.Members, func(m snapshot.Member, _ int) drift.Outdated { return drift.Outdated{Member: m} }))
-			e.Hold = forecast.FirstLasting(allDrifted(pool, view))
+			obstacles = forecast.ObstaclesOf(allDrifted(pool, view), now)
 		}
 		work = rollout.NewWork(pool.Members, toReplace, pool.Tally, e.PerNode())
 	}
-	e.ToReplace = work.Waiting + int32(len(work.Replacing))
+	e.ToReplace, e.Hold = work.Waiting+int32(len(work.Replacing)), obstacles.Hold
 	if e.PerNodeBasis == "" {
 		return e
 	}
-	e.Scenarios = append(e.Scenarios, forecast.Play(scenarioCurrent, work, pool.Policy, e.Hold, now))
+	e.Scenarios = append(e.Scenarios, forecast.Play(scenarioCurrent, work, pool.Policy, obstacles, now))
 	for _, value := range q.Try {
 		e.TriedInPlaceOf = replaceable(pool.Policy)
-		e.Scenarios = append(e.Scenarios, forecast.Play(value, work, with(pool.Policy, e.TriedInPlaceOf, value), e.Hold, now))
+		e.Scenarios = append(e.Scenarios, forecast.Play(value, work, with(pool.Policy, e.TriedInPlaceOf, value), obstacles, now))
 	}
 	return e
 }

@@ -15,9 +15,6 @@ import (
 
 // lookAtAll is the plugin's own look: the controller's rules on the objects and their ages, with no memory.
 func (v View) lookAtAll(snapshots []snapshot.Snapshot) []*evaluate.Assessment {
-	if v.IsOfAnotherTime() {
-		v.Workloads = withoutLaterEvents(v.Workloads, v.At)
-	}
 	looks := lo.Map(snapshots, func(s snapshot.Snapshot, _ int) *evaluate.Assessment { return v.look(s, nil) })
 	neighbors := lo.FromSlicePtr(lo.Compact(lo.Map(looks, func(a *evaluate.Assessment, _ int) *holds.Neighbor { return a.AsNeighbor() })))
 	for i := range v.Pools {

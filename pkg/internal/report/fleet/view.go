@@ -44,6 +44,9 @@ func (v View) NeedsWorkloads() bool {
 
 // Assess assesses the selected pools, and returns them in their order.
 func (v View) Assess() []Pool {
+	if v.IsOfAnotherTime() {
+		v.Workloads = withoutLaterEvents(v.Workloads, v.At)
+	}
 	snapshots := append(lo.Map(v.Pools, func(pool sizing.Sized, _ int) snapshot.Snapshot { return pool.Snapshot }), v.Others...)
 	looks := v.lookAtAll(snapshots)
 	return lo.Map(v.Pools, func(sized sizing.Sized, i int) Pool { return v.newPool(sized, looks[i]) })

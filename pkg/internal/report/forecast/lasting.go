@@ -6,31 +6,65 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/rollout"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-// FirstLasting is the first thing that rules out an end at the usual pace, or nil. The pool's nodes must have been counted.
-func FirstLasting(pool fleet.Pool) *v1.Hold {
-	isLasting := func(g holds.Group) bool { return g.Lasting }
-	if group, isHeld := lo.Find(pool.Holds, isLasting); isHeld {
-		return &group.Hold
+// Obstacles are the lasting causes that rule out an end at the usual pace. The zero value is none.
+type Obstacles struct {
+	// Hold is the first that leaves no end at all, or nil.
+	Hold *v1.Hold
+	// forcedAfter is, for each node that only its terminationGracePeriod frees, how long its drain has yet to take.
+	forcedAfter map[*snapshot.NodeClaim]time.Duration
+}
+
+// ObstaclesOf takes a pool whose nodes were counted.
+func ObstaclesOf(pool fleet.Pool, now time.Time) Obstacles {
+	o := Obstacles{forcedAfter: map[*snapshot.NodeClaim]time.Duration{}}
+	isForGood := func(g holds.Group) bool {
+		return g.Lasting && (g.IsUnread() || slices.ContainsFunc(g.Findings, hasNoEnd))
 	}
-	// Behind a terminationGracePeriod, a lasting cause has yet to hold the drain for all of that time.
-	if group, isHeld := lo.Find(holds.All(pool.Assessment.Held.Findings), isLasting); isHeld {
-		return &group.Hold
+	if group, isHeld := lo.Find(slices.Concat(pool.Holds, holds.All(pool.Assessment.Held.Findings)), isForGood); isHeld {
+		o.Hold = &group.Hold
+		return o
 	}
 	outdated := int32(len(pool.Assessment.Outdated))
 	if exceeded := ExceededLimits(pool.Pool.Status.Resources, pool.Pool.Spec.Limits); len(exceeded) > 0 && outdated > 0 {
-		return &v1.Hold{Kind: v1.HoldNodePoolLimits, Lasting: true, Nodes: outdated, Objects: []string{pool.Pool.Name}, Message: exceeded[0]}
+		o.Hold = &v1.Hold{Kind: v1.HoldNodePoolLimits, Lasting: true, Nodes: outdated, Objects: []string{pool.Pool.Name}, Message: exceeded[0]}
+		return o
 	}
-	return nil
+	for _, f := range pool.Assessment.Held.Findings {
+		switch {
+		case !f.Lasting:
+		case f.ForcedTime().IsZero():
+			o.forcedAfter[f.Member.Claim], _ = time.ParseDuration(f.GracePeriod())
+		default:
+			o.forcedAfter[f.Member.Claim] = f.ForcedTime().Sub(now)
+		}
+	}
+	return o
+}
+
+func hasNoEnd(f holds.Finding) bool {
+	return f.ForcedTime().IsZero() && (!f.Latent || f.GracePeriod() == "")
+}
+
+// slow spreads over all the nodes the time that the forced ones take beyond the usual.
+func (o Obstacles) slow(work rollout.Work) rollout.Work {
+	nodes, usual := time.Duration(max(1, int(work.Waiting)+len(work.Replacing))), work.PerNode
+	for _, after := range o.forcedAfter {
+		work.PerNode += max(0, min(after, budget.Horizon)-usual) / nodes
+	}
+	return work
 }
 
 // ExceededLimits has a sentence for each limit at which Karpenter launches nothing more. It does launch at exactly the limit.

@@ -4,6 +4,8 @@ package forecast
 import (
 	"time"
 
+	"github.com/samber/lo"
+
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/rollout"
@@ -22,17 +24,18 @@ type Scenario struct {
 	Why        string     `json:"why,omitempty"`
 }
 
-// Play takes a lasting hold, or nil.
-func Play(name string, work rollout.Work, policy *budget.Policy, hold *v1.Hold, now time.Time) Scenario {
-	outcome := work.Simulate(policy, now)
+// Play plays the work under the policy.
+func Play(name string, work rollout.Work, policy *budget.Policy, obstacles Obstacles, now time.Time) Scenario {
+	outcome := obstacles.slow(work).Simulate(policy, now)
 	s := Scenario{Budget: name, AtATime: outcome.Peak, Unlimited: outcome.Unlimited}
 	switch {
-	case hold != nil:
-		s.Why = "held by " + string(hold.Kind)
+	case obstacles.Hold != nil:
+		s.Why = "held by " + string(obstacles.Hold.Kind)
 	case outcome.EndTime.IsZero():
 		s.Why = whyNoEnd(policy, work.Tally, now)
 	default:
-		s.FinishTime, s.Seconds = new(outcome.EndTime.In(now.Location())), new(outcome.EndTime.Sub(now).Seconds())
+		end := lo.Latest(outcome.EndTime, now.Add(lo.Max(lo.Values(obstacles.forcedAfter))))
+		s.FinishTime, s.Seconds = new(end.In(now.Location())), new(end.Sub(now).Seconds())
 	}
 	return s
 }

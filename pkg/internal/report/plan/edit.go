@@ -66,7 +66,7 @@ func budgetsOf(pool sizing.Sized, now time.Time) Budgets {
 
 func newRollout(pool fleet.Pool, pace forecast.Pace, now time.Time) *Rollout {
 	work := rollout.NewWork(pool.Members, pool.Assessment.Outdated, pool.Tally, pace.PerNode())
-	r := &Rollout{StartTime: now, Pace: pace, Scenario: forecast.Play("", work, pool.Policy, forecast.FirstLasting(pool), now)}
+	r := &Rollout{StartTime: now, Pace: pace, Scenario: forecast.Play("", work, pool.Policy, forecast.ObstaclesOf(pool, now), now)}
 	if drift := pool.Budgets.Verdict(v1.ReasonDrifted); drift.Blocked && drift.State != v1.StateBudgetExhausted {
 		r.StartTime = drift.UnblockTime
 	}

@@ -1,0 +1,68 @@
+package plugin_test
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+)
+
+// recorded serves a file of testdata/clusters. Each is made up after a cause in a public report, and has one pool, apps.
+func recorded(name string) *world {
+	GinkgoHelper()
+	w := newWorld()
+	decoder := utilyaml.NewYAMLToJSONDecoder(bytes.NewReader(lo.Must(os.ReadFile(filepath.Join("testdata", "clusters", name+".yaml")))))
+	for {
+		object := &unstructured.Unstructured{}
+		err := decoder.Decode(object)
+		if errors.Is(err, io.EOF) {
+			return w
+		}
+		Expect(err).NotTo(HaveOccurred())
+		resource := strings.ToLower(object.GetKind()) + "s"
+		if object.GetKind() != "Event" {
+			w.add(resource, object)
+			continue
+		}
+		event := &corev1.Event{}
+		Expect(runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, event)).To(Succeed())
+		w.add(resource, event)
+	}
+}
+
+var _ = Describe("a recorded cluster", func() {
+	DescribeTable("is explained", func(name, subject string, checkCode int, want ...string) {
+		w := recorded(name)
+		o := w.onMonday("explain " + subject)
+		for _, text := range want {
+			Expect(o.prose()).To(ContainSubstring(text), o.err)
+		}
+		Expect(o.prose()).NotTo(MatchRegexp(`Look again|still starting|node selectors|NodePoolLimits`))
+		Expect(w.onMonday("status --check").code).To(Equal(checkCode))
+	},
+		Entry(nil, "not-ready-and-expiring", "apps", 1, "apps: NodeClassNotReady", "can launch no node", "SubnetsReady=False", "Expiry takes 2 nodes"),
+		Entry(nil, "stuck-deletion", "apps", 1, "a deletion is stuck (Unknown: node-1)", "uses up the whole budget, which keeps 7 empty nodes", "Next: Read Karpenter's log"),
+		Entry(nil, "karpenter-idle", "apps", 0, "Karpenter has had budget for 20h and has replaced nothing", "karpenter_cluster_state_synced"),
+		Entry(nil, "nodeclaim-without-node", "nodeclaim/apps-2", 0, "initialized 4d23h59m ago and has no Node", "kubectl delete nodeclaim apps-2"),
+		Entry(nil, "node-without-nodeclaim", "node/node-2", 0, "deleting for 8h, and has no NodeClaim", "karpenter.sh/termination"),
+		Entry(nil, "reservation-full", "apps", 0, "(InsufficientCapacity)", "No reserved capacity is free for a replacement"),
+		Entry(nil, "terminate-first", "apps", 0, "apps: Progressing (BudgetExhausted)", "apps-1 drains"),
+	)
+
+	It("leads status with a pool that cannot launch and whose nodes are about to expire", func() {
+		w := recorded("not-ready-and-expiring")
+		w.pdb("checkout", "checkout", 0, 1, 1)
+		w.machine(w.pool("a-stall", "{}"), 1).drifted().pod("checkout")
+		Expect(w.onMonday("status").out).To(MatchRegexp(`^NAME.*\napps .* expiry in \d+m +NodePoolNotReady\na-stall +Stalled`))
+	})
+})

@@ -1,7 +1,7 @@
 .DEFAULT_GOAL := help
 
 TOOLS := go run ./test/cmd/tools
-TEST_TOOLS := kubernetes etcd kwok karpenter@v1.14.1 helm promtool apidiff
+TEST_TOOLS := kubernetes etcd kwok karpenter@v1.14.1 karpenter-aws helm promtool apidiff
 
 .PHONY: help build demo test test-unit lint generate verify bench
 
@@ -11,10 +11,10 @@ help: ## List the targets
 build: ## Build the controller and the kubectl plugin into bin/
 	go build -o bin/ ./cmd/...
 
-demo: ## Show the add-on beside the real Karpenter on a local cluster; KEEP=1 keeps that up until Ctrl-C
+demo: ## Show the add-on beside the real Karpenter on a local cluster; PROVIDER=aws rolls out an image, KEEP=1 keeps it up
 	@echo 'Compiling the demo. With an empty Go cache this takes a few minutes.'
 	@go build -o bin/demo ./test/cmd/demo
-	@bin/demo $(if $(KEEP),-keep)
+	@bin/demo $(if $(KEEP),-keep) $(if $(PROVIDER),-provider=$(PROVIDER))
 
 # The suites take turns at the one cluster, and the second package in flight is linked or runs meanwhile. The oracle
 # suite comes first since it mostly waits, which leaves a core to the unit tests.
@@ -37,7 +37,8 @@ lint: ## Run the type check and golangci-lint on all code
 	go vet -tags release,ecosystem ./...
 	go -C build/image vet ./...
 	go -C build/dashboard vet ./...
-	linter=$$($(TOOLS) golangci-lint) && for module in . build/image build/dashboard; do (cd $$module && "$$linter" run ./...) || exit; done
+	go -C test/tools/karpenter-aws vet ./...
+	linter=$$($(TOOLS) golangci-lint) && for module in . build/image build/dashboard test/tools/karpenter-aws; do (cd $$module && "$$linter" run ./...) || exit; done
 
 generate: ## Make the CRD extension and the chart's admission policy from the Go types, and the dashboard
 	go generate ./pkg/...

@@ -27,6 +27,8 @@ func find(name string) (string, error) {
 		return tools.Kubernetes(release)
 	case "karpenter":
 		return tools.Karpenter(release)
+	case "karpenter-aws":
+		return tools.KarpenterAWS()
 	case "etcd":
 		return tools.Etcd()
 	case "kwok":

@@ -32,6 +32,8 @@ type Options struct {
 	NoCRDs    bool
 	// RunKarpenter also starts the scheduler, the controller manager, kwok and Karpenter.
 	RunKarpenter bool
+	// AWS adds the CRD of EC2NodeClass, and has Karpenter run with the AWS provider in place of its kwok provider.
+	AWS bool
 	// KarpenterEnv adds to Karpenter's environment, as in FEATURE_GATES=StaticCapacity=true.
 	KarpenterEnv []string
 	// AdmissionPolicy makes Kubernetes 1.34 serve MutatingAdmissionPolicy. 1.36 always does.
@@ -134,7 +136,7 @@ func (c *Cluster) startControlPlane() error {
 		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: time.Minute},
 	}
 	if !c.options.NoCRDs {
-		c.environment.CRDDirectoryPaths = []string{c.programs.crds}
+		c.environment.CRDDirectoryPaths = c.programs.crds
 	}
 	c.onStop(c.environment.ControlPlane.Stop)
 	if c.Config, err = c.environment.Start(); err != nil {

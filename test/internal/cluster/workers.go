@@ -6,6 +6,7 @@ import (
 	"net"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/disruptionstatus/disruption-status/test/internal/tools"
 )
@@ -17,24 +18,35 @@ const KwokIgnores = "test.invalid/own-status"
 const rareCollection = "GOGC=300"
 
 type programs struct {
-	kubernetesDir, etcd, crds, kwok, karpenter string
-	stages                                     []string
+	kubernetesDir, etcd, kwok, karpenter string
+	crds, stages                         []string
 }
 
 func (p programs) kubernetes(name string) string { return filepath.Join(p.kubernetesDir, name) }
 
 func (c *Cluster) findPrograms() error {
-	var errs [6]error
-	p := &c.programs
-	p.kubernetesDir, errs[0] = tools.Kubernetes(c.options.Kubernetes)
-	p.etcd, errs[1] = tools.Etcd()
-	p.crds, errs[2] = tools.KarpenterCRDs(c.options.Karpenter)
-	if c.options.RunKarpenter {
-		p.kwok, errs[3] = tools.Kwok()
-		p.stages, errs[4] = tools.KwokStages()
-		p.karpenter, errs[5] = tools.Karpenter(c.options.Karpenter)
+	var errs []error
+	find := func(path string, err error) string {
+		errs = append(errs, err)
+		return path
 	}
-	return errors.Join(errs[:]...)
+	p := &c.programs
+	p.kubernetesDir, p.etcd = find(tools.Kubernetes(c.options.Kubernetes)), find(tools.Etcd())
+	p.crds = []string{find(tools.KarpenterCRDs(c.options.Karpenter))}
+	if c.options.AWS {
+		p.crds = append(p.crds, find(tools.AWSCRDs()))
+	}
+	if !c.options.RunKarpenter {
+		return errors.Join(errs...)
+	}
+	if p.kwok = find(tools.Kwok()); c.options.AWS {
+		p.karpenter = find(tools.KarpenterAWS())
+	} else {
+		p.karpenter = find(tools.Karpenter(c.options.Karpenter))
+	}
+	var err error
+	p.stages, err = tools.KwokStages()
+	return errors.Join(append(errs, err)...)
 }
 
 // startWorkers starts what makes pods and nodes come and go.
@@ -68,7 +80,7 @@ func (c *Cluster) StartKarpenter() (err error) {
 	}
 	command := c.Command(c.programs.karpenter)
 	command.Env = append(command.Env, fmt.Sprint("METRICS_PORT=", c.metricsPort), "HEALTH_PROBE_PORT=0",
-		"DISABLE_LEADER_ELECTION=true", "BATCH_IDLE_DURATION=500ms", "BATCH_MAX_DURATION=2s", rareCollection)
+		"CLUSTER_NAME=local", "DISABLE_LEADER_ELECTION=true", "BATCH_IDLE_DURATION=500ms", "BATCH_MAX_DURATION=2s", rareCollection)
 	command.Env = append(command.Env, c.options.KarpenterEnv...)
 	c.karpenter, err = c.Run(command)
 	return err
@@ -76,6 +88,12 @@ func (c *Cluster) StartKarpenter() (err error) {
 
 // KillKarpenter ends Karpenter as a crash would.
 func (c *Cluster) KillKarpenter() { c.karpenter.Kill() }
+
+// PauseKarpenter stops Karpenter until resume is called. Unlike a kill, that keeps the instances of the AWS provider, which are in its memory.
+func (c *Cluster) PauseKarpenter() (resume func()) {
+	_ = syscall.Kill(c.karpenter.PID(), syscall.SIGSTOP)
+	return func() { _ = syscall.Kill(c.karpenter.PID(), syscall.SIGCONT) }
+}
 
 // KarpenterLog returns what the current Karpenter has logged.
 func (c *Cluster) KarpenterLog() string { return c.karpenter.Log() }

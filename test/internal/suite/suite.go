@@ -55,7 +55,7 @@ func Start(options cluster.Options) *Env {
 	env.checker, env.stopChecker = invariants.Watch(c)
 	DeferCleanup(func() { env.stopChecker() })
 	DeferCleanup(env.ExpectInvariants)
-	if options.RunKarpenter {
+	if options.RunKarpenter && !options.AWS {
 		env.CreateNodeClass()
 	}
 	return env

@@ -18,6 +18,11 @@ func KarpenterCRDs(release string) (string, error) {
 	return extract("sigs.k8s.io/karpenter", release, "pkg/apis/crds/*.yaml", "kwok/apis/crds/*.yaml")
 }
 
+// AWSCRDs returns a folder with the CRD of EC2NodeClass.
+func AWSCRDs() (string, error) {
+	return extract("github.com/aws/karpenter-provider-aws", DefaultKarpenter, "pkg/apis/crds/karpenter.k8s.aws_ec2nodeclasses.yaml")
+}
+
 // KwokStages returns the files that make kwok bring nodes and pods up, and let pods go.
 func KwokStages() ([]string, error) {
 	dir, err := extract("sigs.k8s.io/kwok", "v0.8.0",

@@ -51,6 +51,9 @@ func Kwok() (string, error) { return program("kwok") }
 // Karpenter returns the path of a release of Karpenter with its kwok provider.
 func Karpenter(release string) (string, error) { return program("karpenter-" + release) }
 
+// KarpenterAWS returns the path of Karpenter with the real AWS provider, on that provider's in-memory APIs.
+func KarpenterAWS() (string, error) { return program("karpenter-aws") }
+
 // Promtool returns the path of promtool.
 func Promtool() (string, error) {
 	dir, err := build("prometheus", "", "")
@@ -103,6 +106,14 @@ func build(module, name, linkerFlags string) (string, error) {
 	pins, err := os.ReadFile(filepath.Join(source, "go.mod"))
 	if err != nil {
 		return "", fmt.Errorf("%s is not pinned: %w", module, err)
+	}
+	ownFiles, _ := filepath.Glob(filepath.Join(source, "*.go"))
+	for _, file := range ownFiles {
+		code, err := os.ReadFile(file)
+		if err != nil {
+			return "", err
+		}
+		pins = append(pins, code...)
 	}
 	key := fmt.Sprintf("%s-%.4x", module, sha256.Sum256(pins))
 	return cached(key, "building "+module+" with Go, which can take several minutes", func(dir string) error {

@@ -1,0 +1,100 @@
+package aws_test
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
+	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
+)
+
+// longerThanListing is past the minute after which a lasting cause stalls, and the two after which another is listed.
+const longerThanListing = 3 * time.Minute
+
+func inZone(zone string) []string {
+	return []string{"{key: topology.kubernetes.io/zone, operator: In, values: [" + zone + "]}"}
+}
+
+var healthyScenes = []*scene{
+	{name: "image", story: "the image is new"},
+	{
+		name: "group", story: "a security group is taken out",
+		act: func(s *scene) { env.EditEC2NodeClass(s.name, "{securityGroupSelectorTerms: [{id: sg-test1}]}") },
+	},
+	{
+		name: "user-data", story: "the user data is new",
+		act: func(s *scene) { env.EditEC2NodeClass(s.name, `{userData: "#!/bin/sh\ntrue"}`) },
+	},
+	{
+		name: "retry", story: "one launch is refused, and the next works", instanceTypes: "t3.large",
+		arrange: func(s *scene) { env.SetCloud(s.name, fixtures.Cloud{Refusals: 1}) },
+	},
+	{
+		name: "interrupted", story: "a replacement is interrupted while it boots", nodes: 1,
+		arrange: func(s *scene) { env.SetCloud(s.name, fixtures.Cloud{BootTime: 75 * time.Second}) },
+		act: func(s *scene) {
+			s.newImage()
+			env.Interrupt(s.awaitReplacement())
+		},
+		expect: func(s *scene) { Expect(claims.Of(s.name)).To(HaveLen(3)) },
+	},
+	{
+		name: "runner", story: "a pod with do-not-disrupt and no owner ends by itself",
+		arrange: func(s *scene) { s.addPod(corev1.RestartPolicyNever, "true") },
+		act: func(s *scene) {
+			s.newImage()
+			time.Sleep(longerThanListing)
+			kubectl("annotate", "pod", s.name, cluster.KwokIgnores+"=true")
+			kubectl("patch", "pod", s.name, "--subresource=status", "-p", `{"status": {"phase": "Succeeded"}}`)
+		},
+		expect: func(s *scene) {
+			Expect(s.holds()).To(ContainElement(And(HaveField("Kind", v1.HoldPodDoNotDisrupt), HaveField("Lasting", false))))
+		},
+	},
+	{
+		name: "operator", story: "an operator keeps its own PodDisruptionBudget closed for minutes",
+		arrange: func(s *scene) { s.setPDB(0, true) },
+		act: func(s *scene) {
+			s.newImage()
+			time.Sleep(longerThanListing)
+			s.setPDB(1, true)
+		},
+		expect: func(s *scene) {
+			Expect(s.holds()).To(ContainElement(And(HaveField("Kind", v1.HoldPodDisruptionBudget), HaveField("Lasting", false))))
+		},
+	},
+	{
+		name: "one-zone", story: "a launch is refused in the pool's only zone", instanceTypes: "m7i-flex.large", requirements: inZone("test-zone-1a"),
+		arrange: func(s *scene) { env.SetCloud(s.name, fixtures.Cloud{Refusals: 1}) },
+		expect: func(s *scene) {
+			Expect(s.holds()).To(And(HaveEach(HaveField("Kind", v1.HoldInsufficientCapacity)), ContainElement(HaveField("Message", ContainSubstring("InsufficientInstanceCapacity")))))
+		},
+	},
+	{
+		name: "slow-shutdown", story: "instances take minutes to shut down",
+		prepare: func(s *scene) { env.SetCloud(s.name, fixtures.Cloud{ShutdownTime: longerThanListing}) },
+		expect: func(s *scene) {
+			Expect(s.holds()).To(BeEmpty())
+			Expect(history.Of(s.name)).To(ContainElement(HaveField("Rollout()", And(HaveField("Replaced", BeZero()), HaveField("LastProgressTime", Not(BeNil()))))))
+			Expect(env.Pool(s.name).Rollout().SecondsPerNode).To(BeNumerically("<", longerThanListing.Seconds()))
+		},
+	},
+}
+
+func healthySpecs() {
+	for _, s := range healthyScenes {
+		It(s.story, func() {
+			s.expectComplete()
+			s.expectNeverStalled()
+			Expect(rolloutEvents(s.name)).To(Equal([]string{v1.EventRolloutStarted, v1.EventRolloutCompleted}), s.describe)
+			Expect(env.Pool(s.name).Rollout().Replaced).To(Equal(s.size()))
+			if s.expect != nil {
+				s.expect(s)
+			}
+		})
+	}
+}

@@ -1,0 +1,49 @@
+// Package aws_test checks the product beside the real AWS provider, on that provider's in-memory APIs. Each scene has a
+// pool and an EC2NodeClass of its name in the one cluster, so that their waits overlap. All run in real time.
+package aws_test
+
+import (
+	"context"
+	"flag"
+	"slices"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+
+	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
+	"github.com/disruptionstatus/disruption-status/test/internal/suite"
+)
+
+var (
+	isSoak = flag.Bool("soak", false, "run a hundred random rollouts, in place of the other specs")
+	isLong = flag.Bool("long", false, "check the estimated end where instances are slow to shut down, in place of the other specs")
+
+	ctx        = context.Background()
+	env        *suite.Env
+	history    *suite.History
+	claims     *suite.Lives
+	controller *cluster.Process
+)
+
+func TestAWS(t *testing.T) { suite.Run(t, "AWS") }
+
+// start leaves the controller to the caller.
+func start() {
+	env = suite.Start(cluster.Options{RunKarpenter: true, AWS: true})
+	history, claims = env.RecordHistory(), env.RecordLives()
+}
+
+// The order is that of time. A spec that waits for something comes after those that can run meanwhile.
+var _ = Describe("beside the AWS provider,", Ordered, ContinueOnFailure, func() {
+	if *isSoak || *isLong {
+		return
+	}
+	BeforeAll(func() {
+		start()
+		controller = env.RunController(env.ControllerUser(), "--interval=1s")
+		play(slices.Concat(healthyScenes, stuckScenes, quietScenes))
+	})
+	Describe("a pool with no rollout", quietSpecs)
+	Describe("a rollout that is stuck", stuckSpecs)
+	Describe("a healthy rollout is never Stalled where", healthySpecs)
+})

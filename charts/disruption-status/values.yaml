@@ -12,7 +12,7 @@ admissionPolicy:
   enabled: true
 cleanup:
   enabled: true
-  activeDeadlineSeconds: 90
+  activeDeadlineSeconds: 270
 readPods: true
 
 interval: 10s

@@ -2,11 +2,15 @@
 #
 # A new leader has another instance and pod, and takes up to a minute to appear. So that this restarts
 # no alert's clock, the expressions drop those labels and look back three minutes.
+#
+# One stall can meet several rules. The first to fire for a pool keeps the others quiet, so it pages once.
 groups:
   - name: disruption-status
     rules:
       - alert: NodePoolRolloutStalled
-        expr: max without (instance, pod, state) (last_over_time(disruption_status_rollout_state{state="Stalled"}[3m]))
+        expr: |-
+          max without (instance, pod, state) (last_over_time(disruption_status_rollout_state{state="Stalled"}[3m]))
+          unless on (cluster, nodepool) max_over_time(ALERTS{alertstate="firing", alertname=~"NodePool(BudgetInvalid|BudgetUsedByNotReadyNodes|DisruptionStuck|DriftStalled)"}[2m])
         # Five minutes, and the three that are looked back.
         for: 8m
         labels:
@@ -25,7 +29,9 @@ groups:
           description: Run `kubectl describe nodepool {{ $labels.nodepool }}`. The DisruptionBlocked condition names the budget.
 
       - alert: NodePoolBudgetUsedByNotReadyNodes
-        expr: max without (instance, pod, reason, state) (last_over_time(disruption_status_state{state="NodesNotReady"}[3m]))
+        expr: |-
+          max without (instance, pod, reason, state) (last_over_time(disruption_status_state{state="NodesNotReady"}[3m]))
+          unless on (cluster, nodepool) max_over_time(ALERTS{alertstate="firing", alertname=~"NodePoolRolloutStalled"}[2m])
         # 15 minutes, and the three that are looked back.
         for: 18m
         labels:
@@ -40,6 +46,7 @@ groups:
           max without (instance, pod) (last_over_time(
             (time() - disruption_status_oldest_disruption_start_timestamp_seconds)[3m:30s]
           )) > 3600
+          unless on (cluster, nodepool) max_over_time(ALERTS{alertstate="firing", alertname=~"NodePool(RolloutStalled|DriftStalled)"}[2m])
         labels:
           severity: warning
         annotations:
@@ -54,6 +61,7 @@ groups:
           and max without (instance, pod) (max_over_time(disruption_status_nodes_disrupting[3m])) == 0
           unless max without (instance, pod) (resets(disruption_status_nodes_drifted[5m])) > 0
           unless max without (instance, pod, kind) (last_over_time(disruption_status_nodes_held{kind="OtherNodePool"}[3m]))
+          unless on (cluster, nodepool) max_over_time(ALERTS{alertstate="firing", alertname=~"NodePool(RolloutStalled|DisruptionStuck)"}[2m])
         for: 1h
         labels:
           severity: warning

@@ -84,8 +84,8 @@ metadata:
     helm.sh/hook-output-log-policy: hook-failed
 spec:
   backoffLimit: 3
-  # This ends a Job whose pod never starts. The default leaves Karpenter time to launch a node for it.
-  activeDeadlineSeconds: {{ default 90 .Values.cleanup.activeDeadlineSeconds | int }}
+  # This ends a Job whose pod never starts. The default leaves a cloud time to give it a node, within Helm's five minutes.
+  activeDeadlineSeconds: {{ default 270 .Values.cleanup.activeDeadlineSeconds | int }}
   # A failed Job stays for a day, for its log.
   ttlSecondsAfterFinished: 86400
   template:

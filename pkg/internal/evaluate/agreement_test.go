@@ -50,8 +50,10 @@ func (s *scene) expectPluginAgrees() {
 	Expect(s.verdictOf(trusting)).To(Equal(s.verdict()), "the plugin's verdict at %s", s.now)
 	Expect(own.Doubt).To(Equal(fleet.DoubtLeaseExpired))
 	// With only the condition stored, the own look knows of no deadline and no failure, but it must raise no false alarm.
-	if !s.PartialSchema || own.State() == v1.RolloutStalled && s.Pool.SpecTime.Equal(s.rollout().Checkpoint.TemplateTime.Time) {
-		Expect(s.verdictOf(own)).To(Equal(s.verdict()), "the plugin's own look at %s", s.now)
+	if !s.PartialSchema || own.State() == v1.RolloutStalled && s.objectsDateEvents() {
+		Expect(s.verdictOf(own)).To(Equal(s.verdict()), func() string {
+			return fmt.Sprintf("the plugin's own look at %s finds %+v, and the controller %+v", s.now, own.Assessment.Status.Holds, s.last.Status.Holds)
+		})
 	}
 }
 
@@ -74,4 +76,12 @@ func (s *scene) expectRestartChangesNothing() {
 			return fmt.Sprintf("a restart at %s writes %+v", s.now, restarted.last.Status.Rollout)
 		})
 	}
+}
+
+// objectsDateEvents is false where only a stored status can tell that an event is from before an edit, or before a node went.
+func (s *scene) objectsDateEvents() bool {
+	isOutdated := func(event *snapshot.Event) bool {
+		return event.Last.Before(lo.FromPtr(s.rollout().LastProgressTime).Time)
+	}
+	return s.Pool.SpecTime.Equal(s.rollout().Checkpoint.TemplateTime.Time) && !lo.SomeBy(lo.Flatten(lo.Values(s.Workloads.Events)), isOutdated)
 }

@@ -6,7 +6,7 @@ metadata:
   name: web
   annotations:
     disruption-status/wait-for-rollout: "true"
-    # For Argo CD: before the default wave, which is 0.
+    # For Argo CD: after its NodeClass, and before the default wave, which is 0.
     argocd.argoproj.io/sync-wave: "-1"
 spec:
   disruption:
@@ -14,7 +14,7 @@ spec:
     budgets: [{nodes: "10%"}]
   template:
     spec:
-      nodeClassRef: {group: karpenter.kwok.sh, kind: KWOKNodeClass, name: default}
+      nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: web}
       requirements:
-        - {key: node.kubernetes.io/instance-type, operator: In, values: [c-2x-amd64-linux]}
+        - {key: node.kubernetes.io/instance-type, operator: In, values: [m5.large]}
         - {key: karpenter.sh/capacity-type, operator: In, values: [on-demand]}

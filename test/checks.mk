@@ -1,6 +1,6 @@
 # The checks that take too long for `make test`.
 
-.PHONY: compat test-long fuzz
+.PHONY: compat test-long test-soak fuzz
 
 # A cell is a release of Karpenter and one of Kubernetes. Of v1.0, only the CRDs are used.
 CELLS ?= v1.0.8/1.34 v1.2.0/1.34 v1.8.2/1.34 v1.14.1/1.34 v1.15.2/1.36
@@ -16,6 +16,10 @@ compat: ## Hold the status against each release of Karpenter; CELLS=v1.8.2/1.36 
 
 test-long: ## Run the stalls that wait for Karpenter's own time-outs, and check the estimated end
 	go test ./test/suites/karpenter -count=1 -timeout 60m -v -long
+	go test ./test/suites/aws -count=1 -timeout 60m -v -long
+
+test-soak: ## Run over a hundred random rollouts beside the AWS provider; SEED=7 chooses
+	go test ./test/suites/aws -count=1 -timeout 60m -v -soak $(if $(SEED),-ginkgo.seed=$(SEED))
 
 # Go fuzzes one target at a time, and keeps a failing input in the package's testdata/fuzz.
 fuzz: ## Run each fuzz target for 10 seconds, or for FUZZTIME

@@ -1,6 +1,6 @@
 .PHONY: test-ecosystem
 
-ECOSYSTEM_TOOLS := kubernetes etcd kwok karpenter@v1.14.1 helm helm3 redis runc krew flux argocd ecosystem-manifests
+ECOSYSTEM_TOOLS := kubernetes etcd kwok karpenter@v1.14.1 karpenter-aws helm helm3 redis runc krew flux argocd ecosystem-manifests
 ECOSYSTEM_DIST := $(CURDIR)/bin/ecosystem
 
 # The suite has no network, so all that it needs is fetched and built first.

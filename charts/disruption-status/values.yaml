@@ -14,6 +14,9 @@ cleanup:
   enabled: true
   activeDeadlineSeconds: 270
 readPods: true
+readNodeClasses: true
+# Kinds besides those of AWS, Azure and EKS Auto Mode, each as RESOURCE.GROUP.
+extraNodeClasses: []
 
 interval: 10s
 # Empty leaves the controller's default of 30m. 0 turns the deadline off.

@@ -57,6 +57,9 @@ var _ = Describe("a recorded cluster", func() {
 		Entry(nil, "node-without-nodeclaim", "node/node-2", 0, "deleting for 8h, and has no NodeClaim", "karpenter.sh/termination"),
 		Entry(nil, "reservation-full", "apps", 0, "(InsufficientCapacity)", "No reserved capacity is free for a replacement"),
 		Entry(nil, "terminate-first", "apps", 0, "apps: Progressing (BudgetExhausted)", "apps-1 drains"),
+		Entry(nil, "loop-security-group", "apps", 1, "apps: Stalled (DriftLoop)", "(SecurityGroupDrift)", "reasons: [Drifted]", "status.securityGroups"),
+		Entry(nil, "loop-missing-label", "apps", 1, "apps: Stalled (DriftLoop)", "(RequirementsDrifted on kubernetes.io/arch)"),
+		Entry(nil, "new-image", "apps", 0, "Class/main: image changed from img-old to img-new.", "The pool's template was not edited."),
 	)
 
 	It("leads status with a pool that cannot launch and whose nodes are about to expire", func() {

@@ -3,11 +3,13 @@ package plugin
 import (
 	"context"
 
+	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/explain"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -65,6 +67,8 @@ func (a *app) viewToExplain(ctx context.Context, l loaded) (fleet.View, error) {
 	if err := a.addWorkloads(ctx, l.config, &view, observe.WorkloadQuery{SkipPods: !l.hasNodes()}); err != nil {
 		return view, err
 	}
+	refs := lo.Map(l.pools, func(p sizing.Sized, _ int) snapshot.NodeClassRef { return p.Pool.Spec.Template.NodeClassRef() })
+	view.Unread = append(view.Unread, unreadNodeClasses(l.cluster, refs)...)
 	leases, err := observe.ListLeases(ctx, l.config)
 	view.Leases, view.Unread = leases, append(view.Unread, unread(snapshot.SourceLease, err)...)
 	return view, nil

@@ -63,11 +63,17 @@ func (f *fileFlags) read(ctx context.Context) nodepool.Contents {
 	return f.files.Read(ctx, f.app.streams.In)
 }
 
+// readPools is for the commands that have no use for NodeClasses.
+func (f *fileFlags) readPools(ctx context.Context) nodepool.Contents {
+	contents := f.read(ctx)
+	contents.NodeClasses = nil
+	return contents
+}
+
 // pools returns the NodePools of the files, in their order, and warns of what it leaves out. An error in
 // any file fails them all.
-func (f *fileFlags) pools(ctx context.Context) ([]*snapshot.Pool, error) {
-	contents := f.read(ctx)
-	if contents.Incomplete || len(contents.Pools) == 0 {
+func (f *fileFlags) pools(contents nodepool.Contents) ([]*snapshot.Pool, error) {
+	if contents.Incomplete || len(contents.Pools)+len(contents.NodeClasses) == 0 {
 		contents.Errors = append(contents.Errors, contents.Skipped...)
 	}
 	if err := joinProblems(contents.Errors); err != nil {

@@ -93,7 +93,7 @@ var _ = Describe("plan", func() {
 	It("takes a pool to be new, even in a cluster that has none", func() {
 		o := newWorld().plan(edited("web", "{}"))
 		Expect(o.code).To(BeZero(), o.err)
-		Expect(o.prose()).To(And(HavePrefix("NodePool web: is new"), ContainSubstring("cannot foresee: - drift from a change to a NodeClass")))
+		Expect(o.prose()).To(And(HavePrefix("NodePool web: is new"), ContainSubstring("cannot foresee: - drift from a NodeClass that is not in the files")))
 	})
 
 	DescribeTable("exits 2 and names the cause", func(manifests, cause string) {

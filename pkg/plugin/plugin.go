@@ -1,5 +1,5 @@
 // Package plugin is the command line of `kubectl karpenter-budgets`: flags, help and exit codes. It
-// imports the packages of print, which do the work.
+// imports the packages of report, which do the work.
 package plugin
 
 import (

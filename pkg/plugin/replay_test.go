@@ -25,6 +25,9 @@ var servedKinds = map[string]metav1.TypeMeta{
 	"pods":                 {APIVersion: "v1", Kind: "Pod"},
 	"events":               {APIVersion: "v1", Kind: "Event"},
 	"poddisruptionbudgets": {APIVersion: "policy/v1", Kind: "PodDisruptionBudget"},
+	"ec2nodeclasses":       {APIVersion: "karpenter.k8s.aws/v1", Kind: "EC2NodeClass"},
+	"aksnodeclasses":       {APIVersion: "karpenter.azure.com/v1", Kind: "AKSNodeClass"},
+	"nodeclasses":          {APIVersion: "eks.amazonaws.com/v1", Kind: "NodeClass"},
 	"leases":               {APIVersion: "coordination.k8s.io/v1", Kind: "Lease"},
 }
 
@@ -32,6 +35,8 @@ var servedKinds = map[string]metav1.TypeMeta{
 // a real API server or on Karpenter is in test/suites/karpenter.
 type replay struct {
 	objects map[string][]metav1.Object
+	// documents are those of discovery and OpenAPI, by path.
+	documents map[string]string
 	// forbidden are resources that may not be listed across namespaces.
 	forbidden []string
 }
@@ -52,6 +57,14 @@ func (r *replay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
 		w.WriteHeader(http.StatusForbidden)
 		_ = encoder.Encode(status)
+		return
+	}
+	if document, isKnown := r.documents[request.URL.Path]; isKnown {
+		_, _ = w.Write([]byte(document))
+		return
+	}
+	if _, isServed := servedKinds[resource]; !isServed {
+		http.NotFound(w, request)
 		return
 	}
 	selector, kind := fields.ParseSelectorOrDie(query.Get("fieldSelector")), servedKinds[resource]

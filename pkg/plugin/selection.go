@@ -74,11 +74,15 @@ func (s selection) choose(pools []*snapshot.Pool, place string) ([]*snapshot.Poo
 		}
 		return nil, fmt.Errorf("found no NodePool %q in %s", name, place)
 	}
-	chosen := lo.Filter(pools, func(pool *snapshot.Pool, _ int) bool {
-		return (len(s.names) == 0 || slices.Contains(s.names, pool.Name)) && s.selector.Matches(labels.Set(pool.Labels))
-	})
+	chosen := s.filter(pools)
 	if len(chosen) == 0 {
 		return nil, fmt.Errorf("found no NodePool with the labels %q in %s", s.selector, place)
 	}
 	return chosen, nil
+}
+
+func (s selection) filter(pools []*snapshot.Pool) []*snapshot.Pool {
+	return lo.Filter(pools, func(pool *snapshot.Pool, _ int) bool {
+		return (len(s.names) == 0 || slices.Contains(s.names, pool.Name)) && s.selector.Matches(labels.Set(pool.Labels))
+	})
 }

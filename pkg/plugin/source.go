@@ -103,7 +103,7 @@ func (s *source) times() (at, now time.Time) {
 }
 
 func (s *source) fromFiles(ctx context.Context) (loaded, error) {
-	pools, err := s.files.pools(ctx)
+	pools, err := s.files.pools(s.files.readPools(ctx))
 	if err != nil {
 		return loaded{}, err
 	}
@@ -128,6 +128,9 @@ func (s *source) fromCluster(ctx context.Context) (l loaded, err error) {
 	if err != nil {
 		return l, err
 	}
+	if s.sizing.Nodes == nil {
+		l.cluster.NodeClasses.Load(ctx, pools)
+	}
 	l.uncounted = <-counted
 	for _, pool := range pools {
 		switch {
@@ -136,7 +139,7 @@ func (s *source) fromCluster(ctx context.Context) (l loaded, err error) {
 		case l.uncounted != nil:
 			l.pools = append(l.pools, s.sizing.FromStoredStatus(pool))
 		default:
-			l.pools = append(l.pools, s.sizing.Count(l.cluster.Inventory.Snapshot(pool)))
+			l.pools = append(l.pools, s.sizing.Count(l.cluster.Snapshot(pool)))
 		}
 	}
 	return l, ctx.Err()

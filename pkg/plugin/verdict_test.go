@@ -79,7 +79,7 @@ var _ = Describe("explain, on a cluster,", func() {
 			w.machine(web, n).drifted().event("DisruptionBlocked", strings.Replace(overLimits, "web-1", fmt.Sprint("web-", n), 1), time.Minute)
 		}
 		Expect(w.onMonday("explain web").prose()).To(ContainSubstring(`DisruptionBlocked on 2 NodeClaims, 1m ago: Not all pods would schedule, ` +
-			`shop/web-on-web-1 => [...] all available instance types exceed limits for nodepool "web" [...] Why nodes`))
+			`shop/web-on-web-1 => [...] all available instance types exceed limits for nodepool "web" [...] What changed`))
 	})
 
 	DescribeTable("leaves out an event", func(arrange func(machine)) {

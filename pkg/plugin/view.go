@@ -35,7 +35,7 @@ func otherPools(cluster *observe.Cluster, selected []sizing.Sized) (others []sna
 	isSelected := lo.Keyify(lo.Map(selected, func(sized sizing.Sized, _ int) string { return sized.Pool.Name }))
 	for _, pool := range sortedPools(cluster) {
 		if !lo.HasKey(isSelected, pool.Name) {
-			others = append(others, cluster.Inventory.Snapshot(pool))
+			others = append(others, cluster.Snapshot(pool))
 		}
 	}
 	return others
@@ -89,4 +89,14 @@ func unread(source snapshot.Source, err error) []snapshot.Unread {
 		err = status
 	}
 	return []snapshot.Unread{{Source: source, Forbidden: apierrors.IsForbidden(err), Error: err.Error()}}
+}
+
+// unreadNodeClasses leaves out those that are only missing, which the pools' own conditions tell.
+func unreadNodeClasses(cluster *observe.Cluster, refs []snapshot.NodeClassRef) (all []snapshot.Unread) {
+	for _, ref := range refs {
+		if err := cluster.NodeClasses.Err(ref); !apierrors.IsNotFound(err) {
+			all = append(all, unread(snapshot.SourceNodeClasses, err)...)
+		}
+	}
+	return lo.Uniq(all)
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
-// defaultSettle outlasts the time that Karpenter takes to mark the drift of a NodeClass, which nothing else shows.
+// defaultSettle outlasts the time that Karpenter takes to mark the drift of a NodeClass, where that cannot be read.
 const defaultSettle = time.Minute
 
 func (a *app) wait() *cobra.Command {
@@ -30,8 +30,8 @@ func (a *app) wait() *cobra.Command {
   allowed[=REASON]  that reason, or every enabled one, is not blocked
   rolled-out        no node has been outdated or disrupting for --settle
 
-An edit of a pool outdates its nodes at once. An edit of a NodeClass shows only
-when Karpenter marks a node, which the default of --settle allows for.
+rolled-out is never early after an edit of a pool or of its NodeClass. If the
+NodeClass cannot be read, it says so, and only --settle covers an edit of that.
 
 Exits 0 at the goal, 1 on --timeout or with --fail-on-stall, and 2 on an error.`,
 		Example: `  # After changing the image, wait until every node is replaced

@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/clock"
 
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/rollout"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/wait"
@@ -45,6 +46,7 @@ type waiter struct {
 	cluster   *observe.Cluster
 	workloads *observe.WorkloadWatcher
 	leases    *observe.Leases
+	hasWarned bool
 	// neededSince is since when the workloads have been needed, or zero.
 	neededSince time.Time
 	// obstacles are those of the last look.
@@ -118,6 +120,9 @@ func (w *waiter) look() (*wait.Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if w.tracker.Goal.Kind == wait.RolledOut && !w.knowsNodeClasses(pools) {
+		return nil, nil
+	}
 	report, awaitsWorkloads := w.assess(pools, time.Now())
 	if awaitsWorkloads {
 		return nil, nil
@@ -126,6 +131,25 @@ func (w *waiter) look() (*wait.Report, error) {
 		return nil, err
 	}
 	return report, nil
+}
+
+// knowsNodeClasses reports whether each is current or cannot be had, and warns once of the latter.
+func (w *waiter) knowsNodeClasses(pools []*snapshot.Pool) bool {
+	for _, pool := range pools {
+		ref := pool.Spec.Template.NodeClassRef()
+		_, gap := w.cluster.NodeClasses.Get(ref)
+		switch {
+		case gap == snapshot.GapFailing:
+			w.progress("/nodeClass", "trying again: "+ref.String()+" "+string(gap))
+		case gap != "" && !w.hasWarned:
+			w.warn(ref.String() + ": " + rollout.DescribeGap(gap) + " Only --settle covers that time.")
+			w.hasWarned = true
+		}
+		if w.cluster.NodeClasses.MayMissEdit(pool) {
+			return false
+		}
+	}
+	return true
 }
 
 // noteObstacles reports progress, and returns an error for a stall that should end the wait.
@@ -153,7 +177,7 @@ func (w *waiter) assess(pools []*snapshot.Pool, now time.Time) (report *wait.Rep
 	view := fleet.View{At: now, ReadTime: now, Leases: w.leases.List()}
 	var members []snapshot.Member
 	for _, pool := range pools {
-		s := w.cluster.Inventory.Snapshot(pool)
+		s := w.cluster.Snapshot(pool)
 		view.Pools, members = append(view.Pools, w.sizing.Count(s)), append(members, s.Members...)
 	}
 	view.Others = otherPools(w.cluster, view.Pools)

@@ -1,4 +1,4 @@
-# A patch for Argo CD's settings, which replaces its built-in health check for NodePools:
+# A patch for Argo CD's settings, which replaces its built-in health checks for NodePools and EC2NodeClasses:
 #
 #   kubectl patch configmap argocd-cm --namespace argocd --patch-file recipes/argocd/health-check.yaml
 data:
@@ -33,8 +33,21 @@ data:
     if isStale(rolledOut) then
       return {status = "Progressing", message = "disruption-status has not seen the latest edit yet."}
     end
+    local covered = ((obj.status.disruption or {}).rollout or {}).nodeClassGeneration
+    if covered ~= nil and covered < (obj.status.nodeClassObservedGeneration or 0) then
+      return {status = "Progressing", message = "disruption-status has not seen the latest edit of the NodeClass yet."}
+    end
     if rolledOut.status == "True" then
       return {status = "Healthy", message = rolledOut.message}
     end
     local statusOf = {Stalled = "Degraded", Waiting = "Suspended"}
     return {status = statusOf[rolledOut.reason] or "Progressing", message = rolledOut.message}
+  # For another provider, change the group and the kind in this key.
+  resource.customizations.health.karpenter.k8s.aws_EC2NodeClass: |
+    for _, condition in ipairs((obj.status or {}).conditions or {}) do
+      if condition.type == "Ready" and (condition.observedGeneration or obj.metadata.generation) == obj.metadata.generation then
+        local statusOf = {True = "Healthy", False = "Degraded"}
+        return {status = statusOf[condition.status] or "Progressing", message = condition.message}
+      end
+    end
+    return {status = "Progressing", message = "The provider has not resolved the latest edit yet."}

@@ -1,4 +1,4 @@
-# An Application with gated NodePools in one wave, and what must wait for them in the next.
+# An Application with NodeClasses in one wave, gated NodePools in the next, and what must wait for them in the last.
 # It needs health-check.yaml.
 #
 # Never add ApplyOutOfSyncOnly=true here: a retry would skip the stalled NodePool, and go on to the next wave.

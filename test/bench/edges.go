@@ -64,7 +64,7 @@ func (b *bench) commonEdge(r running) {
 	budgets, edge := freezeAfter(interval + 4*pools*b.poolCost)
 	progress("loading %d pools that freeze in %s", pools, time.Until(edge).Round(time.Second))
 	inParallel(0, b.pools, func(i int) { b.SetBudgets(poolName(i), budgets) })
-	inParallel(b.pools, pools, func(i int) { b.CreatePool(poolName(i), budgets) })
+	inParallel(b.pools, pools, func(i int) { b.CreatePool(poolName(i), budgets, onNodeClass(poolName(0))) })
 	b.pools = pools
 	b.awaitAll(func(fixtures.Pool) bool { return true })
 	Expect(time.Now()).To(BeTemporally("<", edge), "the machine was too busy to be ready for the edge")

@@ -33,7 +33,10 @@ func nodeName(i int) string { return fmt.Sprint("node-", i) }
 func (b *bench) load(pools, nodes int) {
 	progress("loading %d pools and %d nodes", pools, nodes)
 	if pools > b.pools {
-		took := lo.Duration(func() { inParallel(b.pools, pools, func(i int) { b.CreatePool(poolName(i), usualBudgets()) }) })
+		inParallel(b.pools, pools, func(i int) { b.addNodeClass(poolName(i)) })
+		took := lo.Duration(func() {
+			inParallel(b.pools, pools, func(i int) { b.CreatePool(poolName(i), usualBudgets(), onNodeClass(poolName(i))) })
+		})
 		b.poolCost = took / time.Duration(pools-b.pools)
 	}
 	inParallel(b.nodes, nodes, func(i int) { b.CreateMachine(cloudMachine(poolName(i/nodesPerPool), nodeName(i))) })
@@ -57,6 +60,7 @@ func inParallel(from, to int, do func(i int)) {
 func cloudMachine(pool, name string) fixtures.Machine {
 	machine := fixtures.NewMachine(pool, name)
 	node, claim := machine.Node, machine.Claim
+	claim.Spec.NodeClassRef, claim.Status.ImageID = &karpv1.NodeClassReference{Group: "karpenter.k8s.aws", Kind: "EC2NodeClass", Name: pool}, fixtures.Image(1)
 	for i := len(node.Labels); i < 20; i++ {
 		node.Labels[fmt.Sprint("cloud.example.com/instance-property-", i)] = fmt.Sprint("value-", i)
 	}

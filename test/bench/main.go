@@ -61,7 +61,7 @@ func run() (err error) {
 	if err != nil {
 		return err
 	}
-	c, err := cluster.Start(cluster.Options{})
+	c, err := cluster.Start(cluster.Options{AWS: true})
 	if err != nil {
 		return err
 	}
@@ -102,6 +102,7 @@ func (b *bench) measure() {
 	growth("10 to 100 pools", small, morePools)
 	growth("500 to 5,000 nodes", morePools, large)
 
+	b.editNodeClasses()
 	running := b.startController()
 	b.idle(running)
 	b.rollout(running)

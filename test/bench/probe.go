@@ -33,7 +33,7 @@ func (b *bench) startController(args ...string) running {
 }
 
 func (b *bench) startBinary(binary string, args ...string) running {
-	permissions := slices.Concat(fixtures.CRDPermissions("get", "list", "watch", "patch"), fixtures.ReportingPermissions, fixtures.HoldPermissions)
+	permissions := slices.Concat(fixtures.CRDPermissions("get", "list", "watch", "patch"), fixtures.ReportingPermissions, fixtures.HoldPermissions, fixtures.NodeClassPermissions)
 	user, err := b.AddUser("bench-"+rand.String(6), permissions...)
 	Expect(err).NotTo(HaveOccurred())
 	relay, err := b.AddRelay(user)

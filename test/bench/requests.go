@@ -15,13 +15,14 @@ import (
 func (b *bench) idle(r running) {
 	since, heartbeats := time.Now(), 0
 	_, passes := r.meanPass(func() {
+		b.rewriteNodeClasses()
 		for ticks := time.Tick(20 * time.Millisecond); time.Since(since) < 2*interval+time.Second; heartbeats++ {
 			<-ticks
 			b.SetNodeReady(nodeName(heartbeats%b.nodes), corev1.ConditionTrue, since)
 		}
 	})
 	requests := lo.CountBy(b.requestsSince(r, since), func(request cluster.Request) bool { return request.Verb != "watch" })
-	report("requests while idle", "0", requests == 0, "%d in %d passes and %d updates of Nodes", requests, passes, heartbeats)
+	report("requests while idle", "0", requests == 0, "%d in %d passes, %d updates of Nodes and %d of NodeClasses", requests, passes, heartbeats, 2*b.pools)
 }
 
 // rollout drifts every tenth node and replaces them, in five waves that each touch every pool.

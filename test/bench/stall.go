@@ -50,7 +50,7 @@ func (b *bench) againstRelease() {
 	settle := func(binary string) (peak float64, requests []cluster.Request) {
 		r := b.startBinary(binary, "--interval=1s")
 		defer r.Stop()
-		r.meanPass(func() { time.Sleep(5 * time.Second) })
+		r.meanPass(b.rewriteNodeClasses)
 		return peakMiB(r.PID()), b.requestsSince(r, time.Time{})
 	}
 	released, _ := settle(filepath.Join(b.programs, "release", "disruption-status"))
@@ -59,11 +59,11 @@ func (b *bench) againstRelease() {
 		return !r.IsWrite() && lo.Contains([]string{"pods", "poddisruptionbudgets", "events"}, r.ObjectRef.Resource)
 	})
 	report("reads of pods, PDBs and events, no node outdated", "0", reads == 0, "%d", reads)
-	report("peak memory, no node outdated", "within 15% of the release's", ours <= 1.15*released, "%.1f MiB, %.2fx the release's %.1f MiB", ours, ours/released, released)
+	report("peak memory, no node outdated", "within 5% of the release's", ours <= 1.05*released, "%.1f MiB, %.2fx the release's %.1f MiB", ours, ours/released, released)
 }
 
 func (b *bench) addFlippingPool() {
-	b.CreatePool(flipping, usualBudgets())
+	b.CreatePool(flipping, usualBudgets(), onNodeClass(poolName(0)))
 	b.CreateMachine(cloudMachine(flipping, flipping))
 	b.SetClaimCondition(flipping, karpv1.ConditionTypeDrifted, "NodePoolDrifted", time.Now())
 	Expect(b.Client.Create(ctx, blockingPDB(corev1.NamespaceDefault, flipping))).To(Succeed())

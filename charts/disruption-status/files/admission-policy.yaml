@@ -196,6 +196,42 @@ variables:
           "rollout": dyn({
             "description": dyn("Whether the replacement of outdated nodes is done, moving or stuck. The RolledOut condition says the same."),
             "properties": dyn({
+              "changes": dyn({
+                "description": dyn("Up to 10 changes of the template and the NodeClass, as far as they are known: why the rollout began, and what was changed during it."),
+                "items": dyn({
+                  "description": dyn("A change of a NodePool's template or of its NodeClass."),
+                  "properties": dyn({
+                    "after": dyn({
+                      "description": dyn("The new value, likewise."),
+                      "type": dyn("string")
+                    }),
+                    "before": dyn({
+                      "description": dyn("The old value, cut short. Absent if it was not set or is not known, for annotations, and for all of a NodeClass but images and versions."),
+                      "type": dyn("string")
+                    }),
+                    "field": dyn({
+                      "description": dyn("The path of the field, or image or kubernetesVersion. It is spec or spec.template if the field is not known."),
+                      "type": dyn("string")
+                    }),
+                    "manager": dyn({
+                      "description": dyn("The field manager that changed it. Absent for an image that the cloud has found by itself."),
+                      "type": dyn("string")
+                    }),
+                    "object": dyn({
+                      "description": dyn("The kind and the name, such as EC2NodeClass/web."),
+                      "type": dyn("string")
+                    }),
+                    "time": dyn({
+                      "description": dyn("When it changed."),
+                      "format": dyn("date-time"),
+                      "type": dyn("string")
+                    })
+                  }),
+                  "type": dyn("object")
+                }),
+                "type": dyn("array"),
+                "x-kubernetes-list-type": dyn("atomic")
+              }),
               "checkpoint": dyn({
                 "description": dyn("What the controller needs to go on after a restart. Absent once the rollout has ended. Scripts should not read it."),
                 "properties": dyn({
@@ -242,6 +278,10 @@ variables:
                     "format": dyn("date-time"),
                     "type": dyn("string")
                   }),
+                  "nodeClassHash": dyn({
+                    "description": dyn("A hash of the NodeClass's generation and images."),
+                    "type": dyn("string")
+                  }),
                   "olderNodeClaims": dyn({
                     "description": dyn("How many NodeClaims are at least that old. It can only fall, which tells how many have gone."),
                     "format": dyn("int32"),
@@ -257,13 +297,33 @@ variables:
                     "type": dyn("string")
                   }),
                   "templateTime": dyn({
-                    "description": dyn("When those last changed. Karpenter's events from before say nothing of the present."),
+                    "description": dyn("When one of those last changed. Karpenter's events from before say nothing of the present."),
                     "format": dyn("date-time"),
                     "type": dyn("string")
                   }),
                   "unmarkedTime": dyn({
                     "description": dyn("When Drifted conditions last vanished from NodeClaims that stayed."),
                     "format": dyn("date-time"),
+                    "type": dyn("string")
+                  })
+                }),
+                "type": dyn("object")
+              }),
+              "driftChain": dyn({
+                "description": dyn("The new nodes in a row that have drifted with nothing changed. Three are a DriftLoop. Scripts should not read it."),
+                "properties": dyn({
+                  "markTime": dyn({
+                    "description": dyn("When the last was marked."),
+                    "format": dyn("date-time"),
+                    "type": dyn("string")
+                  }),
+                  "nodes": dyn({
+                    "description": dyn("How many there have been."),
+                    "format": dyn("int32"),
+                    "type": dyn("integer")
+                  }),
+                  "reason": dyn({
+                    "description": dyn("The reason of their Drifted conditions."),
                     "type": dyn("string")
                   })
                 }),
@@ -312,6 +372,11 @@ variables:
                 "description": dyn("The time up to which those three totals are added up. It moves only when something else changes."),
                 "format": dyn("date-time"),
                 "type": dyn("string")
+              }),
+              "nodeClassGeneration": dyn({
+                "description": dyn("The generation of the NodeClass that this status covers. Absent if the NodeClass cannot be read."),
+                "format": dyn("int64"),
+                "type": dyn("integer")
               }),
               "outdated": dyn({
                 "description": dyn("The NodeClaims that Karpenter has marked Drifted, or will because they no longer fit the template. Those that are starting or terminating count too."),

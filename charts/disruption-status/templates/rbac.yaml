@@ -34,6 +34,16 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list, watch]
+  # NodeClasses tell of an edit before Karpenter has marked a node. Without them, all else works.
+  {{- if ne (toString .Values.readNodeClasses) "false" }}
+  {{- $known := list "ec2nodeclasses.karpenter.k8s.aws" "aksnodeclasses.karpenter.azure.com" "nodeclasses.eks.amazonaws.com" }}
+  {{- range concat $known (default (list) .Values.extraNodeClasses) | uniq }}
+  {{- $name := splitn "." 2 . }}
+  - apiGroups: [{{ quote $name._1 }}]
+    resources: [{{ quote $name._0 }}]
+    verbs: [list, watch]
+  {{- end }}
+  {{- end }}
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     resourceNames: [nodepools.karpenter.sh]

@@ -44,6 +44,11 @@
 {{- end -}}
 {{- end -}}
 
+{{- range .Values.extraNodeClasses -}}
+{{- include "disruption-status.match" (dict "name" "an entry of extraNodeClasses" "value" . "pattern" `^[a-z0-9]+(\.[a-z0-9-]+){2,}$`
+  "want" "the name of a CRD, such as gcenodeclasses.karpenter.k8s.gcp") -}}
+{{- end -}}
+
 {{- if eq (int .Values.ports.metrics) (int .Values.ports.health) -}}
 {{- fail "ports.metrics and ports.health must differ" -}}
 {{- end -}}

@@ -44,15 +44,63 @@ type RolloutStatus struct {
 	LastUpdateTime *metav1.Time `json:"lastUpdateTime,omitempty"`
 	// The deleting NodeClaims, outdated or not, that will not go until somebody acts.
 	Stuck int32 `json:"stuck,omitempty"`
+	// The generation of the NodeClass that this status covers. Absent if the NodeClass cannot be read.
+	NodeClassGeneration int64 `json:"nodeClassGeneration,omitempty"`
+
+	// Up to 10 changes of the template and the NodeClass, as far as they are known: why the rollout began, and what
+	// was changed during it.
+	// +listType=atomic
+	Changes []Change `json:"changes,omitempty"`
+
+	// The new nodes in a row that have drifted with nothing changed. Three are a DriftLoop. Scripts should not read it.
+	DriftChain *DriftChain `json:"driftChain,omitempty"`
+
 	// What the controller needs to go on after a restart. Absent once the rollout has ended. Scripts should not read it.
 	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
+}
+
+// A change of a NodePool's template or of its NodeClass.
+type Change struct {
+	// The kind and the name, such as EC2NodeClass/web.
+	Object string `json:"object"`
+
+	// The path of the field, or image or kubernetesVersion. It is spec or spec.template if the field is not known.
+	Field string `json:"field"`
+
+	// The old value, cut short. Absent if it was not set or is not known, for annotations, and for all of a
+	// NodeClass but images and versions.
+	Before string `json:"before,omitempty"`
+
+	// The new value, likewise.
+	After string `json:"after,omitempty"`
+
+	// When it changed.
+	Time *metav1.Time `json:"time,omitempty"`
+
+	// The field manager that changed it. Absent for an image that the cloud has found by itself.
+	Manager string `json:"manager,omitempty"`
+}
+
+// NodeClaims that drifted soon after they started, each created after the one before was marked.
+type DriftChain struct {
+	// The reason of their Drifted conditions.
+	Reason string `json:"reason"`
+
+	// How many there have been.
+	Nodes int32 `json:"nodes"`
+
+	// When the last was marked.
+	MarkTime metav1.Time `json:"markTime"`
 }
 
 // What the objects themselves do not tell of a rollout.
 type Checkpoint struct {
 	// A hash of the template and the limits.
 	TemplateHash string `json:"templateHash"`
-	// When those last changed. Karpenter's events from before say nothing of the present.
+	// A hash of the NodeClass's generation and images.
+	NodeClassHash string `json:"nodeClassHash,omitempty"`
+
+	// When one of those last changed. Karpenter's events from before say nothing of the present.
 	TemplateTime *metav1.Time `json:"templateTime,omitempty"`
 	// A hash of the budgets.
 	BudgetsHash string `json:"budgetsHash"`
@@ -126,6 +174,7 @@ type HoldKind string
 
 // The kinds of holds, each root cause before its effects.
 const (
+	HoldDriftLoop                       HoldKind = "DriftLoop"
 	HoldKarpenterInactive               HoldKind = "KarpenterInactive"
 	HoldNodeClaimNotLaunched            HoldKind = "NodeClaimNotLaunched"
 	HoldNodePoolNotReady                HoldKind = "NodePoolNotReady"

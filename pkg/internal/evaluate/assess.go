@@ -53,6 +53,10 @@ type Assessment struct {
 	// members are those that the counts are of, and hasLeaving says that one of them is on its way out.
 	members    []snapshot.Member
 	hasLeaving bool
+	nodeClass  *snapshot.NodeClass
+	// predicted is Outdated, unless Karpenter has refuted our reading of the requirements.
+	predicted []drift.Outdated
+	isRefuted bool
 	// isPending says that the workloads are needed, and have not been read yet.
 	isPending bool
 }
@@ -104,7 +108,7 @@ func assess(in Input, last Assessment, journal rollout.Journal, now time.Time) (
 		Policy: a.Policy, Tally: a.Tally, Drift: a.Budgets.Verdict(v1.ReasonDrifted),
 		Previous: cmp.Or(in.Previous, fromCondition(in.Pool, len(a.Outdated))), Deadline: deadline,
 	}, journal, now)
-	if mayBeHeld {
+	if mayBeHeld || record.IsLooping() {
 		search := record.HoldsInput()
 		search.Neighbors = in.Neighbors
 		a.Held = holds.Find(search, now)

@@ -18,7 +18,7 @@ import (
 func count(in Input, last Assessment, now time.Time) *Assessment {
 	a := &Assessment{
 		Policy: last.Policy, Template: last.Template, Tally: last.Tally, Budgets: last.Budgets,
-		Outdated: last.Outdated, Awaited: last.Awaited, members: in.Members, hasLeaving: last.hasLeaving,
+		Outdated: last.Outdated, predicted: last.predicted, nodeClass: in.NodeClass, Awaited: last.Awaited, members: in.Members, hasLeaving: last.hasLeaving,
 	}
 	isEdited := a.Policy == nil || a.Policy.Generation != in.Pool.Generation
 	if isEdited {
@@ -28,8 +28,15 @@ func count(in Input, last Assessment, now time.Time) *Assessment {
 		last.Sync.AgreedHash = lo.FromPtr(in.Previous.Rollout.Checkpoint).AgreedHash
 	}
 	a.Sync = last.Sync.Advance(in.Pool, a.Template, now)
-	if isEdited || a.Sync.TrustsTemplate != last.Sync.TrustsTemplate || !isSameSlice(last.members, in.Members) {
-		a.Outdated = drift.Find(in.Pool.Name, in.Members, a.trustedTemplate())
+	hasChanged := isEdited || a.Sync.TrustsTemplate != last.Sync.TrustsTemplate || !isSameSlice(last.members, in.Members) || last.nodeClass != in.NodeClass
+	if hasChanged {
+		a.predicted = drift.Find(in.Pool.Name, in.Members, a.trustedTemplate(), in.NodeClass)
+	}
+	a.isRefuted = a.Sync.Refutes(in.Pool, a.predicted, now)
+	if hasChanged || a.isRefuted != last.isRefuted {
+		if a.Outdated = a.predicted; a.isRefuted {
+			a.Outdated = drift.Find(in.Pool.Name, in.Members, a.trustedTemplate(), in.NodeClass)
+		}
 		if tally := budget.Count(in.Members); !equality.Semantic.DeepEqual(tally, a.Tally) {
 			a.Tally, a.Budgets = tally, nil
 		}
@@ -42,10 +49,14 @@ func count(in Input, last Assessment, now time.Time) *Assessment {
 }
 
 func (a *Assessment) trustedTemplate() *drift.Template {
-	if a.Sync.TrustsTemplate {
+	switch {
+	case !a.Sync.TrustsTemplate:
+		return nil
+	case a.isRefuted:
+		return a.Template.WithoutRequirements()
+	default:
 		return a.Template
 	}
-	return nil
 }
 
 // awaited takes every consolidation candidate to wait for both reasons, since only its pods tell them apart.

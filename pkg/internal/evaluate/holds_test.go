@@ -196,6 +196,6 @@ var _ = Describe("the list of holds", func() {
 		}
 		s.run(2 * time.Minute)
 		Expect(s.last.Status.Holds).To(HaveExactElements(And(HaveField("Nodes", int32(500)), HaveField("Objects", HaveLen(10)))))
-		Expect(s.message()).To(HaveSuffix("(node-web-0, node-web-1, node-web-10 and 497 more)."))
+		Expect(s.message()).To(ContainSubstring("(node-web-0, node-web-1, node-web-10 and 497 more)."))
 	})
 })

@@ -47,7 +47,8 @@ var _ = Describe("a rollout", func() {
 		Expect(s.writesDuring(175*time.Minute - interval)).To(BeZero())
 		s.run(interval)
 		s.replace(4*time.Minute, "web-0")
-		Expect(s.message()).To(Equal("1 of 3 nodes replaced, the last at 2026-03-02T12:04:00Z. The estimated end is 2026-03-02T12:12:00Z."))
+		Expect(s.message()).To(Equal("1 of 3 nodes replaced, the last at 2026-03-02T12:04:00Z. The estimated end is 2026-03-02T12:12:00Z. " +
+			"NodePool/web: spec.template.metadata.labels[revision] changed to r1."))
 		s.replace(6*time.Minute, "web-1")
 		s.replace(11*time.Minute, "web-2")
 		Expect(s.message()).To(Equal("No node is outdated. The last rollout replaced 3 nodes in 3h16m, and ended at 2026-03-02T12:21:00Z. " +
@@ -162,7 +163,7 @@ var _ = Describe("a stall", func() {
 		Expect(s.summary()).To(Equal("0/1 Progressing"))
 		s.run(interval)
 		Expect(s.summary()).To(Equal("0/1 Stalled (PodDisruptionBudget)"))
-		Expect(s.message()).To(Equal("0 of 1 node replaced. PodDisruptionBudget shop/checkout allows no eviction even with all its pods healthy, and holds 1 node."))
+		Expect(s.message()).To(HavePrefix("0 of 1 node replaced. PodDisruptionBudget shop/checkout allows no eviction even with all its pods healthy, and holds 1 node. NodePool/web:"))
 		s.writes = 0
 		s.restart()
 		s.run(3 * time.Hour)

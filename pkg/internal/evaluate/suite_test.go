@@ -144,9 +144,14 @@ func (s *scene) setCondition(condition metav1.Condition) {
 func (s *scene) addNode() string {
 	name := fmt.Sprint("web-", s.made)
 	s.made++
+	shape := snapshot.Shape{Hash: s.hash(), HashVersion: "v3", Labels: "zone=a"}
+	if class := s.NodeClass; class != nil {
+		shape.Provider, shape.NodeClass, shape.ImageID = class.Group, class.Name, class.Images[0].ID
+		shape.NodeClassHash, shape.NodeClassHashVersion = class.Hash, class.HashVersion
+	}
 	claim := &snapshot.NodeClaim{
 		Name: name, ProviderID: name, Pool: "web", Created: s.now, InitializedTime: s.now, Launched: true, Initialized: true,
-		Shape: unique.Make(snapshot.Shape{Hash: s.hash(), HashVersion: "v3", Labels: "zone=a"}),
+		Shape: unique.Make(shape),
 	}
 	s.Members = append(slices.Clone(s.Members), snapshot.Member{Claim: claim, Node: &snapshot.Node{Name: "node-" + name, Ready: true}, Counted: true})
 	return name

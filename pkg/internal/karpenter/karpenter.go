@@ -7,6 +7,8 @@ import "time"
 const (
 	// MarkingTime is how long Karpenter may take to see an edit, and then to mark the NodeClaims that it drifts.
 	MarkingTime = time.Minute
+	// RecheckTime covers the five minutes after which it looks at each NodeClaim again.
+	RecheckTime = 6 * time.Minute
 	// LaunchTimeout is when it gives up on a NodeClaim that has no instance.
 	LaunchTimeout = 5 * time.Minute
 	// RegistrationTimeout is when it gives up on one whose node has not registered. It gives up the pick after ten
@@ -23,7 +25,3 @@ var LabelAliases = map[string]string{
 	"topology.ebs.csi.aws.com/zone":    "topology.kubernetes.io/zone",
 	"topology.disk.csi.azure.com/zone": "topology.kubernetes.io/zone",
 }
-
-// IsRunByCloud reports whether the group of a NodeClass is that of a Karpenter with no pod or log to look at.
-// AKS's node auto-provisioning cannot be told from Azure's provider.
-func IsRunByCloud(provider string) bool { return provider == "eks.amazonaws.com" }

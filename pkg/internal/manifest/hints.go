@@ -13,7 +13,9 @@ var (
 	nameLine     = regexp.MustCompile(`(?m)^metadata:.*\n(?:[ {#].*\n)*? {1,4}name: *["']?([^"'\r\n#]{0,252}[^"'\s#])`)
 	templateLine = regexp.MustCompile(`(?m)^[^#\n]*?(\{\{|\{%|%\{)`)
 	// YAML takes a variable for text, except on a line of its own or in flow style.
-	variableLine  = regexp.MustCompile(`(?m)^(?:[ \t]*|[^#\n]*[^$][{\[](?:[^#\n]*[^"'\n])?)(\$\{)`)
+	variableLine = regexp.MustCompile(`(?m)^(?:[ \t]*|[^#\n]*[^$][{\[](?:[^#\n]*[^"'\n])?)(\$\{)`)
+	// quotedText is where the parser repeats the document, which in a NodeClass can be a secret.
+	quotedText    = regexp.MustCompile(` '.{2,}'`)
 	parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 )
 
@@ -33,6 +35,9 @@ func (p Part) parserError(err error) *Error {
 	match := parserMessage.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(match[1])
 	line, cause := p.linesBefore+max(1, line), "neither YAML nor JSON: "+match[2]
+	if bytes.Contains(p.Text, []byte("NodeClass")) {
+		cause = quotedText.ReplaceAllString(cause, "")
+	}
 	if !utf8.Valid(p.Text) || bytes.IndexByte(p.Text, 0) >= 0 {
 		return &Error{Line: line, Cause: cause + "; save the file as UTF-8 text"}
 	}

@@ -1,4 +1,4 @@
-// Package observe turns the cluster's NodePools, Nodes and NodeClaims into snapshots. It only reads.
+// Package observe turns the cluster's NodePools, NodeClasses, Nodes and NodeClaims into snapshots. It only reads.
 // It imports the API types, snapshot and kube.
 package observe
 
@@ -11,8 +11,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
@@ -21,8 +23,9 @@ import (
 
 // Cluster is the view of one cluster. It has caches of its own, so it trims none that others share.
 type Cluster struct {
-	Pools     *Pools
-	Inventory *Inventory
+	Pools       *Pools
+	Inventory   *Inventory
+	NodeClasses *NodeClasses
 
 	pools  kube.Source[*nodePoolObject, *snapshot.Pool]
 	claims kube.Source[*nodeClaimObject, *snapshot.NodeClaim]
@@ -45,8 +48,11 @@ func NewCluster(config *rest.Config) (*Cluster, error) {
 	c := &Cluster{
 		Pools:     &Pools{byName: map[string]*snapshot.Pool{}},
 		Inventory: newInventory(),
-		pools:     kube.Source[*nodePoolObject, *snapshot.Pool]{Client: karpenter, Resource: "nodepools", Trim: trimPool},
-		claims:    kube.Source[*nodeClaimObject, *snapshot.NodeClaim]{Client: karpenter, Resource: "nodeclaims", Trim: trimNodeClaim},
+		NodeClasses: &NodeClasses{
+			Clock: clock.RealClock{}, config: config, wanted: make(chan struct{}, 1), kinds: map[schema.GroupKind]*nodeClassKind{},
+		},
+		pools:  kube.Source[*nodePoolObject, *snapshot.Pool]{Client: karpenter, Resource: "nodepools", Trim: trimPool},
+		claims: kube.Source[*nodeClaimObject, *snapshot.NodeClaim]{Client: karpenter, Resource: "nodeclaims", Trim: trimNodeClaim},
 		nodes: kube.Source[*corev1.Node, *snapshot.Node]{
 			Client: core, Resource: "nodes", LabelSelector: karpv1.NodePoolLabelKey, Trim: trimNode,
 		},
@@ -82,11 +88,19 @@ func (c *Cluster) Follow(ctx context.Context) {
 	kube.Go(ctx, &group, follow(c.pools, c.Pools, c.health))
 	kube.Go(ctx, &group, follow(c.claims, c.Inventory.claims, c.health))
 	kube.Go(ctx, &group, follow(c.nodes, c.Inventory.nodes, c.health))
+	kube.Go(ctx, &group, func(ctx context.Context) { c.NodeClasses.follow(ctx, c.Pools, c.health) })
 	group.Wait()
 }
 
 func follow[O runtime.Object, R any](source kube.Source[O, R], sink kube.Sink[R], h *health) func(context.Context) {
 	return func(ctx context.Context) { source.Follow(ctx, sink, h.reporter(ctx, source.Resource)) }
+}
+
+// Snapshot returns a pool with its members and its NodeClass, and without its workloads.
+func (c *Cluster) Snapshot(pool *snapshot.Pool) snapshot.Snapshot {
+	s := c.Inventory.Snapshot(pool)
+	s.NodeClass, s.NodeClassGap = c.NodeClasses.Get(pool.Spec.Template.NodeClassRef())
+	return s
 }
 
 // Synced is closed once Follow has read all three kinds in full.

@@ -2,19 +2,29 @@ package observe
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 // lastWriteOf is when a manager of the named field last wrote to the object, or zero.
 func lastWriteOf(entries []metav1.ManagedFieldsEntry, field string) (latest time.Time) {
-	key := []byte(`"f:` + field + `"`)
 	for _, entry := range entries {
-		isManager := entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.Raw, key)
-		if isManager && entry.Time != nil && entry.Time.After(latest) {
+		if manages(entry, field) && entry.Time != nil && entry.Time.After(latest) {
 			latest = entry.Time.UTC()
 		}
 	}
 	return latest
+}
+
+// managersOf keeps the entries that have a field of the name.
+func managersOf(entries []metav1.ManagedFieldsEntry, field string) snapshot.Managers {
+	return slices.Clone(slices.DeleteFunc(slices.Clone(entries), func(entry metav1.ManagedFieldsEntry) bool { return !manages(entry, field) }))
+}
+
+func manages(entry metav1.ManagedFieldsEntry, field string) bool {
+	return entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.Raw, []byte(`"f:`+field+`"`))
 }

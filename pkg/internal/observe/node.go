@@ -2,6 +2,7 @@ package observe
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
@@ -12,14 +13,15 @@ import (
 
 func trimNode(node *corev1.Node) *snapshot.Node {
 	record := &snapshot.Node{
-		Name:         node.Name,
-		ProviderID:   node.Spec.ProviderID,
-		Pool:         node.Labels[karpv1.NodePoolLabelKey],
-		Deleted:      lo.FromPtr(node.DeletionTimestamp).UTC(),
-		Registered:   node.Labels[karpv1.NodeRegisteredLabelKey] == "true",
-		Initialized:  node.Labels[karpv1.NodeInitializedLabelKey] == "true",
-		Tainted:      slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&karpv1.DisruptedNoScheduleTaint) }),
-		DoNotDisrupt: node.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true",
+		Name:           node.Name,
+		ProviderID:     node.Spec.ProviderID,
+		Pool:           node.Labels[karpv1.NodePoolLabelKey],
+		KubeletVersion: strings.TrimPrefix(node.Status.NodeInfo.KubeletVersion, "v"),
+		Deleted:        lo.FromPtr(node.DeletionTimestamp).UTC(),
+		Registered:     node.Labels[karpv1.NodeRegisteredLabelKey] == "true",
+		Initialized:    node.Labels[karpv1.NodeInitializedLabelKey] == "true",
+		Tainted:        slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&karpv1.DisruptedNoScheduleTaint) }),
+		DoNotDisrupt:   node.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true",
 	}
 	if record.DoNotDisrupt {
 		record.DoNotDisruptSince = lastWriteOf(node.ManagedFields, karpv1.DoNotDisruptAnnotationKey)

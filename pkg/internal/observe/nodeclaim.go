@@ -10,6 +10,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -43,11 +44,17 @@ func trimNodeClaim(claim *nodeClaimObject) *snapshot.NodeClaim {
 }
 
 func shapeOf(claim *nodeClaimObject, isLaunched bool) snapshot.Shape {
+	hashKey, versionKey := karpenter.HashAnnotations(claim.Spec.NodeClassRef.Group, claim.Spec.NodeClassRef.Kind)
 	shape := snapshot.Shape{
-		Labels:      snapshot.NewLabels(claim.Labels),
-		Hash:        claim.Annotations[karpv1.NodePoolHashAnnotationKey],
-		HashVersion: claim.Annotations[karpv1.NodePoolHashVersionAnnotationKey],
-		Provider:    claim.Spec.NodeClassRef.Group,
+		Labels:               snapshot.NewLabels(claim.Labels),
+		Hash:                 claim.Annotations[karpv1.NodePoolHashAnnotationKey],
+		HashVersion:          claim.Annotations[karpv1.NodePoolHashVersionAnnotationKey],
+		Provider:             claim.Spec.NodeClassRef.Group,
+		NodeClass:            claim.Spec.NodeClassRef.Name,
+		NodeClassHash:        claim.Annotations[hashKey],
+		NodeClassHashVersion: claim.Annotations[versionKey],
+		ImageID:              lo.FromPtr(claim.Status).ImageID,
+		IsAKSMachine:         claim.Annotations[karpenter.AnnotationAKSMachine] != "",
 	}
 	if !isLaunched {
 		shape.Requirements = string(claim.Spec.Requirements)

@@ -23,6 +23,7 @@ func trimPool(object *nodePoolObject) *snapshot.Pool {
 		ResourceVersion: object.ResourceVersion,
 		Generation:      object.Generation,
 		Deleting:        object.DeletionTimestamp != nil,
+		Managers:        managersOf(object.ManagedFields, "template"),
 		// An edit that only removes fields moves no manager's time, but if it changes the hash, Karpenter's does.
 		SpecTime: lo.Latest(lastWriteOf(object.ManagedFields, "spec"), lastWriteOf(object.ManagedFields, karpv1.NodePoolHashAnnotationKey)),
 	}
@@ -33,7 +34,7 @@ func trimPool(object *nodePoolObject) *snapshot.Pool {
 }
 
 func trimPoolStatus(stored *nodePoolStatus) snapshot.PoolStatus {
-	status := snapshot.PoolStatus{Exists: true, RawConditions: stored.Conditions, Resources: stored.Resources}
+	status := snapshot.PoolStatus{Exists: true, RawConditions: stored.Conditions, Resources: stored.Resources, NodeClassGeneration: stored.NodeClassGeneration}
 	for _, raw := range stored.Conditions {
 		var condition metav1.Condition
 		if json.Unmarshal(raw, &condition) != nil {

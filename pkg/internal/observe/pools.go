@@ -85,6 +85,15 @@ func (p *Pools) store(before, after *snapshot.Pool) {
 	case !isNew:
 		after.SpecTime = before.SpecTime
 	}
+	if !isNew && p.Clock != nil {
+		after.Edits, after.NodeClassTime = before.Edits, before.NodeClassTime
+		if isEdited {
+			after.Edits = withEdits(before.Edits, templateEdits(before, after, after.SpecTime))
+		}
+		if before.Status.NodeClassGeneration != after.Status.NodeClassGeneration {
+			after.NodeClassTime = p.Clock.Now()
+		}
+	}
 	p.byName[after.Name] = after
 	if p.OnChange != nil && (isNew || isEdited || hasLostStatus(before, after)) {
 		p.OnChange()

@@ -32,8 +32,9 @@ func (l *list[Item]) DeepCopyObject() runtime.Object           { return ptr.To(*
 type nodePoolObject = object[snapshot.Spec, nodePoolStatus]
 
 type nodePoolStatus struct {
-	Conditions []json.RawMessage  `json:"conditions"`
-	Resources  snapshot.Resources `json:"resources"`
+	Conditions          []json.RawMessage  `json:"conditions"`
+	Resources           snapshot.Resources `json:"resources"`
+	NodeClassGeneration int64              `json:"nodeClassObservedGeneration"`
 	// Disruption stays raw, since a field that is not ours can have any shape.
 	Disruption json.RawMessage `json:"disruption"`
 }
@@ -42,15 +43,14 @@ type nodeClaimObject = object[nodeClaimSpec, nodeClaimStatus]
 
 type nodeClaimSpec struct {
 	snapshot.Lifetime
-	NodeClassRef struct {
-		Group string `json:"group"`
-	} `json:"nodeClassRef"`
-	Requirements json.RawMessage `json:"requirements"`
+	NodeClassRef snapshot.NodeClassRef `json:"nodeClassRef"`
+	Requirements json.RawMessage       `json:"requirements"`
 }
 
 type nodeClaimStatus struct {
 	ProviderID       string             `json:"providerID"`
 	NodeName         string             `json:"nodeName"`
+	ImageID          string             `json:"imageID"`
 	LastPodEventTime metav1.Time        `json:"lastPodEventTime"`
 	Conditions       []metav1.Condition `json:"conditions"`
 }

@@ -19,6 +19,8 @@ type Member struct {
 // Node is what is kept of a Node. It leaves out heartbeats, so a kubelet's update leaves it equal.
 type Node struct {
 	Name, ProviderID, Pool string
+	// KubeletVersion lacks the "v".
+	KubeletVersion string
 	// NotReadySince is zero while Ready, and if the Node has no Ready condition.
 	NotReadySince time.Time
 	// DoNotDisruptSince is when the annotation was set, by the managed fields. It can be zero.
@@ -62,7 +64,10 @@ type Shape struct {
 	// Requirements is spec.requirements as JSON. It stands in for the labels until the NodeClaim is launched.
 	Requirements string
 	// Provider is the group of the NodeClass.
-	Provider string
+	Provider, NodeClass                 string
+	NodeClassHash, NodeClassHashVersion string
+	ImageID                             string
+	IsAKSMachine                        bool
 }
 
 // ExpiryTime is when Karpenter deletes the NodeClaim whatever the budgets say, or zero for never.

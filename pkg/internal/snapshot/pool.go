@@ -25,9 +25,17 @@ type Pool struct {
 	Generation      int64
 	// SpecTime is when the pool got its present generation, as the watch saw it or else by the managed fields. It can be zero.
 	SpecTime time.Time
+	// NodeClassTime is when the watch saw Karpenter report an edit of the NodeClass, or zero.
+	NodeClassTime time.Time
+	// Managers are those of the template, and Edits the latest changes of it that the watch has seen.
+	Managers Managers
+	Edits    []v1.Change
 	Deleting bool
 	Status   PoolStatus
 }
+
+// String gives "NodePool/web".
+func (p *Pool) String() string { return "NodePool/" + p.Name }
 
 // ShowsRolledOut reports whether RolledOut is True for the present generation.
 func (p *Pool) ShowsRolledOut() bool {
@@ -43,6 +51,8 @@ type PoolStatus struct {
 	Conditions    []metav1.Condition
 	// Resources is what the pool's nodes count against its limits.
 	Resources Resources
+	// NodeClassGeneration is the last that Karpenter has seen. It is zero before v1.5.
+	NodeClassGeneration int64
 	// Disruption is nil unless the stored status.disruption is ours.
 	Disruption *v1.DisruptionStatus
 }

@@ -7,6 +7,9 @@ import "time"
 // Snapshot is one NodePool with all that bears on it.
 type Snapshot struct {
 	Pool *Pool
+	// NodeClass is nil if it is not known, and NodeClassGap then says why, if it was asked for.
+	NodeClass    *NodeClass
+	NodeClassGap NodeClassGap
 	// Members are sorted by the name of the NodeClaim.
 	Members []Member
 	// Departures are the members that have gone since the previous snapshot of this pool.

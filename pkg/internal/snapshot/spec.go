@@ -26,7 +26,7 @@ type Template struct {
 	Raw         json.RawMessage
 	Annotations map[string]string
 	// NodeClass is the name in nodeClassRef, and Provider the group.
-	NodeClass, Provider string
+	NodeClass, NodeClassKind, Provider string
 	Lifetime
 }
 
@@ -42,9 +42,15 @@ func (t *Template) UnmarshalJSON(raw []byte) error {
 	err := json.Unmarshal(raw, &known)
 	*t = Template{
 		Raw: append(json.RawMessage(nil), raw...), Annotations: known.Metadata.Annotations,
-		NodeClass: known.Spec.NodeClassRef.Name, Provider: known.Spec.NodeClassRef.Group, Lifetime: known.Spec.Lifetime,
+		NodeClass: known.Spec.NodeClassRef.Name, NodeClassKind: known.Spec.NodeClassRef.Kind,
+		Provider: known.Spec.NodeClassRef.Group, Lifetime: known.Spec.Lifetime,
 	}
 	return err
+}
+
+// NodeClassRef names the template's NodeClass.
+func (t Template) NodeClassRef() NodeClassRef {
+	return NodeClassRef{Group: t.Provider, Kind: t.NodeClassKind, Name: t.NodeClass}
 }
 
 // Lifetime holds the settings of a NodeClaim, or of a template, that take no notice of budgets.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -23,15 +24,20 @@ import (
 
 func main() {
 	keep := flag.Bool("keep", false, "keep the cluster up afterwards, until Ctrl-C")
+	provider := flag.String("provider", "kwok", "Karpenter's provider: kwok, or aws on its in-memory APIs")
 	flag.Parse()
 	ctrllog.SetLogger(logr.Discard())
-	if err := run(*keep); err != nil {
+	if err := run(*keep, *provider); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
 		os.Exit(1)
 	}
 }
 
-func run(keep bool) (err error) {
+func run(keep bool, provider string) (err error) {
+	tell, isKnown := map[string]func(story){"kwok": story.tell, "aws": story.tellOfImage}[strings.ToLower(provider)]
+	if !isKnown {
+		return fmt.Errorf("the provider is %q, but must be kwok or aws", provider)
+	}
 	// With SIGPIPE caught, `make demo | head` also stops the cluster.
 	interrupted, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer release()
@@ -43,7 +49,7 @@ func run(keep bool) (err error) {
 	if err := errors.Join(controllerErr, pluginErr, kubernetesErr); err != nil {
 		return err
 	}
-	c, err := cluster.Start(cluster.Options{RunKarpenter: true})
+	c, err := cluster.Start(cluster.Options{RunKarpenter: true, AWS: strings.EqualFold(provider, "aws")})
 	if err != nil {
 		return err
 	}
@@ -64,7 +70,7 @@ func run(keep bool) (err error) {
 		select {}
 	})
 	go func() {
-		story{cluster: c, Fixtures: fixtures.New(c.Client), path: path}.tell()
+		tell(story{cluster: c, Fixtures: fixtures.New(c.Client), path: path})
 		ended <- nil
 	}()
 	select {

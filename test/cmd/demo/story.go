@@ -93,7 +93,12 @@ func (s story) showMessage(conditionType string) {
 	s.kubectl("get", "nodepool", "web", "-o", fmt.Sprintf(`jsonpath={.status.conditions[?(@.type==%q)].message}`, conditionType))
 }
 
-func (s story) kubectl(args ...string) {
+func (s story) kubectl(args ...string) { Expect(s.run(args)).To(BeZero()) }
+
+// kubectlFails is for a command whose answer is no.
+func (s story) kubectlFails(args ...string) { Expect(s.run(args)).To(Equal(1)) }
+
+func (s story) run(args []string) (exitCode int) {
 	fmt.Print("\n$ kubectl")
 	for _, arg := range args {
 		if strings.ContainsAny(arg, `{"`) {
@@ -103,8 +108,8 @@ func (s story) kubectl(args ...string) {
 	}
 	fmt.Println()
 	command := s.cluster.KubectlCommand(args...)
-	command.Env = append(command.Env, "PATH="+s.path)
-	output, err := cluster.Output(command)
-	Expect(err).NotTo(HaveOccurred())
-	fmt.Println(strings.TrimRight(output, "\n"))
+	command.Env, command.Dir = append(command.Env, "PATH="+s.path), s.cluster.Dir
+	output, _ := command.CombinedOutput()
+	fmt.Println(strings.TrimRight(string(output), "\n"))
+	return command.ProcessState.ExitCode()
 }

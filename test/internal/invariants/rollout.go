@@ -29,7 +29,7 @@ func rolloutIsSound(s *v1.DisruptionStatus) bool {
 	isZeroBudget := slices.ContainsFunc(s.Reasons, func(r v1.ReasonStatus) bool {
 		return r.Reason == v1.ReasonDrifted && r.State == v1.StateZeroBudget
 	})
-	return r.Outdated > 0 && r.EndTime == nil &&
+	return (r.Outdated > 0 || r.DriftChain != nil) && len(r.Changes) <= maxNames && r.EndTime == nil &&
 		(r.StartTime == nil || strings.HasPrefix(r.Summary, fmt.Sprintf("%d/%d %s", r.Replaced, r.Replaced+r.Outdated, r.State))) &&
 		(r.State != v1.RolloutWaiting || isZeroBudget && r.ProgressDeadlineTime == nil)
 }

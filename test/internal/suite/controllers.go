@@ -31,6 +31,7 @@ func (e *Env) ControllerUser() cluster.User {
 	GinkgoHelper()
 	return e.NewUser(
 		fixtures.ReportingPermissions, fixtures.CRDPermissions("get", "list", "watch", "patch"), fixtures.HoldPermissions, fixtures.CoreEventPermissions,
+		fixtures.NodeClassPermissions,
 	)
 }
 

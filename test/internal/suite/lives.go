@@ -14,7 +14,7 @@ import (
 // Life is a NodeClaim as it was last seen, and when the watch told of its steps. A time is zero until then.
 type Life struct {
 	karpv1.NodeClaim
-	Appeared, Gone time.Time
+	Appeared, Marked, Gone time.Time
 }
 
 // Lives keeps every NodeClaim that there has been.
@@ -40,6 +40,9 @@ func (l *Lives) see(claim *karpv1.NodeClaim, isGone bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	life := Life{NodeClaim: *claim, Appeared: cmp.Or(l.byName[claim.Name].Appeared, time.Now())}
+	if claim.StatusConditions().IsTrue(karpv1.ConditionTypeDrifted) {
+		life.Marked = cmp.Or(l.byName[claim.Name].Marked, time.Now())
+	}
 	if isGone {
 		life.Gone = time.Now()
 	}

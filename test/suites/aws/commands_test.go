@@ -2,6 +2,8 @@ package aws_test
 
 import (
 	"fmt"
+	"io"
+	"net/http"
 	"strings"
 	"sync"
 
@@ -57,4 +59,12 @@ func rolloutEvents(pool string) []string {
 
 func isStalledOn(cause v1.HoldKind) OmegaMatcher {
 	return And(HaveField("RolledOut().Reason", "Stalled"), HaveField("Rollout().LastStallCause", string(cause)))
+}
+
+func scrape() string {
+	GinkgoHelper()
+	response, err := http.Get("http://" + metricsAddress + "/metrics")
+	Expect(err).NotTo(HaveOccurred())
+	defer func() { _ = response.Body.Close() }()
+	return string(lo.Must(io.ReadAll(response.Body)))
 }

@@ -1,6 +1,7 @@
 package aws_test
 
 import (
+	"cmp"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -20,7 +21,34 @@ func inZone(zone string) []string {
 }
 
 var healthyScenes = []*scene{
-	{name: "image", story: "the image is new"},
+	{
+		name: "image", story: "the image is new",
+		expect: func(s *scene) {
+			Expect(env.Pool(s.name).Rollout().Changes).To(ConsistOf(And(HaveField("Object", "EC2NodeClass/image"), HaveField("Field", "image"),
+				HaveField("Before", fixtures.Image(1)), HaveField("After", fixtures.Image(2)+" (node-v2)"), HaveField("Manager", "aws.test"))))
+			Expect(env.Events(s.name)).To(ContainElement(And(HaveField("Reason", v1.EventRolloutStarted), HaveField("Note", ContainSubstring("node-v2")))))
+		},
+	},
+	{
+		name: "published", story: "the cloud publishes an image that the selector finds", classSpec: "{amiSelectorTerms: [{tags: {family: published}}]}",
+		prepare: func(s *scene) { env.SetCloud(s.name, fixtures.Cloud{Published: 1}) },
+		act:     func(s *scene) { env.SetCloud(s.name, fixtures.Cloud{Published: 2}) },
+		expect: func(s *scene) {
+			Expect(env.Pool(s.name).Rollout().Changes).To(ConsistOf(And(HaveField("After", HaveSuffix("(published-v2)")), HaveField("Manager", ""))))
+		},
+	},
+	{
+		name: "quick-edits", story: "each replacement is outdated by another edit as soon as it is launched", nodes: 1, replaced: 4,
+		act: func(s *scene) {
+			first := s.old
+			for image := 2; image <= 5; image++ {
+				s.old = claimNames(s.name)
+				env.EditEC2NodeClass(s.name, fixtures.ImageSpec(image))
+				s.awaitReplacement()
+			}
+			s.old = first
+		},
+	},
 	{
 		name: "group", story: "a security group is taken out",
 		act: func(s *scene) { env.EditEC2NodeClass(s.name, "{securityGroupSelectorTerms: [{id: sg-test1}]}") },
@@ -91,7 +119,7 @@ func healthySpecs() {
 			s.expectComplete()
 			s.expectNeverStalled()
 			Expect(rolloutEvents(s.name)).To(Equal([]string{v1.EventRolloutStarted, v1.EventRolloutCompleted}), s.describe)
-			Expect(env.Pool(s.name).Rollout().Replaced).To(Equal(s.size()))
+			Expect(env.Pool(s.name).Rollout().Replaced).To(Equal(cmp.Or(s.replaced, s.size())))
 			if s.expect != nil {
 				s.expect(s)
 			}

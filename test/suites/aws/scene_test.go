@@ -26,6 +26,8 @@ type scene struct {
 	nodes         int32
 	instanceTypes string
 	requirements  []string
+	// replaced is how many nodes the rollout replaces, if not each once.
+	replaced int32
 	// spec and classSpec are patches, and deadline the pool's progress deadline.
 	spec, classSpec, deadline string
 	workload                  func(*appsv1.Deployment)
@@ -49,6 +51,9 @@ func play(scenes []*scene) {
 	}
 	for _, s := range scenes {
 		s.awaitNodes()
+	}
+	for _, s := range scenes {
+		Eventually(env.Poll(s.name), 2*time.Minute).Should(And(Satisfy(fixtures.Pool.IsCurrent), HaveField("RolledOut().Reason", "Complete")), s.name)
 	}
 	for _, s := range scenes {
 		s.acted = inBackground(func() {
@@ -96,7 +101,6 @@ func (s *scene) awaitNodes() {
 	env.AwaitWorkload(s.name)
 	Eventually(env.NodeClaims).WithArguments(s.name, karpv1.ConditionTypeInitialized).Should(HaveLen(int(s.size())), s.name)
 	env.EditPool(s.name, "{limits: null}")
-	Eventually(env.Poll(s.name), 2*time.Minute).Should(And(Satisfy(fixtures.Pool.IsCurrent), HaveField("RolledOut().Reason", "Complete")), s.name)
 	s.old = claimNames(s.name)
 }
 

@@ -5,10 +5,12 @@ package aws_test
 import (
 	"context"
 	"flag"
+	"fmt"
 	"slices"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
+	"github.com/samber/lo"
 
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
 	"github.com/disruptionstatus/disruption-status/test/internal/suite"
@@ -18,11 +20,12 @@ var (
 	isSoak = flag.Bool("soak", false, "run a hundred random rollouts, in place of the other specs")
 	isLong = flag.Bool("long", false, "check the estimated end where instances are slow to shut down, in place of the other specs")
 
-	ctx        = context.Background()
-	env        *suite.Env
-	history    *suite.History
-	claims     *suite.Lives
-	controller *cluster.Process
+	ctx            = context.Background()
+	env            *suite.Env
+	history        *suite.History
+	claims         *suite.Lives
+	controller     *cluster.Process
+	metricsAddress string
 )
 
 func TestAWS(t *testing.T) { suite.Run(t, "AWS") }
@@ -40,10 +43,13 @@ var _ = Describe("beside the AWS provider,", Ordered, ContinueOnFailure, func() 
 	}
 	BeforeAll(func() {
 		start()
-		controller = env.RunController(env.ControllerUser(), "--interval=1s")
-		play(slices.Concat(healthyScenes, stuckScenes, quietScenes))
+		metricsAddress = fmt.Sprint("127.0.0.1:", lo.Must(cluster.FreePort()))
+		controller = env.RunController(env.ControllerUser(), "--interval=1s", "--metrics-bind-address="+metricsAddress)
+		play(slices.Concat(healthyScenes, stuckScenes, quietScenes, nodeClassScenes))
 	})
+	Describe("a pool whose new nodes drift again", loopSpecs)
 	Describe("a pool with no rollout", quietSpecs)
 	Describe("a rollout that is stuck", stuckSpecs)
 	Describe("a healthy rollout is never Stalled where", healthySpecs)
+	Describe("the gate after an edit of a NodeClass", gateSpecs)
 })

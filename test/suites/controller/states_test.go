@@ -129,7 +129,7 @@ func stateSpecs() {
 		Eventually(env.Poll("exhausted")).Should(And(haveCondition("False", "BudgetAvailable"), HaveField("Disruption().NodeClaims", BeEmpty())))
 		Eventually(env.Events).WithArguments("exhausted").Should(HaveExactElements(
 			HaveField("Note", HavePrefix("Drifted: 0 allowed, since budgets[0] (1) allows 1 at a time")),
-			HaveField("Note", "1 node is outdated: 1 NodePoolDrifted."),
+			HaveField("Note", HavePrefix("1 node is outdated: 1 NodePoolDrifted. NodePool/exhausted: spec.template")),
 			HaveField("Note", "Drifted: 1 more allowed."),
 			HaveField("Note", HavePrefix("The last rollout replaced 1 node in ")),
 		))

@@ -41,10 +41,11 @@ var _ = Describe("Flux", Ordered, func() {
 		crd = managedCRD{site: site, sync: func(changes files) { cd.awaitReady("karpenter-crds", cd.commit(changes)) }}
 
 		revision := cd.commit(files{
-			crdPath:                stockCRD(olderKarpenter),
-			"nodepools/web.yaml":   nodePool(),
-			"nodepools/batch.yaml": nodePool(ungated, frozen),
-			"workloads/next.yaml":  marker("next", "first"),
+			crdPath:                 stockCRD(olderKarpenter),
+			"nodepools/web.yaml":    nodePool(),
+			"nodepools/batch.yaml":  nodePool(ungated, frozen),
+			"workloads/next.yaml":   marker("next", "first"),
+			"nodeclasses/none.yaml": marker("no-class", ""),
 		})
 		apply(site, recipe("flux/karpenter-crds.yaml"))
 		apply(site, recipe("flux/nodepools.yaml", "timeout: 2m", "timeout: 30s", "retryInterval: 30s", "retryInterval: 2s"))

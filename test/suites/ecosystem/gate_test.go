@@ -17,6 +17,8 @@ import (
 
 // Patches to the recipe's NodePool.
 const (
+	onKwok = `spec: {template: {spec: {nodeClassRef: {group: karpenter.kwok.sh, kind: KWOKNodeClass, name: default}, requirements: [
+		{key: node.kubernetes.io/instance-type, operator: In, values: [c-2x-amd64-linux]}, {key: karpenter.sh/capacity-type, operator: In, values: [on-demand]}]}}}`
 	frozen = `spec: {disruption: {budgets: [{nodes: "0"}]}}`
 	// No replacement becomes ready until the fixtures' Release removes this taint.
 	held      = `spec: {template: {spec: {startupTaints: [{key: test.invalid/hold, effect: NoSchedule}]}}}`
@@ -27,7 +29,7 @@ const (
 
 func nodePool(patches ...string) string {
 	manifest := lo.Must(yaml.YAMLToJSON([]byte(recipe("gated-nodepool.yaml"))))
-	for _, patch := range patches {
+	for _, patch := range append([]string{onKwok}, patches...) {
 		manifest = lo.Must(jsonpatch.MergePatch(manifest, lo.Must(yaml.YAMLToJSON([]byte(patch)))))
 	}
 	return string(lo.Must(yaml.JSONToYAML(manifest)))

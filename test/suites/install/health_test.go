@@ -102,6 +102,10 @@ var _ = Describe("the health checks, for a NodePool at generation 2", func() {
 		return "status: {conditions: [" + strings.Join(conditions, ", ") + "]}"
 	}
 
+	withNodeClass := func(ours, karpenters int) string {
+		return fmt.Sprintf("status: {conditions: [%s, %s], disruption: {rollout: {nodeClassGeneration: %d}}, nodeClassObservedGeneration: %d}", ready, complete, ours, karpenters)
+	}
+
 	DescribeTable("agree", func(metadata, status, argo, flux string) {
 		health, _ := argoHealth(pool(metadata, status))
 		Expect(health).To(Equal(argo))
@@ -119,6 +123,8 @@ var _ = Describe("the health checks, for a NodePool at generation 2", func() {
 		Entry("on a Ready without a generation", gated, conditions(`{type: Ready, status: "True", reason: Ready}`, complete), "Healthy", "Current"),
 		Entry("on a pool that is not Ready", gated, conditions(notReady, complete), "Degraded", "Failed"),
 		Entry("on a pool whose Ready is Unknown", gated, conditions(condition("Ready", "Unknown", "Reconciling", 2), complete), "Progressing", "InProgress"),
+		Entry("on a Complete from before an edit of the NodeClass", gated, withNodeClass(3, 4), "Progressing", "InProgress"),
+		Entry("on a Complete that covers it", gated, withNodeClass(4, 4), "Healthy", "Current"),
 		Entry("on a pool without Ready", gated, conditions(complete), "Progressing", "InProgress"),
 		Entry("on a pool without RolledOut", gated, conditions(ready), "Healthy", "Current"),
 		Entry("on a stall of a pool without annotations", ungated, conditions(ready, stalled), "Healthy", "Current"),

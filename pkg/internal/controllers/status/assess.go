@@ -14,7 +14,7 @@ import (
 func (r *Reconciler) assess(pool *snapshot.Pool, served extension.Served, now time.Time) publish.Update {
 	r.assessing.Lock()
 	defer r.assessing.Unlock()
-	s := r.cluster.Inventory.Snapshot(cmp.Or(r.cluster.Pools.Get(pool.Name), pool))
+	s := r.cluster.Snapshot(cmp.Or(r.cluster.Pools.Get(pool.Name), pool))
 	s.Workloads = r.workloads.Workloads(pool.Name, s.Members)
 	s.PartialSchema = !served.IsWhole() || r.writers.isAltered(pool.Name)
 	assessment := r.damper.Damp(pool.Name, r.assessments.Assess(s, now), now)

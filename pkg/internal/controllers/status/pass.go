@@ -47,6 +47,9 @@ func (r *Reconciler) Reconcile(ctx context.Context) (reconciler.Result, error) {
 func (r *Reconciler) pass(ctx context.Context, isRegular bool, served extension.Served) (nextEdge time.Time) {
 	now, isComplete := r.options.Clock.Now(), true
 	for _, pool := range r.cluster.Pools.List() {
+		if r.cluster.NodeClasses.IsPending(pool) {
+			continue
+		}
 		// A panic over one pool must not keep the status from the others.
 		err := kube.Recover(ctx, func() error {
 			nextEdge = budget.Earliest(nextEdge, r.schedule(r.assess(pool, served, now), isRegular, now))

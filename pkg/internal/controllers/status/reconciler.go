@@ -59,8 +59,8 @@ func New(config *rest.Config, options Options, wake func()) (*Reconciler, error)
 	if err := errors.Join(clusterErr, workloadsErr, crdErr, clientErr); err != nil {
 		return nil, err
 	}
-	cluster.Pools.OnChange = wake
-	cluster.Pools.Clock, cluster.Inventory.Clock = options.Clock, options.Clock
+	cluster.Pools.OnChange, cluster.NodeClasses.OnChange = wake, wake
+	cluster.Pools.Clock, cluster.Inventory.Clock, cluster.NodeClasses.Clock = options.Clock, options.Clock, options.Clock
 	cluster.Inventory.OnMayBeOutdated = func(name string) {
 		if pool := cluster.Pools.Get(name); pool != nil && pool.ShowsRolledOut() {
 			wake()

@@ -31,6 +31,9 @@ func (r *Reconciler) write(ctx context.Context, name string, isRetry bool) error
 	if pool == nil {
 		return nil
 	}
+	if r.cluster.NodeClasses.IsPending(pool) {
+		return errBehind
+	}
 	update := r.assess(pool, r.crd.Served(), r.options.Clock.Now())
 	if !update.IsNeeded() {
 		r.assessments.MarkWritten(update.Pool, update.Assessment)

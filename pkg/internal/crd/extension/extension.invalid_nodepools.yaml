@@ -255,6 +255,40 @@ spec:
                     description: Whether the replacement of outdated nodes is done,
                       moving or stuck. The RolledOut condition says the same.
                     properties:
+                      changes:
+                        description: |-
+                          Up to 10 changes of the template and the NodeClass, as far as they are known: why the rollout began, and what
+                          was changed during it.
+                        items:
+                          description: A change of a NodePool's template or of its
+                            NodeClass.
+                          properties:
+                            after:
+                              description: The new value, likewise.
+                              type: string
+                            before:
+                              description: |-
+                                The old value, cut short. Absent if it was not set or is not known, for annotations, and for all of a
+                                NodeClass but images and versions.
+                              type: string
+                            field:
+                              description: The path of the field, or image or kubernetesVersion.
+                                It is spec or spec.template if the field is not known.
+                              type: string
+                            manager:
+                              description: The field manager that changed it. Absent
+                                for an image that the cloud has found by itself.
+                              type: string
+                            object:
+                              description: The kind and the name, such as EC2NodeClass/web.
+                              type: string
+                            time:
+                              description: When it changed.
+                              format: date-time
+                              type: string
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
                       checkpoint:
                         description: What the controller needs to go on after a restart.
                           Absent once the rollout has ended. Scripts should not read
@@ -297,6 +331,10 @@ spec:
                             description: When the newest outdated NodeClaim was created.
                             format: date-time
                             type: string
+                          nodeClassHash:
+                            description: A hash of the NodeClass's generation and
+                              images.
+                            type: string
                           olderNodeClaims:
                             description: How many NodeClaims are at least that old.
                               It can only fall, which tells how many have gone.
@@ -310,14 +348,31 @@ spec:
                             description: A hash of the template and the limits.
                             type: string
                           templateTime:
-                            description: When those last changed. Karpenter's events
-                              from before say nothing of the present.
+                            description: When one of those last changed. Karpenter's
+                              events from before say nothing of the present.
                             format: date-time
                             type: string
                           unmarkedTime:
                             description: When Drifted conditions last vanished from
                               NodeClaims that stayed.
                             format: date-time
+                            type: string
+                        type: object
+                      driftChain:
+                        description: The new nodes in a row that have drifted with
+                          nothing changed. Three are a DriftLoop. Scripts should not
+                          read it.
+                        properties:
+                          markTime:
+                            description: When the last was marked.
+                            format: date-time
+                            type: string
+                          nodes:
+                            description: How many there have been.
+                            format: int32
+                            type: integer
+                          reason:
+                            description: The reason of their Drifted conditions.
                             type: string
                         type: object
                       driftReasons:
@@ -362,6 +417,11 @@ spec:
                           up. It moves only when something else changes.
                         format: date-time
                         type: string
+                      nodeClassGeneration:
+                        description: The generation of the NodeClass that this status
+                          covers. Absent if the NodeClass cannot be read.
+                        format: int64
+                        type: integer
                       outdated:
                         description: |-
                           The NodeClaims that Karpenter has marked Drifted, or will because they no longer fit the template.

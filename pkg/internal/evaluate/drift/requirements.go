@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
@@ -67,4 +68,26 @@ func (t *Template) MayNotFit(claim *snapshot.NodeClaim) bool {
 		}
 	}
 	return false
+}
+
+// UnmetKey is the first key of the requirements that the NodeClaim does not meet, or empty.
+func (t *Template) UnmetKey(claim *snapshot.NodeClaim) string {
+	if t.Err != nil {
+		return ""
+	}
+	for _, key := range slices.Sorted(slices.Values(lo.Map(t.Spec.Requirements, keyOf))) {
+		alone := Template{requirements: parse(lo.Filter(t.Spec.Requirements, func(r karpv1.NodeSelectorRequirementWithMinValues, _ int) bool { return r.Key == key }))}
+		if !alone.canFit(claim) {
+			return key
+		}
+	}
+	return ""
+}
+
+func keyOf(r karpv1.NodeSelectorRequirementWithMinValues, _ int) string { return r.Key }
+
+// WithoutRequirements is the template for a pool whose Karpenter reads them otherwise.
+func (t Template) WithoutRequirements() *Template {
+	t.requirements = nil
+	return &t
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/awslabs/operatorpkg/status"
 	"github.com/samber/lo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
@@ -64,4 +65,30 @@ func observedGeneration(pool *snapshot.Pool) (observed int64) {
 		}
 	}
 	return observed
+}
+
+// refutedAfter is how long a working Karpenter may leave a NodeClaim unmarked that does not meet the requirements.
+const refutedAfter = 3 * time.Minute
+
+// Refutes reports whether Karpenter has seen the pool, and yet leaves a NodeClaim unmarked that we find not to meet the
+// requirements. Its provider then reads some label in a way of its own.
+func (s Sync) Refutes(pool *snapshot.Pool, outdated []Outdated, now time.Time) bool {
+	var lastMark, firstLaunch time.Time
+	isPredicted := false
+	for _, o := range outdated {
+		switch {
+		case o.Reason != ReasonRequirements:
+		case o.Claim.Drifted:
+			lastMark = lo.Latest(lastMark, o.Claim.DriftTime)
+		case o.Claim.Launched && !o.IsDeleting() && (!isPredicted || o.Claim.LaunchTime.Before(firstLaunch)):
+			isPredicted, firstLaunch = true, o.Claim.LaunchTime
+		}
+	}
+	return isPredicted && s.IsWorking(pool) && now.Sub(lo.Latest(s.EditTime, s.behindTime, lastMark, firstLaunch)) >= refutedAfter
+}
+
+// IsWorking reports whether Karpenter has called the pool's present generation Ready.
+func (s Sync) IsWorking(pool *snapshot.Pool) bool {
+	ready := lo.FromPtr(pool.Status.Condition(status.ConditionReady))
+	return ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == pool.Generation
 }

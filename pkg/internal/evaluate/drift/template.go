@@ -3,6 +3,7 @@
 package drift
 
 import (
+	"cmp"
 	"errors"
 	"unique"
 
@@ -48,17 +49,19 @@ type Outdated struct {
 }
 
 // Find returns the outdated members of the named pool, in their order. With a nil template, or one that
-// has an Err, it goes by Karpenter's marks alone.
-func Find(pool string, members []snapshot.Member, template *Template) []Outdated {
+// has an Err, and a nil NodeClass, it goes by Karpenter's marks alone.
+func Find(pool string, members []snapshot.Member, template *Template, class *snapshot.NodeClass) []Outdated {
 	var outdated []Outdated
 	fits := map[unique.Handle[snapshot.Shape]]bool{}
 	for _, member := range members {
 		if member.Claim.Pool != pool {
 			continue
 		}
-		if member.Claim.Drifted {
-			outdated = append(outdated, Outdated{member, member.Claim.DriftReason})
-		} else if reason := template.reason(member.Claim, fits); reason != "" {
+		reason := member.Claim.DriftReason
+		if !member.Claim.Drifted {
+			reason = cmp.Or(template.reason(member.Claim, fits), NodeClassReason(class, member))
+		}
+		if member.Claim.Drifted || reason != "" {
 			outdated = append(outdated, Outdated{member, reason})
 		}
 	}

@@ -17,8 +17,9 @@ const slowToGo = 2 * time.Minute
 // candidate is a member whose holds matter.
 type candidate struct {
 	snapshot.Member
-	stage      v1.Stage
-	isOutdated bool
+	stage       v1.Stage
+	isOutdated  bool
+	driftReason string
 
 	// The rest sums up the findings so far, but for the latent ones.
 	isHeld bool
@@ -41,11 +42,12 @@ func candidatesOf(members []snapshot.Member, outdated []drift.Outdated, now time
 	// The outdated are in the order of the members.
 	for _, member := range members {
 		isOutdated := len(outdated) > 0 && outdated[0].Claim == member.Claim
+		var reason string
 		if isOutdated {
-			outdated = outdated[1:]
+			reason, outdated = outdated[0].Reason, outdated[1:]
 		}
 		if isOutdated || isSlowToGo(member, now) {
-			candidates = append(candidates, &candidate{Member: member, stage: StageOf(member, isOutdated), isOutdated: isOutdated})
+			candidates = append(candidates, &candidate{Member: member, stage: StageOf(member, isOutdated), isOutdated: isOutdated, driftReason: reason})
 		}
 	}
 	return candidates

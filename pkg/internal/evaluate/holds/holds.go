@@ -19,10 +19,12 @@ type Input struct {
 	Sync  drift.Sync
 	// Deadline is the length of the progress deadline, or zero for none.
 	Deadline time.Duration
-	// TemplateTime is when the template or the limits last changed.
+	// TemplateTime is when the template, the limits or the NodeClass last changed.
 	TemplateTime, LastProgressTime time.Time
 	// Failures is nil if there are none.
 	Failures *v1.Failures
+	// Chain is nil unless new nodes drift with nothing changed.
+	Chain *v1.DriftChain
 	// Stored are the holds that the pool shows, and StoredStuck its count. They stand in for what cannot be read.
 	Stored      []v1.Hold
 	StoredStuck int32
@@ -54,7 +56,7 @@ type Result struct {
 // Find looks for all that holds the pool's outdated nodes, and those that are slow to go.
 func Find(in Input, now time.Time) Result {
 	candidates := candidatesOf(in.Members, in.Outdated, now)
-	if len(candidates) == 0 || in.Pool.Deleting {
+	if len(candidates) == 0 && !drift.IsLoop(in.Chain) || in.Pool.Deleting {
 		return Result{}
 	}
 	s := runSearch(in, candidates, now)

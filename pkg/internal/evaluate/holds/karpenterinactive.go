@@ -6,6 +6,7 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/drift"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
 )
 
@@ -55,8 +56,19 @@ func (s *search) findUnmarked() {
 		if !c.isOutdated || c.Claim.Drifted || !c.Claim.Launched || c.IsDeleting() {
 			continue
 		}
+		patience := karpenter.MarkingTime
 		f := Finding{Since: lo.Latest(since, c.Claim.LaunchTime), Detail: "has not marked the outdated nodes as Drifted"}
-		if f = f.lastingFrom(f.Since.Add(karpenter.MarkingTime), s.now); f.Lasting {
+		switch {
+		case c.driftReason == drift.ReasonRequirements && s.Sync.IsWorking(s.Pool):
+			// We may be the ones who are wrong, and soon drop the prediction.
+			continue
+		case c.driftReason != drift.ReasonRequirements && c.driftReason != drift.ReasonHash:
+			if s.NodeClass.StatusTime.IsZero() {
+				continue
+			}
+			f.Since, patience = lo.Latest(f.Since, s.NodeClass.StatusTime, c.Claim.InitializedTime), karpenter.RecheckTime
+		}
+		if f = f.lastingFrom(f.Since.Add(patience), s.now); f.Lasting {
 			s.add(c, f)
 		}
 	}

@@ -27,6 +27,7 @@ type kind struct {
 
 // kinds are searched and listed in this order, which puts a root cause before its effects.
 var kinds = []*kind{
+	driftLoop,
 	karpenterInactive,
 	nodeClaimNotLaunched,
 	nodePoolNotReady,

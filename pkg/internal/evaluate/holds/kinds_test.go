@@ -36,7 +36,7 @@ var _ = Describe("the kinds of holds", func() {
 		It("have a file, a message, advice, a section of the manual and a scene for "+string(k.name), func() {
 			Expect(read(strings.ToLower(string(k.name)) + ".go")).To(ContainSubstring("v1.Hold" + string(k.name) + ","))
 			Expect(read(root, "docs/holds.md")).To(ContainSubstring("\n### " + string(k.name) + "\n"))
-			Expect(read("../holds_test.go") + read("../lasting_test.go")).To(ContainSubstring(`"` + string(k.name)))
+			Expect(read("../holds_test.go") + read("../lasting_test.go") + read("../nodeclass_test.go")).To(ContainSubstring(`"` + string(k.name)))
 
 			for _, stage := range stages {
 				Expect(func() { k.reads(stage) }).NotTo(Panic())

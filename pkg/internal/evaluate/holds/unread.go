@@ -23,7 +23,7 @@ func (in Input) withUnread(listed []Group) []Group {
 
 // cannotCheck is true of every hold until the workloads have been read once.
 func (in Input) cannotCheck(hold v1.Hold) bool {
-	return in.Workloads == nil || !lo.EveryBy(kindOf(hold.Kind).reads(hold.Stage), in.Workloads.HasAll)
+	return in.Workloads == nil && hold.Kind != v1.HoldDriftLoop || !lo.EveryBy(kindOf(hold.Kind).reads(hold.Stage), in.Workloads.HasAll)
 }
 
 // hasUnreadDrain reports whether the pool shows a hold on a drain that cannot be checked.

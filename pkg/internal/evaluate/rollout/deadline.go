@@ -29,7 +29,7 @@ var restarts = []struct {
 }{
 	{"a node has stopped using budget", facts.madeProgress, facts.progressTime},
 	{"nodes went while no controller was looking", facts.missedProgress, facts.present},
-	{"the template, the limits or the budgets have changed", facts.wasEdited, facts.editTime},
+	{"the template, the NodeClass, the limits or the budgets have changed", facts.wasEdited, facts.editTime},
 	{"a lasting cause is cured, which would otherwise be the next stall at once", facts.isCured, facts.present},
 }
 
@@ -107,7 +107,7 @@ func (f facts) present() time.Time      { return f.now }
 func (f facts) progressTime() time.Time { return timeOf(f.status.LastProgressTime) }
 
 func (f facts) editTime() time.Time {
-	return lo.Latest(f.Sync.EditTime, timeOf(f.Previous.Rollout.LastUpdateTime))
+	return lo.Latest(f.Sync.EditTime, timeOf(f.checkpoint.TemplateTime), timeOf(f.Previous.Rollout.LastUpdateTime))
 }
 
 func (f facts) isCured() bool {

@@ -22,15 +22,22 @@ const staleCache = 5 * time.Second
 type doubt struct{ reason, message string }
 
 func (r *Record) doubt() doubt {
-	if len(r.Outdated) > 0 {
+	if len(r.Outdated) > 0 || r.IsLooping() {
 		return doubt{}
 	}
 	awaiting := func(message string) doubt { return doubt{v1.ConditionReasonAwaitingKarpenter, message} }
 	stored := lo.FromPtr(r.Pool.Status.Condition(v1.ConditionTypeRolledOut))
 	switch class := lo.FromPtr(r.Pool.Status.Condition(karpv1.ConditionTypeNodeClassReady)); {
-	case class.Status == metav1.ConditionFalse && !r.Pool.Deleting:
-		return doubt{v1.ConditionReasonNodeClassNotReady, fmt.Sprintf("Karpenter cannot tell whether any node is outdated, since the NodeClass %s is not ready (%s: %s).",
-			words.Quote(r.Pool.Spec.Template.NodeClass), words.Plain(class.Reason), words.Plain(class.Message))}
+	case r.Pool.Deleting:
+		return doubt{}
+	case r.NodeClass != nil && r.NodeClass.NotReady != "":
+		return r.notReady(r.NodeClass.NotReady)
+	case class.Status == metav1.ConditionFalse:
+		return r.notReady(words.Plain(class.Reason) + ": " + words.Plain(class.Message))
+	case r.isEditPending(stored):
+		return awaiting("The NodeClass has been edited. Its provider must resolve the edit, and Karpenter then has a minute to mark the nodes that it outdates.")
+	case r.NodeClassGap == snapshot.GapFailing && r.status.NodeClassGeneration > 0 && stored.Status != metav1.ConditionTrue:
+		return awaiting("The NodeClass could not be read, and may outdate nodes that Karpenter has yet to mark.")
 	case len(r.Members) == 0:
 		return doubt{}
 	case r.Template == nil && !r.Sync.HasHadTime(r.now) && !r.Pool.ShowsRolledOut():
@@ -44,6 +51,20 @@ func (r *Record) doubt() doubt {
 	default:
 		return doubt{}
 	}
+}
+
+func (r *Record) notReady(why string) doubt {
+	return doubt{v1.ConditionReasonNodeClassNotReady, fmt.Sprintf("Karpenter cannot tell whether any node is outdated, since the NodeClass %s is not ready (%s).",
+		words.Quote(r.Pool.Spec.Template.NodeClass), why)}
+}
+
+// isEditPending reports whether the NodeClass has an edit that can still drift nodes. Creating it is no edit.
+func (r *Record) isEditPending(stored metav1.Condition) bool {
+	class := r.NodeClass
+	if class == nil || class.Generation <= 1 || stored.Status == metav1.ConditionTrue && r.Previous.Rollout.NodeClassGeneration == class.Generation {
+		return false
+	}
+	return class.ResolvedTime.IsZero() || r.isRecent(class.EditTime())
 }
 
 func (r *Record) isRecent(at time.Time) bool { return r.now.Sub(at) < karpenter.MarkingTime }

@@ -62,7 +62,7 @@ func (r Result) Estimated() *v1.RolloutStatus {
 	}
 	status := *r.Status
 	if lastDrain := r.forecast.lastDrain(&status); !lastDrain.IsZero() {
-		status.EstimatedEndTime = timeOrNil(lo.Latest(r.forecast.now, lastDrain.Add(r.forecast.termination)))
+		status.EstimatedEndTime = snapshot.Stamp(lo.Latest(r.forecast.now, lastDrain.Add(r.forecast.termination)))
 	}
 	return &status
 }

@@ -3,6 +3,7 @@ package rollout
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
@@ -28,15 +29,16 @@ func (r *Record) events(result Result) (due []Event) {
 		stored, wasOpen = v1.RolloutState(c.Reason), c.Status == metav1.ConditionFalse
 	}
 	switch {
-	case !wasOpen && IsUnderWay(status.State):
+	case !wasOpen && status.Outdated > 0:
 		reasons := lo.Map(status.DriftReasons, func(r v1.DriftReason, _ int) string { return fmt.Sprintf("%d %s", r.Nodes, words.Plain(r.Reason)) })
 		message := fmt.Sprintf("%s %s outdated: %s.", words.Count(status.Outdated, "node"), words.Is(status.Outdated), words.List(reasons))
+		message = strings.Join(append([]string{message}, describeFirstChange(status)...), " ")
 		due = append(due, Event{Type: corev1.EventTypeNormal, Reason: v1.EventRolloutStarted, Message: message})
 	case wasOpen && !IsOpen(status) && result.narrator.doubt.reason == "":
 		due = append(due, Event{Type: corev1.EventTypeNormal, Reason: v1.EventRolloutCompleted, Message: cmp.Or(record(status), "No node is outdated any more.")})
 	}
 
-	isKnown := status.LastStallCause == previous.LastStallCause && !r.hasProgressed
+	isKnown := status.LastStallCause == previous.LastStallCause && (!r.hasProgressed || r.IsLooping())
 	isCauseLost := stored == v1.RolloutStalled && (previous.State != v1.RolloutStalled || previous.LastStallCause == "")
 	if status.State == v1.RolloutStalled && !isKnown && !isCauseLost {
 		message := "Stalled on " + status.LastStallCause + ". " + result.narrator.describe(status, result.Holds)

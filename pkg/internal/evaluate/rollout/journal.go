@@ -7,6 +7,7 @@ import (
 
 	"github.com/samber/lo"
 
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -29,6 +30,7 @@ type Journal struct {
 	// perNode is how long each used budget, and terminations how long its instance then took to end.
 	perNode, terminations []time.Duration
 	failed                []snapshot.Departure
+	chain                 *v1.DriftChain
 }
 
 func (j Journal) advance(r *Record) Journal {

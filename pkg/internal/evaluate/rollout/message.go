@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/samber/lo"
@@ -54,13 +55,14 @@ type narrator struct {
 	doubt    doubt
 	previous *v1.RolloutStatus
 	unread   []snapshot.Unread
+	gap      snapshot.NodeClassGap
 	// knowsLess says that this process has yet to read what the stored message may tell.
 	knowsLess bool
 }
 
 func (r *Record) narrator(doubt doubt) narrator {
 	return narrator{
-		pool: r.Pool, drift: r.Drift, doubt: doubt, previous: r.Previous.Rollout, unread: lo.FromPtr(r.Workloads).Unread,
+		pool: r.Pool, drift: r.Drift, doubt: doubt, gap: r.NodeClassGap, previous: r.Previous.Rollout, unread: lo.FromPtr(r.Workloads).Unread,
 		knowsLess: r.isPending && r.Previous.ObservedGeneration == r.Pool.Generation,
 	}
 }
@@ -77,17 +79,27 @@ func (n narrator) condition(status *v1.RolloutStatus, listed []v1.Hold) metav1.C
 		return c
 	case isComplete && isUnchanged && status.EndTime == nil:
 		// The stored message may be all that is left of the last rollout's record.
-		c.Status, c.Message = metav1.ConditionTrue, strings.TrimSuffix(stored.Message, stuckSentence)
+		c.Status, c.Message = metav1.ConditionTrue, gapSentence.ReplaceAllString(strings.TrimSuffix(stored.Message, stuckSentence), "")
 	case isComplete:
 		c.Status, c.Message = metav1.ConditionTrue, strings.TrimSpace("No node is outdated. "+record(status))
 	default:
 		c.Message = n.describe(status, listed)
+	}
+	if n.gap != "" && c.Status == metav1.ConditionTrue {
+		c.Message += " " + DescribeGap(n.gap)
 	}
 	if status.Stuck > 0 {
 		c.Message += stuckSentence
 	}
 	return c
 }
+
+// DescribeGap says what cannot be promised without the NodeClass.
+func DescribeGap(gap snapshot.NodeClassGap) string {
+	return "The NodeClass " + string(gap) + ", so an edit of it shows only once Karpenter marks a node."
+}
+
+var gapSentence = regexp.MustCompile(" " + DescribeGap(`[a-z ]+`))
 
 // describe says how far a rollout has come, what holds it and until when.
 func (n narrator) describe(status *v1.RolloutStatus, listed []v1.Hold) string {
@@ -106,6 +118,7 @@ func (n narrator) describe(status *v1.RolloutStatus, listed []v1.Hold) string {
 	case status.ProgressDeadlineTime != nil && status.State == v1.RolloutProgressing:
 		sentences = append(sentences, "The progress deadline is "+words.Stamp(status.ProgressDeadlineTime.Time)+".")
 	}
+	sentences = append(sentences, describeFirstChange(status)...)
 	if len(n.unread) > 0 {
 		sentences = append(sentences, describeUnread(n.unread))
 	}

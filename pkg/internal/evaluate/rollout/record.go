@@ -44,28 +44,49 @@ func Recall(in Input, journal Journal, now time.Time) *Record {
 	previous := in.Previous.Rollout
 	// Stored times have no fractions.
 	r := &Record{Input: in, now: now.UTC().Truncate(time.Second), status: *previous, wasOpen: IsOpen(previous), isPending: in.Workloads == nil}
-	if r.isOpen = r.wasOpen || len(in.Outdated) > 0; !r.isOpen {
+	// Between two nodes of a loop, the rollout can have ended.
+	chain := lo.LatestBy([]*v1.DriftChain{previous.DriftChain, journal.chain}, func(c *v1.DriftChain) time.Time { return lo.FromPtr(c).MarkTime.Time })
+	chain = drift.ExtendChain(chain, in.Snapshot, in.Outdated, r.now)
+	r.status.DriftChain, r.status.NodeClassGeneration, r.Journal.chain = chain, r.nodeClassGeneration(), chain
+	if r.isOpen = r.wasOpen || len(in.Outdated) > 0 || r.IsLooping(); !r.isOpen {
 		return r
 	}
 	if r.wasOpen {
 		r.checkpoint = lo.FromPtr(previous.Checkpoint)
 	}
 	r.Journal = journal.advance(r)
+	r.Journal.chain = chain
 	if !r.wasOpen {
-		r.status = v1.RolloutStatus{StartTime: timeOrNil(r.Journal.startTime), SecondsPerNode: previous.SecondsPerNode}
+		r.status = v1.RolloutStatus{
+			StartTime: snapshot.Stamp(r.Journal.startTime), SecondsPerNode: previous.SecondsPerNode,
+			DriftChain: chain, NodeClassGeneration: r.status.NodeClassGeneration,
+		}
 	}
 	r.countProgress()
 	r.compareSpec()
+	r.compareNodeClass()
 	r.countOlderNodeClaims()
 	r.countFailures()
+	r.status.Changes = r.listChanges()
 	return r
+}
+
+// IsLooping reports whether every new node drifts again.
+func (r *Record) IsLooping() bool { return drift.IsLoop(r.status.DriftChain) && !r.Pool.Deleting }
+
+// nodeClassGeneration stays as it is stored while the NodeClass fails to be read.
+func (r *Record) nodeClassGeneration() int64 {
+	if r.NodeClass == nil && r.NodeClassGap == snapshot.GapFailing {
+		return r.Previous.Rollout.NodeClassGeneration
+	}
+	return lo.FromPtr(r.NodeClass).Generation
 }
 
 // HoldsInput is what the search for holds needs.
 func (r *Record) HoldsInput() holds.Input {
 	in := holds.Input{
 		Snapshot: r.Snapshot, Outdated: r.Outdated, Drift: r.Drift.ReasonStatus, Sync: r.Sync, Deadline: r.Deadline,
-		TemplateTime: timeOf(r.checkpoint.TemplateTime), Failures: r.checkpoint.Failures,
+		TemplateTime: timeOf(r.checkpoint.TemplateTime), Failures: r.checkpoint.Failures, Chain: r.status.DriftChain,
 		Stored: r.Previous.Holds, StoredStuck: r.Previous.Rollout.Stuck,
 	}
 	if r.isOpen {
@@ -93,7 +114,7 @@ func (r *Record) countProgress() {
 			perNode = appendSpan(perNode, claim.CauseTime, claim.TerminationStepTime)
 		}
 	}
-	if latest := timeOrNil(lastProgress); latest != nil && latest.After(timeOf(status.LastProgressTime)) {
+	if latest := snapshot.Stamp(lastProgress); latest != nil && latest.After(timeOf(status.LastProgressTime)) {
 		status.LastProgressTime, status.LastStallCause, r.hasProgressed = latest, "", true
 	}
 	if len(perNode) > 0 {
@@ -116,10 +137,29 @@ func (r *Record) compareSpec() {
 	}
 	templateHash, budgetsHash := hash(spec.Template.Raw, lo.Must(json.Marshal(spec.Limits))), hash(lo.Must(json.Marshal(spec.Disruption.Budgets)))
 	if c.TemplateHash != templateHash {
-		c.TemplateTime, r.isTemplateEdited = timeOrNil(r.Sync.EditTime), isNewGeneration
+		c.TemplateTime, r.isTemplateEdited = snapshot.Stamp(r.Sync.EditTime), isNewGeneration
 	}
 	r.isEdited = r.isTemplateEdited || isNewGeneration && c.BudgetsHash != budgetsHash
 	c.TemplateHash, c.BudgetsHash = templateHash, budgetsHash
+}
+
+// compareNodeClass takes a new image for an edit too, since it can be the cure of one that does not boot.
+func (r *Record) compareNodeClass() {
+	c, class := &r.checkpoint, r.NodeClass
+	if class == nil {
+		return
+	}
+	images := lo.Map(class.Images, func(image snapshot.Image, _ int) string { return image.ID })
+	digest := hash(fmt.Append(nil, class.UID, class.Generation, images, class.KubernetesVersion))
+	switch c.NodeClassHash {
+	case digest:
+	case "":
+		c.TemplateTime = snapshot.Stamp(lo.Earliest(r.now, lo.Latest(timeOf(c.TemplateTime), class.ChangeTime())))
+	default:
+		c.TemplateTime = snapshot.Stamp(lo.Earliest(r.now, lo.Latest(timeOf(c.TemplateTime), class.EditTime(), class.StatusTime)))
+		r.isEdited, r.isTemplateEdited = true, true
+	}
+	c.NodeClassHash = digest
 }
 
 func hash(parts ...[]byte) string { return fmt.Sprintf("%.8x", sha256.Sum256(slices.Concat(parts...))) }
@@ -131,13 +171,13 @@ func (r *Record) countOlderNodeClaims() {
 		return d.Reason != drift.ReasonHash && d.Reason != drift.ReasonRequirements
 	}
 	if gone, isKnown := r.gone(); isKnown && previous.Outdated-gone > r.status.Outdated && slices.ContainsFunc(previous.DriftReasons, isOfProvider) {
-		c.UnmarkedTime = timeOrNil(r.now)
+		c.UnmarkedTime = snapshot.Stamp(r.now)
 	}
 	var newest time.Time
 	for _, outdated := range r.Outdated {
 		newest = lo.Latest(newest, outdated.Claim.Created)
 	}
-	c.NewestOutdatedTime, c.OlderNodeClaims = timeOrNil(newest), r.createdBy(newest)
+	c.NewestOutdatedTime, c.OlderNodeClaims = snapshot.Stamp(newest), r.createdBy(newest)
 }
 
 // gone counts the NodeClaims that have gone since the pool was written, of those as old as the ones that were outdated.
@@ -173,7 +213,7 @@ func (r *Record) hasFailed(member snapshot.Member) bool {
 }
 
 func (r *Record) isOutdated(member snapshot.Member) bool {
-	return member.Claim.Drifted || r.Template.Reason(member.Claim) != ""
+	return member.Claim.Drifted || r.Template.Reason(member.Claim) != "" || drift.NodeClassReason(r.NodeClass, member) != ""
 }
 
 func driftReasons(outdated []drift.Outdated) []v1.DriftReason {

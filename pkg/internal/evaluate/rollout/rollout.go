@@ -76,15 +76,19 @@ func (r *Record) decide(status *v1.RolloutStatus, held holds.Result, doubt doubt
 	status.Checkpoint, status.ProgressDeadlineTime, status.EstimatedEndTime, status.EndTime = &checkpoint, nil, nil, nil
 	f.deadline = f.runDeadline()
 	status.State = f.state()
-	checkpoint.DeadlineStartTime, checkpoint.PauseTime = timeOrNil(f.deadline.start), timeOrNil(f.deadline.pausedSince)
+	checkpoint.DeadlineStartTime, checkpoint.PauseTime = snapshot.Stamp(f.deadline.start), snapshot.Stamp(f.deadline.pausedSince)
 	if r.Deadline > 0 && f.deadline.pausedSince.IsZero() {
-		status.ProgressDeadlineTime = timeOrNil(f.deadline.start.Add(r.Deadline))
+		status.ProgressDeadlineTime = snapshot.Stamp(f.deadline.start.Add(r.Deadline))
 	}
 	switch {
 	case status.State == v1.RolloutStalled:
 		status.LastStallCause = f.cause()
 	case status.State == v1.RolloutComplete && doubt.reason == "":
-		status.Checkpoint, status.LastStallCause, status.EndTime = nil, "", timeOrNil(cmp.Or(r.lastDeparture, r.now))
+		if r.Previous.Rollout.State == v1.RolloutComplete {
+			// Only a doubt has kept it open.
+			r.lastDeparture = r.Journal.lastDeparture
+		}
+		status.Checkpoint, status.LastStallCause, status.EndTime = nil, "", snapshot.Stamp(cmp.Or(r.lastDeparture, r.now))
 	}
 }
 
@@ -99,7 +103,7 @@ func (r *Record) addTotals(status *v1.RolloutStatus) {
 			status.SecondsAtLimit += elapsed
 		}
 	}
-	status.LastUpdateTime = timeOrNil(r.now)
+	status.LastUpdateTime = snapshot.Stamp(r.now)
 }
 
 // WithTotalsOf gives a status the figures of another that change with the time alone.
@@ -124,13 +128,6 @@ func IsUnderWay(state v1.RolloutState) bool {
 // IsOpen reports whether a rollout has begun and not ended. It stays open while it is not known whether any node is outdated.
 func IsOpen(status *v1.RolloutStatus) bool {
 	return IsUnderWay(status.State) || status.Checkpoint != nil
-}
-
-func timeOrNil(t time.Time) *metav1.Time {
-	if t.IsZero() {
-		return nil
-	}
-	return &metav1.Time{Time: t.UTC().Truncate(time.Second)}
 }
 
 func timeOf(t *metav1.Time) time.Time { return lo.FromPtr(t).Time }

@@ -26,6 +26,7 @@ var states = []struct {
 	{"the last outdated node is gone, or the edit was undone", facts.isDone, v1.RolloutComplete},
 	{"the pool is being deleted, and its nodes with it", facts.isDeleting, v1.RolloutProgressing},
 	{"a freeze covers drift, and no node is on its way out", facts.isFrozen, v1.RolloutWaiting},
+	{"every new node drifts again, so that nodes move for ever", facts.IsLooping, v1.RolloutStalled},
 	{"nothing has moved for the length of the progress deadline", facts.isOverdue, v1.RolloutStalled},
 	{"a PodDisruptionBudget has forbidden every eviction for a minute", facts.isLongHeld, v1.RolloutStalled},
 	{"a stalled pool is edited, or one cause gives way to another", facts.isStillHeld, v1.RolloutStalled},
@@ -41,7 +42,7 @@ func (f facts) state() v1.RolloutState {
 	return v1.RolloutProgressing
 }
 
-func (f facts) isDone() bool { return len(f.Outdated) == 0 }
+func (f facts) isDone() bool { return len(f.Outdated) == 0 && !f.IsLooping() }
 
 func (f facts) isDeleting() bool { return f.Pool.Deleting }
 
@@ -75,13 +76,15 @@ func (f facts) cause() string {
 	long, isLong := lo.Find(f.held.Listed, func(g holds.Group) bool { return !g.IsUnread() && f.now.Sub(g.Since) >= f.Deadline/2 })
 	previous := f.Previous.Rollout.LastStallCause
 	switch {
+	case f.IsLooping():
+		return string(v1.HoldDriftLoop)
 	case f.wasStalled() && f.isPending:
 		return previous
 	case f.held.BudgetFault != "" && first.Kind != v1.HoldKarpenterInactive:
 		return string(f.held.BudgetFault)
 	case first.Lasting:
 		return string(first.Kind)
-	case f.wasStalled() && previous != "" && previous != string(v1.HoldUnknown):
+	case f.wasStalled() && previous != "" && previous != string(v1.HoldUnknown) && previous != string(v1.HoldDriftLoop):
 		return previous
 	case isLong:
 		return string(long.Kind)

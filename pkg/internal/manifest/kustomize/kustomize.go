@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/konfig"
@@ -41,7 +42,7 @@ func Render(dir string) (rendered manifest.File, sources []string, err error) {
 	// The default options allow only built-in plugins, no Helm, and no file outside its kustomization's directory.
 	objects, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(disk, root)
 	if err = cmp.Or(disk.refusal, err); err != nil {
-		return rendered, nil, err
+		return rendered, nil, disk.withoutSecrets(err)
 	}
 	rendered.Text, err = objects.AsYaml()
 	return rendered, disk.read, err
@@ -52,7 +53,8 @@ type localDisk struct {
 	filesys.FileSystem
 	read []string
 	// refusal is kept here because kustomize replaces some errors of reading with its own.
-	refusal error
+	refusal      error
+	hasNodeClass bool
 }
 
 func (d *localDisk) ReadFile(path string) ([]byte, error) {
@@ -66,6 +68,20 @@ func (d *localDisk) ReadFile(path string) ([]byte, error) {
 		d.refusal = cmp.Or(d.refusal, fmt.Errorf("%s: %w", path, err))
 		return nil, d.refusal
 	}
-	d.read = append(d.read, path)
+	d.read, d.hasNodeClass = append(d.read, path), d.hasNodeClass || nodeClassKind.Match(file.Text)
 	return file.Text, nil
+}
+
+var (
+	nodeClassKind = regexp.MustCompile(`(?m)^[\s{-]*"?kind"?: *["']?\w*NodeClass\b`)
+	// quotedContent is where kustomize's errors go on with a whole object, a patch or a value.
+	quotedContent = regexp.MustCompile(`(?s)(\n|\\n|[{"` + "`" + `]|map\[|patch: |value: |anchor ').*`)
+)
+
+// withoutSecrets cuts an error short that could repeat the spec of a NodeClass.
+func (d *localDisk) withoutSecrets(err error) error {
+	if short := quotedContent.ReplaceAllString(err.Error(), "[...]"); d.hasNodeClass && d.refusal == nil && short != err.Error() {
+		return errors.New(short + " (`kubectl kustomize` prints the rest, which can hold a NodeClass's secrets)")
+	}
+	return err
 }

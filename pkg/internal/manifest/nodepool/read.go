@@ -21,8 +21,9 @@ const (
 // Contents is what some files hold.
 type Contents struct {
 	// Pools leaves out those that were refused.
-	Pools  []*snapshot.Pool
-	Errors []snapshot.Problem
+	Pools       []*snapshot.Pool
+	NodeClasses []snapshot.NodeClassFile
+	Errors      []snapshot.Problem
 	// Skipped are the places that hold a pool, or a part of one, in a form that cannot be checked.
 	Skipped []snapshot.Problem
 	// Incomplete tells that a pool of a file which the user named is among the skipped.
@@ -31,6 +32,7 @@ type Contents struct {
 
 func (c *Contents) add(other Contents) {
 	c.Pools = append(c.Pools, other.Pools...)
+	c.NodeClasses = append(c.NodeClasses, other.NodeClasses...)
 	c.Errors = append(c.Errors, other.Errors...)
 	c.Skipped = append(c.Skipped, other.Skipped...)
 	c.Incomplete = c.Incomplete || other.Incomplete
@@ -60,6 +62,7 @@ func (r *reader) document(root *yaml.Node) {
 	seen := map[*yaml.Node]bool{}
 	for _, object := range manifest.Objects(root) {
 		r.current = current{label: strings.TrimSuffix(kind+" "+quote(manifest.Text(object, "metadata", "name")), ` ""`)}
+		r.nodeClass(object)
 		if r.isNodePool(object) {
 			if pool := r.nodePool(object); !r.isLost {
 				r.Pools = append(r.Pools, pool)

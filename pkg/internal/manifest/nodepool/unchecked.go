@@ -27,7 +27,7 @@ func uncommented(pattern string) *regexp.Regexp {
 // mayConcernPools spares most files of a tree the parser.
 func mayConcernPools(text []byte) bool {
 	text = bytes.ToLower(text)
-	return slices.ContainsFunc([]string{"nodepool", "karpenter", "disruption", "budgets", "expireafter", "terminationgraceperiod"},
+	return slices.ContainsFunc([]string{"nodepool", "nodeclass", "karpenter", "disruption", "budgets", "expireafter", "terminationgraceperiod"},
 		func(word string) bool { return bytes.Contains(text, []byte(word)) })
 }
 
@@ -61,6 +61,7 @@ func (r *reader) skipSource() {
 // unparsed deals with a document that is neither YAML nor JSON.
 func (r *reader) unparsed(err *manifest.Error) {
 	r.current = current{label: err.Object}
+	r.unparsedNodeClass(err)
 	switch {
 	case r.file.Found && findPool(err.Text) < 0:
 	case err.Placeholder == "":

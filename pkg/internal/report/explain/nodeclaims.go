@@ -11,6 +11,7 @@ import (
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/drift"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -115,7 +116,10 @@ func (p *pool) drift() (reasons []Drift) {
 		return nil
 	}
 	for _, alike := range lo.PartitionBy(p.Assessment.Outdated, func(o drift.Outdated) string { return o.Reason }) {
-		d := Drift{Reason: alike[0].Reason, Message: whyDrifted(alike[0].Reason), Nodes: len(alike)}
+		d := Drift{Reason: alike[0].Reason, Message: lo.ValueOr(driftMessages, alike[0].Reason, "the cloud provider reports a change"), Nodes: len(alike)}
+		if key := p.Assessment.Template.UnmetKey(alike[0].Claim); d.Reason == drift.ReasonRequirements && key != "" {
+			d.Message += " (" + key + ")"
+		}
 		for _, outdated := range alike {
 			if d.Since = budget.Earliest(d.Since, outdated.Claim.DriftTime); !outdated.Claim.Drifted {
 				d.Unmarked++
@@ -127,15 +131,16 @@ func (p *pool) drift() (reasons []Drift) {
 	return reasons
 }
 
-func whyDrifted(reason string) string {
-	switch reason {
-	case drift.ReasonHash:
-		return "the pool's template was edited"
-	case drift.ReasonRequirements:
-		return "the pool's requirements no longer fit the labels"
-	case "InstanceTypeNotFound":
-		return "the instance type is no longer offered"
-	default:
-		return "the cloud provider reports a change, such as a new image or an edited NodeClass"
-	}
+var driftMessages = map[string]string{
+	drift.ReasonHash:           "the pool's template was edited",
+	drift.ReasonRequirements:   "the pool's requirements no longer fit the labels",
+	karpenter.DriftNodeClass:   "the NodeClass was edited",
+	karpenter.DriftAMI:         "the NodeClass has another image",
+	karpenter.DriftImage:       "the NodeClass has another image",
+	karpenter.DriftVersion:     "the cluster has another version of Kubernetes",
+	"InstanceTypeNotFound":     "the instance type is no longer offered",
+	"SecurityGroupDrift":       "the instances' security groups are not those that the NodeClass selects",
+	"SubnetDrift":              "the NodeClass no longer selects the instances' subnets",
+	"CapacityReservationDrift": "the NodeClass no longer selects the instances' capacity reservations",
+	"PlacementGroupDrift":      "the NodeClass selects another placement group",
 }

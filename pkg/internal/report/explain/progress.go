@@ -29,6 +29,8 @@ func (p *pool) budgetCause(reason v1.Reason) (message, fix string) {
 		return message, "Repair or delete the NotReady nodes, or raise " + field + "."
 	case v.State == v1.StateBudgetExhausted && p.hasOverdueDisruption():
 		return message, "Find out why the nodes that use it up do not go."
+	case v.State == v1.StateBudgetExhausted && lo.FromPtr(p.Rollout).DriftChain != nil:
+		return message, "A new node has drifted with nothing changed. See whether the next does too, which would be a loop."
 	case v.State == v1.StateBudgetExhausted && p.awaitsReplacement():
 		return message, "See to the replacements first. A larger budget does not help."
 	case v.State == v1.StateBudgetExhausted:

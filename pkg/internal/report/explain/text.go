@@ -83,6 +83,7 @@ func (p printer) pool() {
 		p.verdict(p.Name)
 		p.holds()
 		p.events(p.Events)
+		p.changes()
 		p.drift()
 		p.rollout()
 		p.consolidation()

@@ -2,11 +2,14 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/rollout"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
@@ -25,6 +28,25 @@ func (p printer) drift() {
 		}
 		return Entry{Kind: d.Reason, Message: text}
 	}))
+}
+
+func (p printer) changes() {
+	r := p.Disruption.Rollout
+	if len(r.Changes) == 0 {
+		return
+	}
+	p.heading(lo.Ternary(r.State == v1.RolloutComplete, "What changed in the last rollout", "What changed"))
+	for _, change := range r.Changes {
+		text := rollout.DescribeChange(change)
+		if change.Time != nil {
+			text += " That was " + words.Relative(change.Time.Time, p.now) + "."
+		}
+		p.page.Prose("    - ", text)
+	}
+	isOfPool := func(c v1.Change) bool { return c.Object == "NodePool/"+p.Name }
+	if !slices.ContainsFunc(r.Changes, isOfPool) && len(r.Changes) < snapshot.MaxChanges {
+		p.page.Prose("    - ", "The pool's template was not edited.")
+	}
 }
 
 // rollout says where the time of the present or the last rollout went, which only the controller can know.

@@ -11,11 +11,12 @@ import (
 )
 
 var consequences = map[snapshot.Source]string{
-	snapshot.SourceNodes:  "nodes could not be counted, so who uses the budgets and what holds nodes is unknown",
-	snapshot.SourcePDBs:   "PodDisruptionBudgets could not be read, so one may hold nodes unseen",
-	snapshot.SourcePods:   "pods could not be read, so a PodDisruptionBudget or do-not-disrupt may hold nodes unseen",
-	snapshot.SourceEvents: "Karpenter's events could not be read, so limits or pods that fit nowhere may hold nodes unseen",
-	snapshot.SourceLease:  "the controller's Lease could not be read, so whether it runs is unknown",
+	snapshot.SourceNodes:       "nodes could not be counted, so who uses the budgets and what holds nodes is unknown",
+	snapshot.SourcePDBs:        "PodDisruptionBudgets could not be read, so one may hold nodes unseen",
+	snapshot.SourcePods:        "pods could not be read, so a PodDisruptionBudget or do-not-disrupt may hold nodes unseen",
+	snapshot.SourceEvents:      "Karpenter's events could not be read, so limits or pods that fit nowhere may hold nodes unseen",
+	snapshot.SourceNodeClasses: "NodeClasses could not be read, so only Karpenter's marks tell what a change of one does",
+	snapshot.SourceLease:       "the controller's Lease could not be read, so whether it runs is unknown",
 }
 
 // PrintGaps says what a report lacks. The namespace is the only one whose pods were read, or empty.

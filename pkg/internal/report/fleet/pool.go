@@ -56,7 +56,7 @@ func (v View) newPool(sized sizing.Sized, own *evaluate.Assessment) Pool {
 	if sized.Pool.Origin != "" || sized.Basis == sizing.BasisGiven {
 		return pool
 	}
-	if pool.Doubt = v.doubt(sized.Pool, pool.Assessment); pool.Doubt == "" {
+	if pool.Doubt = v.doubt(sized.Snapshot, pool.Assessment); pool.Doubt == "" {
 		seesAll := pool.Assessment != nil && (!own.NeedsWorkloads || v.SeesAllPods() && v.Workloads.HasAll(snapshot.SourceEvents))
 		pool.takeStoredVerdict(seesAll)
 	}

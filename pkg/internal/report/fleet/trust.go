@@ -41,16 +41,20 @@ func (d Doubt) Clause() string { return doubtClauses[d] }
 const lateness = time.Minute
 
 // doubt holds a pool's RolledOut against the plugin's own look, which is nil if the nodes could not be read.
-func (v View) doubt(pool *snapshot.Pool, own *evaluate.Assessment) Doubt {
+func (v View) doubt(s snapshot.Snapshot, own *evaluate.Assessment) Doubt {
+	pool, covered := s.Pool, lo.FromPtr(lo.FromPtr(CurrentStatus(s.Pool)).Rollout).NodeClassGeneration
 	stored := pool.Status.Condition(v1.ConditionTypeRolledOut)
 	_, isExpired := v.ExpiredLease()
 	switch {
 	case stored == nil:
 		return DoubtNoCondition
-	case stored.ObservedGeneration != pool.Generation:
+	case stored.ObservedGeneration != pool.Generation, s.NodeClass != nil && covered != 0 && covered < s.NodeClass.Generation:
 		return DoubtOldGeneration
 	case isExpired:
 		return DoubtLeaseExpired
+	case own != nil && s.NodeClass == nil && covered != 0 && stored.Status == metav1.ConditionFalse && v.hasLiveLease() && !v.isPastDeadline(CurrentStatus(pool)) && len(own.Outdated) == 0:
+		// The controller reads the NodeClass, which shows outdated nodes before they are marked.
+		return ""
 	case own != nil && v.contradicts(own, stored):
 		return DoubtContradicted
 	case v.isPastDeadline(CurrentStatus(pool)):
@@ -66,7 +70,7 @@ func (v View) contradicts(own *evaluate.Assessment, stored *metav1.Condition) bo
 	if stored.Status == metav1.ConditionUnknown && own.RolledOut().Status == metav1.ConditionTrue && !v.hasLiveLease() {
 		return v.At.Sub(stored.LastTransitionTime.Time) > karpenter.MarkingTime+lateness
 	}
-	return (len(own.Outdated) > 0) != (stored.Status == metav1.ConditionFalse)
+	return (own.RolledOut().Status == metav1.ConditionFalse) != (stored.Status == metav1.ConditionFalse)
 }
 
 func (v View) isPastDeadline(stored *v1.DisruptionStatus) bool {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
@@ -15,28 +14,29 @@ import (
 
 // Change is a field that the manifest changes. A missing value stands for "not set".
 type Change struct {
+	// Object is the NodeClass, and absent for the pool itself.
+	Object string          `json:"object,omitempty"`
 	Field  string          `json:"field"`
 	Before json.RawMessage `json:"before,omitempty"`
 	After  json.RawMessage `json:"after,omitempty"`
 	// Outdates is how many up-to-date nodes this change alone would outdate.
 	Outdates int `json:"outdates"`
+	// Hidden says that the values are left out, since a NodeClass can hold secrets.
+	Hidden bool `json:"hidden,omitempty"`
+
+	isUncertain bool
 }
 
 // templateChanges compares two templates, and asks of each difference how many nodes it would outdate alone.
 func templateChanges(live, proposed json.RawMessage, outdatedBy func(template json.RawMessage) int) []Change {
-	before, after := split(live), split(proposed)
-	names := lo.Union(lo.Keys(before), lo.Keys(after))
-	slices.SortFunc(names, func(a, b field) int { return strings.Compare(a.String(), b.String()) })
+	before, after := snapshot.SplitTemplate(live), snapshot.SplitTemplate(proposed)
 	found := []Change{}
-	for _, name := range names {
-		if bytes.Equal(before[name], after[name]) {
-			continue
-		}
+	for _, name := range before.Differences(after) {
 		alone := maps.Clone(before)
 		if alone[name] = after[name]; after[name] == nil {
 			delete(alone, name)
 		}
-		found = append(found, Change{Field: name.String(), Before: before[name], After: after[name], Outdates: outdatedBy(alone.join())})
+		found = append(found, Change{Field: name.String(), Before: before[name], After: after[name], Outdates: outdatedBy(alone.Join())})
 	}
 	return found
 }
@@ -71,3 +71,5 @@ func unlessNull(value json.RawMessage) json.RawMessage {
 	}
 	return value
 }
+
+func encode[T any](value T) json.RawMessage { return lo.Must(json.Marshal(value)) }

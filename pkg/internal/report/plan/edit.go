@@ -18,21 +18,29 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-func (p Proposal) planEdit(live fleet.Pool, manifest *snapshot.Pool, view fleet.View) Plan {
+func (p Proposal) planEdit(live fleet.Pool, manifest *snapshot.Pool, class *nodeClassEdit, view fleet.View) Plan {
 	before := marksOf(live.Assessment.Outdated)
 	after, isExact := marksUnder(live, manifest.Spec.Template.Raw)
 	changes := templateChanges(live.Pool.Spec.Template.Raw, manifest.Spec.Template.Raw, func(template json.RawMessage) int {
 		alone, _ := marksUnder(live, template)
 		return countNew(alone, before)
 	})
+	isExact = isExact || len(changes) == 0
+	var doubts []string
+	if class != nil {
+		var ofClass []Change
+		ofClass, doubts = class.applyTo(after, live)
+		changes = append(changes, ofClass...)
+	}
 	plan := Plan{
 		Nodes:    lo.CountBy(live.Members, func(m snapshot.Member) bool { return m.Claim.Pool == manifest.Name }),
 		Outdated: len(after), NewlyOutdated: countNew(after, before), NoLongerOutdated: countNew(before, after),
-		Exact: isExact || len(changes) == 0, Changes: append(changes, settingChanges(live.Pool.Spec, manifest.Spec)...),
+		Exact: isExact && len(doubts) == 0, mayReplace: len(doubts) > 0, Changes: append(changes, settingChanges(live.Pool.Spec, manifest.Spec)...),
 		Before: new(budgetsOf(live.Sized, view.At)),
 	}
 	edited := live.Snapshot
 	edited.Pool, edited.Members = asEdited(live.Pool, manifest, plan.Changes, view.At), after.ApplyTo(live.Members, view.At)
+	edited.NodeClass = nil
 	view.Pools, view.Others = []sizing.Sized{p.Sizing.Count(edited)}, nil
 	plan.After = budgetsOf(view.Pools[0], view.At)
 	if len(after) > 0 {
@@ -40,7 +48,10 @@ func (p Proposal) planEdit(live fleet.Pool, manifest *snapshot.Pool, view fleet.
 		pace := cmp.Or(forecast.PaceOf(live.Pool, p.PerNode), forecast.Pace{AssumedPerNode.Seconds(), forecast.PaceAssumed})
 		plan.Rollout, plan.Evidence = newRollout(pool, pace, view.At), explain.RolloutEvidence(pool, view)
 	}
-	plan.Warnings = plan.warnings(live.Pool, manifest)
+	plan.Warnings = plan.warnings(live.Pool, manifest, isExact)
+	for _, why := range doubts {
+		plan.Warnings = append(plan.Warnings, "The count is an upper bound, since "+why+".")
+	}
 	return plan
 }
 
@@ -51,9 +62,9 @@ func asEdited(live, manifest *snapshot.Pool, changes []Change, now time.Time) *s
 		// Karpenter's events from before this time say nothing of the edited pool.
 		edited.SpecTime = now
 	}
-	nodeClassRef := field{sectionSpec, "nodeClassRef"}.String()
-	if slices.ContainsFunc(changes, func(c Change) bool { return c.Field == nodeClassRef }) {
-		// The conditions are about the old NodeClass.
+	nodeClassRef := snapshot.TemplateField{Section: snapshot.SectionSpec, Key: "nodeClassRef"}.String()
+	if slices.ContainsFunc(changes, func(c Change) bool { return c.Field == nodeClassRef || c.Object != "" }) {
+		// The conditions are about the NodeClass as it was.
 		edited.Status.Conditions = nil
 	}
 	return edited
@@ -74,8 +85,8 @@ func newRollout(pool fleet.Pool, pace forecast.Pace, now time.Time) *Rollout {
 	return r
 }
 
-func (p Plan) warnings(live, manifest *snapshot.Pool) (warnings []string) {
-	if !p.Exact {
+func (p Plan) warnings(live, manifest *snapshot.Pool, isTemplateExact bool) (warnings []string) {
+	if !isTemplateExact {
 		why := "the cluster's Karpenter may hash this template differently than the plugin does"
 		if err := parseTemplate(manifest.Spec.Template.Raw).Err; err != nil {
 			why = "the plugin cannot read all of spec.template (" + err.Error() + ")"

@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"bytes"
 	"encoding/json"
-	"maps"
 	"unique"
 
 	"github.com/samber/lo"
@@ -28,18 +26,18 @@ func countNew(m, others forecast.Marks) int {
 // may not be Karpenter's, the answer is not exact, and errs on the side of too many.
 func marksUnder(live fleet.Pool, raw json.RawMessage) (found forecast.Marks, isExact bool) {
 	if template := parseTemplate(raw); template.Err == nil && live.Assessment.Sync.TrustsTemplate {
-		return marksOf(drift.Find(live.Pool.Name, forecast.WithClaims(live.Members, clearTemplateMark), template)), true
+		return marksOf(drift.Find(live.Pool.Name, forecast.WithClaims(live.Members, clearTemplateMark), template, live.NodeClass)), true
 	}
-	requirements, hashed := split(raw).partition()
-	_, hashedBefore := split(live.Pool.Spec.Template.Raw).partition()
-	isRehashed := !maps.EqualFunc(hashed, hashedBefore, func(a, b json.RawMessage) bool { return bytes.Equal(a, b) })
+	requirements, hashed := snapshot.SplitTemplate(raw).Partition()
+	_, hashedBefore := snapshot.SplitTemplate(live.Pool.Spec.Template.Raw).Partition()
+	isRehashed := len(hashed.Differences(hashedBefore)) > 0
 	members := forecast.WithClaims(live.Members, func(claim *snapshot.NodeClaim) {
 		claim.Shape = unique.Make(snapshot.Shape{Labels: claim.Shape.Value().Labels})
 		if isRehashed && !claim.Drifted {
 			claim.Drifted, claim.DriftReason = true, drift.ReasonHash
 		}
 	})
-	return lo.Assign(marksOf(live.Assessment.Outdated), marksOf(drift.Find(live.Pool.Name, members, parseTemplate(requirements.join())))), false
+	return lo.Assign(marksOf(live.Assessment.Outdated), marksOf(drift.Find(live.Pool.Name, members, parseTemplate(requirements.Join()), nil))), false
 }
 
 func parseTemplate(raw json.RawMessage) *drift.Template {

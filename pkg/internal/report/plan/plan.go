@@ -2,9 +2,11 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -25,8 +27,10 @@ const AssumedPerNode = 10 * time.Minute
 
 // Proposal is a set of manifests, with different names, that CheckManifest has passed.
 type Proposal struct {
-	Manifests []*snapshot.Pool
-	Sizing    sizing.Options
+	// Manifests also has the live pools that only a NodeClass concerns.
+	Manifests   []*snapshot.Pool
+	NodeClasses []NodeClass
+	Sizing      sizing.Options
 	// PerNode is zero for each pool's measured pace.
 	PerNode time.Duration
 }
@@ -35,6 +39,8 @@ type Proposal struct {
 type Plans struct {
 	At    time.Time `json:"at"`
 	Items []Plan    `json:"items"`
+	// Warnings name the NodeClasses that no item tells of.
+	Warnings []string `json:"warnings,omitempty"`
 	// Unforeseen says what no plan can tell.
 	Unforeseen []string          `json:"unforeseen"`
 	Unread     []snapshot.Unread `json:"unread,omitempty"`
@@ -46,6 +52,8 @@ type Plans struct {
 type Plan struct {
 	Name   string `json:"name"`
 	Origin string `json:"origin"`
+	// NodeClass is the pool's, as in "EC2NodeClass/web", if the files have it and it was compared.
+	NodeClass string `json:"nodeClass,omitempty"`
 	// New says that the cluster has no such pool.
 	New bool `json:"new"`
 	// Nodes counts the pool's NodeClaims, and Outdated those that would be outdated with the manifest.
@@ -65,6 +73,8 @@ type Plan struct {
 	explain.Evidence
 	Warnings []string       `json:"warnings,omitempty"`
 	Findings []lint.Finding `json:"findings"`
+
+	mayReplace bool
 }
 
 // Budgets are those of one version of a pool.
@@ -102,20 +112,38 @@ func CheckManifest(manifest *snapshot.Pool) error {
 
 // Plan holds the manifests against a view of all the cluster's pools, whose nodes were counted.
 func (p Proposal) Plan(view fleet.View) *Plans {
-	plans := &Plans{At: view.At, Unread: view.Unread, Namespace: view.Namespace(), Unforeseen: []string{
-		"drift from a change to a NodeClass or from a new image, which only the cloud provider sees",
+	plans := &Plans{At: view.At, Items: []Plan{}, Unread: view.Unread, Namespace: view.Namespace(), Unforeseen: []string{
+		"drift from a NodeClass that is not in the files, or from what the cloud publishes or lacks, such as an image",
 		"whether the pods fit the new template, and whether new nodes launch",
 	}}
+	var edits map[snapshot.NodeClassRef]*nodeClassEdit
+	edits, plans.Warnings = compareNodeClasses(p.NodeClasses)
+	unused := maps.Clone(edits)
 	pools := lo.KeyBy(view.Assess(), func(pool fleet.Pool) string { return pool.Pool.Name })
 	for _, manifest := range p.Manifests {
 		sized := p.Sizing.Count(snapshot.Snapshot{Pool: manifest})
 		plan := Plan{New: true, Exact: true, Changes: []Change{}, After: budgetsOf(sized, view.At)}
+		class := edits[manifest.Spec.Template.NodeClassRef()]
+		if class == nil && manifest.File == nil {
+			continue
+		}
 		if live, exists := pools[manifest.Name]; exists {
-			plan = p.planEdit(live, manifest, view)
+			plan = p.planEdit(live, manifest, class, view)
 		}
 		plan.Name, plan.Origin = manifest.Name, manifest.Origin
-		plan.Findings = lint.Check([]sizing.Sized{sized}, view.At, view.At.Location()).Findings
+		if class != nil {
+			plan.NodeClass, plan.Origin = class.String(), cmp.Or(plan.Origin, class.Origin())
+			delete(unused, class.NodeClassRef)
+		}
+		if plan.Findings = []lint.Finding{}; manifest.File != nil {
+			plan.Findings = lint.Check([]sizing.Sized{sized}, view.At, view.At.Location()).Findings
+		}
 		plans.Items = append(plans.Items, plan)
+	}
+	for _, class := range p.NodeClasses {
+		if edit := unused[class.NodeClassRef]; edit != nil && edit.Location == class.Location {
+			plans.Warnings = append(plans.Warnings, fmt.Sprintf("%s: none of the selected pools uses %s.", class.Origin(), class.NodeClassRef))
+		}
 	}
 	return plans
 }

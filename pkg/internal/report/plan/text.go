@@ -36,6 +36,9 @@ func Print(page *terminal.Page, plans *Plans) {
 	for _, plan := range plans.Items {
 		printer{plan, page, plans.At}.pool()
 	}
+	for _, warning := range plans.Warnings {
+		page.Prose("Warning: ", warning)
+	}
 	fleet.PrintGaps(page, plans.Unread, plans.Namespace)
 	page.Prose("", "This plan is as of "+words.Moment(plans.At, plans.At.Location())+". It cannot foresee:")
 	for _, text := range plans.Unforeseen {
@@ -49,6 +52,9 @@ func (p printer) pool() {
 	if alarm := p.alarm(); alarm != "" {
 		p.page.Line(terminal.Red, "**WARNING: "+alarm+"**")
 		p.page.Blank()
+	}
+	if p.NodeClass != "" {
+		p.page.Line(terminal.Plain, "- Uses "+code(p.NodeClass))
 	}
 	p.changes()
 	p.budgets()
@@ -78,6 +84,8 @@ func (p printer) headline() string {
 		return "no node would be replaced"
 	case p.NewlyOutdated == 0:
 		return fmt.Sprintf("no more nodes would be replaced; %d of %d %s outdated already", already, p.Nodes, words.Is(already))
+	case p.mayReplace:
+		return fmt.Sprintf("this may replace up to %d of %s", p.Outdated, nodes)
 	case already > 0:
 		text += fmt.Sprintf("; %d %s outdated already", already, words.Is(already))
 	}
@@ -105,9 +113,12 @@ func (p printer) changes() {
 	for _, change := range lo.Slice(append(drifting, harmless...), 0, maxChanges) {
 		effect := "Outdates no additional nodes"
 		if change.Outdates > 0 {
-			effect = "Outdates " + words.Count(change.Outdates, "node")
+			effect = lo.Ternary(change.isUncertain, "May outdate ", "Outdates ") + words.Count(change.Outdates, "node")
 		}
-		p.page.Line(terminal.Plain, "- "+effect+": "+code(change.Field))
+		p.page.Line(terminal.Plain, "- "+effect+": "+code(strings.TrimSpace(change.Object+" "+change.Field)))
+		if change.Hidden {
+			continue
+		}
 		p.page.Line(terminal.Plain, "  - before: "+value(change.Before))
 		p.page.Line(terminal.Plain, "  - after: "+value(change.After))
 	}

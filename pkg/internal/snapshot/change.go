@@ -1,0 +1,50 @@
+package snapshot
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/samber/lo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	// MaxChanges bounds the changes of a rollout, and the edits that are kept of one object.
+	MaxChanges    = 10
+	maxValueRunes = 100
+)
+
+// Shorten bounds users' text that goes into the status.
+func Shorten(text string) string {
+	if short := lo.Substring(text, 0, maxValueRunes); len(text) > maxValueRunes && short != text {
+		return short + "..."
+	}
+	return text
+}
+
+// Managers are the managed fields of an object, but for those of its status.
+type Managers []metav1.ManagedFieldsEntry
+
+// Of returns the manager of a field that wrote last, and when. That write may have been to another of its fields.
+func (m Managers) Of(path ...string) (name string, at time.Time) {
+	for _, entry := range m {
+		fields := json.RawMessage(lo.FromPtr(entry.FieldsV1).Raw)
+		for _, key := range path {
+			var children object
+			_ = json.Unmarshal(fields, &children)
+			fields = children["f:"+key]
+		}
+		if written := lo.FromPtr(entry.Time).UTC(); fields != nil && !written.Before(at) {
+			name, at = Shorten(entry.Manager), written
+		}
+	}
+	return name, at
+}
+
+// Stamp gives a time as it is stored, or nil for the zero time.
+func Stamp(t time.Time) *metav1.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return &metav1.Time{Time: t.UTC().Truncate(time.Second)}
+}

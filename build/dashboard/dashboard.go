@@ -25,6 +25,7 @@ func newDashboard() *dashboard.DashboardBuilder {
 		WithPanel(holds()).
 		WithPanel(timePerNode()).
 		WithPanel(waiting()).
+		WithPanel(nodesGone()).WithPanel(lifetimes()).
 		WithRow(dashboard.NewRowBuilder("The controller")).
 		WithPanel(lastPass()).
 		WithPanel(crdExtension()).

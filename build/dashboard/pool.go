@@ -75,6 +75,18 @@ func timePerNode() *timeseries.PanelBuilder {
 		WithTarget(rangeQuery("p90", "{{cause}} 90th percentile", `histogram_quantile(0.9, `+buckets+`)`))
 }
 
+func nodesGone() *timeseries.PanelBuilder {
+	return nodeGraph("Nodes gone", "The nodes that went in the hour before, by cause. kubectl karpenter-budgets history lists them.").
+		Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal)).FillOpacity(40).NoValue("None").
+		WithTarget(rangeQuery("A", "{{cause}}", `sum by (cause) (increase(disruption_status_nodes_gone_total{`+pool+`}[1h]))`))
+}
+
+func lifetimes() *timeseries.PanelBuilder {
+	const buckets = `sum by (cause, le) (increase(disruption_status_node_lifetime_seconds_bucket{` + pool + `}[1h]))`
+	return graph("Lifetime of nodes", "The median age of the nodes that went in the hour before.").Unit(units.Seconds).
+		WithTarget(rangeQuery("A", "{{cause}}", `histogram_quantile(0.5, `+buckets+`)`))
+}
+
 func waiting() *bargauge.PanelBuilder {
 	return bargauge.NewPanelBuilder().Title("Where the waiting went").
 		Description("The state of the budgets while nodes waited. " +

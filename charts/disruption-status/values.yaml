@@ -18,6 +18,12 @@ readNodeClasses: true
 # Kinds besides those of AWS, Azure and EKS Auto Mode, each as RESOURCE.GROUP.
 extraNodeClasses: []
 
+history:
+  installCRD: true
+  # Unless they are set, records are kept for 168h, and 5000 at most. A retention of 0 stops the recording.
+  retention: ""
+  # limit: 5000
+
 interval: 10s
 # Empty leaves the controller's default of 30m. 0 turns the deadline off.
 progressDeadline: ""

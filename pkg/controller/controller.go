@@ -36,6 +36,7 @@ type Controller struct {
 func New(options ...Option) *Controller {
 	c := &Controller{options: status.Options{
 		Interval: DefaultInterval, ProgressDeadline: DefaultProgressDeadline, ExtendCRD: true, Clock: clock.RealClock{},
+		HistoryRetention: DefaultHistoryRetention, HistoryLimit: DefaultHistoryLimit,
 	}}
 	for _, option := range options {
 		option(c)
@@ -54,6 +55,9 @@ func (c *Controller) Register(_ context.Context, m manager.Manager) error {
 	}
 	if c.options.ProgressDeadline < 0 {
 		return fmt.Errorf("the progress deadline is %s, but must not be negative", c.options.ProgressDeadline)
+	}
+	if c.options.HistoryRetention < 0 || c.options.HistoryLimit < 1 {
+		return fmt.Errorf("the history has a retention of %s and a limit of %d, but these must be 0 or more, and 1 or more", c.options.HistoryRetention, c.options.HistoryLimit)
 	}
 	wakeUps := make(chan event.TypedGenericEvent[struct{}], 1)
 	reconciler, err := status.New(ownConfig(m.GetConfig()), c.options, func() {

@@ -14,6 +14,12 @@ const DefaultInterval = 10 * time.Second
 // DefaultProgressDeadline is the progress deadline unless WithProgressDeadline says otherwise.
 const DefaultProgressDeadline = evaluate.DefaultProgressDeadline
 
+// The defaults of WithHistory.
+const (
+	DefaultHistoryRetention = 7 * 24 * time.Hour
+	DefaultHistoryLimit     = 5000
+)
+
 const minInterval = time.Second
 
 // Option changes a default of New.
@@ -39,6 +45,12 @@ func WithBudgetedRepair(budgeted bool) Option {
 // is 30 minutes, and 0 means no deadline. A NodePool's annotation overrides it.
 func WithProgressDeadline(deadline time.Duration) Option {
 	return func(c *Controller) { c.options.ProgressDeadline = deadline }
+}
+
+// WithHistory sets for how long DisruptionRecords are kept, and how many at most. A retention of 0 stops the
+// recording, and deletes nothing.
+func WithHistory(retention time.Duration, limit int) Option {
+	return func(c *Controller) { c.options.HistoryRetention, c.options.HistoryLimit = retention, limit }
 }
 
 // WithClock sets the clock that schedules and deadlines are read against. The default is the machine's.

@@ -21,6 +21,8 @@ const (
 type controllerFlags struct {
 	interval         time.Duration
 	progressDeadline time.Duration
+	historyRetention time.Duration
+	historyLimit     int
 	extendCRD        bool
 	budgetedRepair   bool
 	leaderElect      bool
@@ -34,6 +36,9 @@ func (f *controllerFlags) bind(flags *pflag.FlagSet) {
 	flags.DurationVar(&f.interval, "interval", controller.DefaultInterval, "time between passes, 1s or more")
 	flags.DurationVar(&f.progressDeadline, "progress-deadline", controller.DefaultProgressDeadline,
 		"how long a rollout may go without replacing a node before it is Stalled, or 0 for no deadline")
+	flags.DurationVar(&f.historyRetention, "history-retention", controller.DefaultHistoryRetention,
+		"how long DisruptionRecords are kept, such as 72h, or 0 to record and delete nothing")
+	flags.IntVar(&f.historyLimit, "history-limit", controller.DefaultHistoryLimit, "how many DisruptionRecords are kept at most")
 	flags.BoolVar(&f.extendCRD, "extend-crd", true, "add status.disruption and the columns to the NodePool CRD")
 	flags.BoolVar(&f.budgetedRepair, "budgeted-repair", false,
 		"report Unhealthy too: Karpenter is 1.15 or later, with the NodeRepair gate and without --legacy-node-repair")
@@ -52,6 +57,12 @@ func (f *controllerFlags) complete() error {
 	}
 	if f.progressDeadline < 0 {
 		return fmt.Errorf("--progress-deadline is %s, but must not be negative", f.progressDeadline)
+	}
+	if f.historyRetention < 0 {
+		return fmt.Errorf("--history-retention is %s, but must not be negative", f.historyRetention)
+	}
+	if f.historyLimit < 1 {
+		return fmt.Errorf("--history-limit is %d, but must be 1 or more; --history-retention=0 stops the recording", f.historyLimit)
 	}
 	if f.leaderElect && f.leaseNamespace == "" {
 		namespace, err := os.ReadFile(podNamespaceFile)

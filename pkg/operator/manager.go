@@ -58,6 +58,7 @@ func runController(ctx context.Context, kubeconfig *kubeconfigFlag, flags contro
 	c := controller.New(
 		controller.WithInterval(flags.interval), controller.WithProgressDeadline(flags.progressDeadline),
 		controller.WithExtendCRD(flags.extendCRD), controller.WithBudgetedRepair(flags.budgetedRepair),
+		controller.WithHistory(flags.historyRetention, flags.historyLimit),
 	)
 	if err := errors.Join(c.Register(ctx, m), m.AddHealthzCheck("passes", c.Healthy), m.AddReadyzCheck("ping", healthz.Ping)); err != nil {
 		return fmt.Errorf("cannot start: %w", err)

@@ -52,10 +52,14 @@ a limit would stop is given no end.`,
 		if l.uncounted != nil {
 			return fmt.Errorf("nodes could not be counted, so give the size with --nodes: %w", l.uncounted)
 		}
-		if !slices.ContainsFunc(l.pools, func(pool sizing.Sized) bool { return forecast.PaceOf(pool.Pool, question.PerNode).PerNode() > 0 }) {
+		view := l.view()
+		addRecordsForPace(cmd.Context(), l, &view, question.PerNode)
+		hasPace := func(pool sizing.Sized) bool {
+			return forecast.PaceOf(pool.Pool, view.Past.OfPool(pool.Pool.Name), question.PerNode).PerNode() > 0
+		}
+		if !slices.ContainsFunc(l.pools, hasPace) {
 			return errors.New(`flag "per-node" not set, and no pace has been measured; the controller measures one in a pool's first rollout`)
 		}
-		view := l.view()
 		if l.hasNodes() {
 			if err := a.addWorkloads(cmd.Context(), l.config, &view, observe.WorkloadQuery{}); err != nil {
 				return err

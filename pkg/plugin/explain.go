@@ -49,7 +49,10 @@ things up.`,
 		var report *explain.Report
 		if subject == nil {
 			report = explain.New(view)
-		} else if report, err = a.explainSubject(*subject, l, view); err != nil {
+		} else {
+			report, err = a.explainSubject(cmd.Context(), *subject, l, view)
+		}
+		if err != nil {
 			return err
 		}
 		render(a.out, s.output, report, explain.Print)
@@ -71,5 +74,6 @@ func (a *app) viewToExplain(ctx context.Context, l loaded) (fleet.View, error) {
 	view.Unread = append(view.Unread, unreadNodeClasses(l.cluster, refs)...)
 	leases, err := observe.ListLeases(ctx, l.config)
 	view.Leases, view.Unread = leases, append(view.Unread, unread(snapshot.SourceLease, err)...)
-	return view, nil
+	err = a.addPastForChurn(ctx, l, &view)
+	return view, err
 }

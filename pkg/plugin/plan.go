@@ -68,6 +68,7 @@ would or may, and 2 on an error.`,
 		if err := s.addWorkloads(cmd.Context(), l.config, &view, observe.WorkloadQuery{SkipPods: !l.hasNodes()}); err != nil {
 			return err
 		}
+		addRecordsForPace(cmd.Context(), l, &view, proposal.PerNode)
 		plans := proposal.Plan(view)
 		render(a.out, s.output, plans, plan.Print)
 		if plans.ReplacesNodes() {

@@ -37,8 +37,12 @@ ends or its window opens, and what holds it.`,
 		if err != nil {
 			return err
 		}
+		if err := a.addPastForChurn(cmd.Context(), l, &view); err != nil {
+			return err
+		}
 		report := status.New(view)
 		render(a.out, s.output, report, status.Print)
+		fleet.PrintTurnover(a.log, report.Lines(), report.At)
 		fleet.PrintGaps(a.log, report.Unread, report.Namespace)
 		fleet.PrintOwnLooks(a.log, report.Lines())
 		if *check {

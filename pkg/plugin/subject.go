@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/explain"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/past"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
@@ -51,7 +53,7 @@ func (s *source) takeSubject(args []string) (*subject, error) {
 	return nil, nil
 }
 
-func (a *app) explainSubject(asked subject, l loaded, view fleet.View) (report *explain.Report, err error) {
+func (a *app) explainSubject(ctx context.Context, asked subject, l loaded, view fleet.View) (report *explain.Report, err error) {
 	if l.uncounted != nil {
 		return nil, l.uncounted
 	}
@@ -81,7 +83,14 @@ func (a *app) explainSubject(asked subject, l loaded, view fleet.View) (report *
 	if pod != nil {
 		return nil, fmt.Errorf("pod %q runs on node %q, which is in no NodePool, so Karpenter will not replace it", pod.Key(), node)
 	}
-	return nil, fmt.Errorf("found no Node or NodeClaim %q in any NodePool", node)
+	view.Past = past.Past{}
+	if err := a.addPast(ctx, l, &view, true); err != nil {
+		return nil, err
+	}
+	if gone, isKnown := view.Past.OfNode(node); isKnown {
+		return explain.NewForGone(view, gone), nil
+	}
+	return nil, fmt.Errorf("found no Node or NodeClaim %q in any NodePool, and nothing that tells of one that has gone", node)
 }
 
 func (a *app) findPod(view fleet.View, name string) (*snapshot.Pod, error) {

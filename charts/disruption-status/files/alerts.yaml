@@ -69,6 +69,15 @@ groups:
           summary: Drifted nodes have waited for an hour with budget available, and nothing has started.
           description: Run `kubectl karpenter-budgets explain {{ $labels.nodepool }}` to see what holds them.
 
+      - alert: NodePoolChurning
+        expr: max without (instance, pod, cause) (last_over_time(disruption_status_churning[3m]))
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: A NodePool replaces its nodes far more often than its size explains.
+          description: Run `kubectl karpenter-budgets explain {{ $labels.nodepool }}` for the figures, the cause and what to change.
+
       - alert: DisruptionStatusStale
         expr: time() - max without (instance, pod) (last_over_time(disruption_status_last_successful_pass_timestamp_seconds[3m])) > 600
         for: 5m

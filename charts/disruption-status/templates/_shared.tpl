@@ -89,3 +89,9 @@ securityContext:
 {{- define "disruption-status.progressDeadline" -}}
 {{- if not (kindIs "invalid" .Values.progressDeadline) }}{{ .Values.progressDeadline }}{{ end -}}
 {{- end }}
+
+{{/* The same for the retention of records. */}}
+{{- define "disruption-status.historyRetention" -}}
+{{- $retention := (default (dict) .Values.history).retention -}}
+{{- if not (kindIs "invalid" $retention) }}{{ $retention }}{{ end -}}
+{{- end }}

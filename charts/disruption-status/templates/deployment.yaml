@@ -34,6 +34,12 @@ spec:
             {{- with include "disruption-status.progressDeadline" . }}
             - --progress-deadline={{ . }}
             {{- end }}
+            {{- with include "disruption-status.historyRetention" . }}
+            - --history-retention={{ . }}
+            {{- end }}
+            {{- with (default (dict) .Values.history).limit }}
+            - --history-limit={{ int . }}
+            {{- end }}
             - --extend-crd={{ .Values.extendCRD }}
             - --budgeted-repair={{ .Values.budgetedRepair }}
             - --log-level={{ .Values.logLevel }}

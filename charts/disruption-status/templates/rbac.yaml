@@ -44,6 +44,9 @@ rules:
     verbs: [list, watch]
   {{- end }}
   {{- end }}
+  - apiGroups: [disruption-status.disruptionstatus.github.io]
+    resources: [disruptionrecords]
+    verbs: [list, watch, create, patch, delete]
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     resourceNames: [nodepools.karpenter.sh]

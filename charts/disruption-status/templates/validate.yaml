@@ -44,6 +44,9 @@
 {{- end -}}
 {{- end -}}
 
+{{- include "disruption-status.match" (dict "name" "history.retention" "value" (include "disruption-status.historyRetention" .)
+  "pattern" (printf "^(0|%s)?$" $goDuration) "want" "a duration in hours or less, such as 72h, or 0 to record nothing") -}}
+
 {{- range .Values.extraNodeClasses -}}
 {{- include "disruption-status.match" (dict "name" "an entry of extraNodeClasses" "value" . "pattern" `^[a-z0-9]+(\.[a-z0-9-]+){2,}$`
   "want" "the name of a CRD, such as gcenodeclasses.karpenter.k8s.gcp") -}}

@@ -38,6 +38,12 @@ const (
 	CauseNotReady    Cause = "NotReady"
 )
 
+// The causes that only a DisruptionRecord and the kubectl plugin tell from CauseDeleted.
+const (
+	CauseInterrupted   Cause = "Interrupted"
+	CauseFailedToStart Cause = "FailedToStart"
+)
+
 const (
 	// ConditionTypeDisruptionBlocked is True while at least one reason is blocked. The condition's
 	// reason is a State or ConditionReasonPartlyUnlimited.

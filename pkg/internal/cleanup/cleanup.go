@@ -36,6 +36,8 @@ type Options struct {
 	KeepCRD bool
 	// RolloutOnly removes only what the first release does not know of, and would leave stale. It implies KeepCRD.
 	RolloutOnly bool
+	// DeleteHistory deletes the DisruptionRecords with their CRD.
+	DeleteHistory bool
 	// LeaseNamespace, if set, is where the controller's Lease is deleted.
 	LeaseNamespace string
 	// Report is told of each thing done, in a sentence.
@@ -67,7 +69,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := c.cleanKarpenter(ctx); err != nil {
 		return err
 	}
-	return c.deleteLease(ctx)
+	return errors.Join(c.deleteLease(ctx), c.deleteHistory(ctx, config))
 }
 
 func (c *cleaner) cleanKarpenter(ctx context.Context) error {

@@ -18,6 +18,17 @@ const (
 	reasonSpotInterrupted  = "SpotInterrupted"
 )
 
+// The reasons of the events that tell of a node that goes.
+const (
+	ReasonEvicted        = "Evicted"
+	ReasonFinalized      = "Finalized"
+	reasonTerminating    = "DisruptionTerminating"
+	reasonOnInterruption = "TerminatingOnInterruption"
+)
+
+// interruptions are AWS's. Its InstanceTerminating shares its name with the echo of a condition.
+var interruptions = []string{reasonSpotInterrupted, "InstanceStopping", "InstanceTerminating", "InstanceUnhealthy", "CapacityReservationInstanceInterrupted"}
+
 // Cause is what an event tells. It is empty for a wording that is not known.
 type Cause string
 
@@ -39,6 +50,12 @@ const (
 	CauseShownByObjects Cause = "ShownByObjects"
 )
 
+const (
+	endInterrupted = "Interrupted"
+	// echo begins the event that Karpenter sends for each change of a condition.
+	echo = "status condition transitioned"
+)
+
 // phrases are in lower case, since releases differ in that. The first that a message contains decides.
 var phrases = []struct {
 	text  string
@@ -56,7 +73,7 @@ var phrases = []struct {
 	{"can't replace with a cheaper node", CauseNoCheaperNode},
 	{"can't remove without creating", CauseSeveralReplacements},
 	{"spottospotconsolidation", CauseSpotToSpot},
-	{"status condition transitioned", CauseShownByObjects},
+	{echo, CauseShownByObjects},
 	{"consolidation disabled", CauseShownByObjects},
 	{"consolidation policy whenempty", CauseShownByObjects},
 	{"isn't initialized", CauseShownByObjects},
@@ -70,6 +87,7 @@ var (
 	unschedulablePod = regexp.MustCompile(`([a-z0-9-]{1,63}/[a-z0-9.-]{1,253}) => `)
 	morePods         = regexp.MustCompile(` and \d+ other\(s\)`)
 	noOffering       = regexp.MustCompile(`required offering|filtered out all`)
+	disruptedFor     = regexp.MustCompile(`Disrupting Node(?:Claim)?: ([A-Z][a-z]{1,30})`)
 	// errorCode finds a cloud's word for an error, such as InsufficientInstanceCapacity.
 	errorCode = regexp.MustCompile(`\b((?:[A-Z][a-z]{1,20}){2,8})\b`)
 )
@@ -86,6 +104,8 @@ type Reading struct {
 	LacksOffering bool
 	// ErrorCode is the cloud's, for a launch that it refused. It can be empty.
 	ErrorCode string
+	// End is why the node goes, as a record names that, or empty. EndDetail is the cloud's word for an interruption.
+	End, EndDetail string
 }
 
 // Read reads an event, before whose message client-go may have put a prefix.
@@ -95,9 +115,16 @@ func Read(reason, message string) Reading {
 		codes := slices.DeleteFunc(captures(errorCode, message), func(code string) bool { return strings.HasPrefix(code, "Node") })
 		return Reading{Cause: CauseRefused, ErrorCode: strings.Join(codes[:min(len(codes), 2)], ", ")}
 	case reasonSpotInterrupted:
-		return Reading{Cause: CauseInterrupted}
+		return Reading{Cause: CauseInterrupted, End: endInterrupted, EndDetail: reasonSpotInterrupted}
+	case reasonOnInterruption:
+		return Reading{End: endInterrupted}
+	case reasonTerminating:
+		return Reading{End: strings.Join(captures(disruptedFor, message), "")}
 	}
 	message = strings.ToLower(message)
+	if slices.Contains(interruptions, reason) && !strings.Contains(message, echo) {
+		return Reading{End: endInterrupted, EndDetail: reason}
+	}
 	for _, phrase := range phrases {
 		if !strings.Contains(message, phrase.text) {
 			continue
@@ -133,6 +160,14 @@ func Lifetime(reason string, cause Cause) time.Duration {
 	default:
 		return 12 * time.Minute
 	}
+}
+
+// IsEvictedFor reports whether the message of an eviction fits a node that went for the cause.
+func IsEvictedFor(message, cause string) bool {
+	if cause == "Deleted" || cause == endInterrupted {
+		cause = "Forceful Termination"
+	}
+	return strings.HasSuffix(message, "Evicted pod: "+cause)
 }
 
 func captures(pattern *regexp.Regexp, text string) (found []string) {

@@ -27,7 +27,9 @@ type index[R comparable] struct {
 	inventory *Inventory
 	keysOf    func(*R) machineKeys
 	// onDelete, if set, is told of a record just before it goes.
-	onDelete func(*R)
+	onDelete func(*R, Presence)
+	// onChange, if set, is told of each new version, from a list too.
+	onChange func(old, record *R)
 	// onPut, if set, is told of each change that the watch delivers. The old record is nil for a new object.
 	onPut func(old, record *R)
 
@@ -53,7 +55,7 @@ func (x *index[R]) Put(record *R) {
 func (x *index[R]) Delete(record *R) {
 	x.inventory.mu.Lock()
 	defer x.inventory.mu.Unlock()
-	x.delete(x.keysOf(record).name)
+	x.delete(x.keysOf(record).name, Deleted)
 }
 
 func (x *index[R]) Replace(records []*R) {
@@ -66,18 +68,22 @@ func (x *index[R]) Replace(records []*R) {
 	}
 	for name := range x.byName {
 		if !listed[name] {
-			x.delete(name)
+			x.delete(name, Missing)
 		}
 	}
 }
 
 func (x *index[R]) put(record *R) {
 	keys := x.keysOf(record)
-	if old := x.byName[keys.name]; old != nil {
+	old := x.byName[keys.name]
+	if old != nil {
 		if *old == *record {
 			return
 		}
 		x.unlink(old)
+	}
+	if x.onChange != nil {
+		x.onChange(old, record)
 	}
 	x.byName[keys.name] = record
 	if x.byPool[keys.pool] == nil {
@@ -90,13 +96,13 @@ func (x *index[R]) put(record *R) {
 	x.inventory.markChanged(keys)
 }
 
-func (x *index[R]) delete(name string) {
+func (x *index[R]) delete(name string, presence Presence) {
 	old := x.byName[name]
 	if old == nil {
 		return
 	}
 	if x.onDelete != nil {
-		x.onDelete(old)
+		x.onDelete(old, presence)
 	}
 	x.unlink(old)
 	delete(x.byName, name)

@@ -12,6 +12,17 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
+// Presence says whether an object is still there and, if not, whether its end was seen.
+type Presence int
+
+// The presences.
+const (
+	Present Presence = iota
+	Deleted
+	// Missing is that of an object which a new list lacks.
+	Missing
+)
+
 // Inventory joins Nodes to NodeClaims. It lists a pool's members anew only after one of them has changed.
 type Inventory struct {
 	// Clock dates the departures. It can be set before the watches start.
@@ -19,6 +30,8 @@ type Inventory struct {
 	// OnMayBeOutdated, if set before the watches start, is called when a NodeClaim is new, launched or marked Drifted.
 	// It must not block.
 	OnMayBeOutdated func(pool string)
+	// OnLeaving is likewise called with each version of a NodeClaim that is or was disrupting, and with the last of any.
+	OnLeaving func(*snapshot.NodeClaim, Presence)
 
 	mu     sync.Mutex
 	nodes  *index[snapshot.Node]
@@ -34,6 +47,7 @@ type Inventory struct {
 
 func newInventory() *Inventory {
 	i := &Inventory{
+		OnLeaving:  func(*snapshot.NodeClaim, Presence) {},
 		Clock:      clock.RealClock{},
 		members:    map[string][]snapshot.Member{},
 		starting:   map[string][]*snapshot.NodeClaim{},
@@ -43,6 +57,11 @@ func newInventory() *Inventory {
 	i.nodes = newIndex(i, func(n *snapshot.Node) machineKeys { return machineKeys{n.Name, n.ProviderID, n.Pool} })
 	i.claims = newIndex(i, func(c *snapshot.NodeClaim) machineKeys { return machineKeys{c.Name, c.ProviderID, c.Pool} })
 	i.claims.onDelete = i.recordDeparture
+	i.claims.onChange = func(old, claim *snapshot.NodeClaim) {
+		if claim.Cause != "" || old != nil && old.Cause != "" {
+			i.OnLeaving(claim, Present)
+		}
+	}
 	i.claims.onPut = func(old, claim *snapshot.NodeClaim) {
 		if i.OnMayBeOutdated != nil && (old == nil || old.Shape != claim.Shape || claim.Drifted && !old.Drifted) {
 			i.OnMayBeOutdated(claim.Pool)
@@ -62,6 +81,21 @@ func (i *Inventory) Snapshot(pool *snapshot.Pool) snapshot.Snapshot {
 	return snapshot.Snapshot{Pool: pool, Members: i.members[pool.Name], Departures: departures, Starting: i.allStarting}
 }
 
+// Members returns those of a pool, and takes no departure from its next snapshot.
+func (i *Inventory) Members(pool string) []snapshot.Member {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.refresh()
+	return i.members[pool]
+}
+
+// HasClaim reports whether there is a NodeClaim of the name.
+func (i *Inventory) HasClaim(name string) bool {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return i.claims.byName[name] != nil
+}
+
 // Node returns the Node of a name, whether it has a NodeClaim or not, or nil.
 func (i *Inventory) Node(name string) *snapshot.Node {
 	i.mu.Lock()
@@ -76,7 +110,8 @@ func (i *Inventory) Forget(pool string) {
 	delete(i.departures, pool)
 }
 
-func (i *Inventory) recordDeparture(claim *snapshot.NodeClaim) {
+func (i *Inventory) recordDeparture(claim *snapshot.NodeClaim, presence Presence) {
+	i.OnLeaving(claim, presence)
 	if departures, isFollowed := i.departures[claim.Pool]; isFollowed {
 		i.departures[claim.Pool] = append(departures, snapshot.Departure{Member: i.join(claim, claim.Pool), Time: i.Clock.Now()})
 	}

@@ -5,15 +5,16 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-// lastWriteOf is when a manager of the named field last wrote to the object, or zero.
-func lastWriteOf(entries []metav1.ManagedFieldsEntry, field string) (latest time.Time) {
+// lastWriteOf is when a manager of all the named fields last wrote to the object, or zero.
+func lastWriteOf(entries []metav1.ManagedFieldsEntry, fields ...string) (latest time.Time) {
 	for _, entry := range entries {
-		if manages(entry, field) && entry.Time != nil && entry.Time.After(latest) {
+		if lo.EveryBy(fields, func(field string) bool { return manages(entry, field) }) && entry.Time != nil && entry.Time.After(latest) {
 			latest = entry.Time.UTC()
 		}
 	}

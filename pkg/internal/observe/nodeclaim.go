@@ -12,6 +12,7 @@ import (
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot/record"
 )
 
 const (
@@ -24,7 +25,8 @@ const (
 
 func trimNodeClaim(claim *nodeClaimObject) *snapshot.NodeClaim {
 	status := lo.FromPtr(claim.Status)
-	record := &snapshot.NodeClaim{
+	trimmed := &snapshot.NodeClaim{
+		UIDHash:          record.HashUID(claim.UID),
 		Name:             claim.Name,
 		ProviderID:       status.ProviderID,
 		Pool:             claim.Labels[karpv1.NodePoolLabelKey],
@@ -35,12 +37,12 @@ func trimNodeClaim(claim *nodeClaimObject) *snapshot.NodeClaim {
 		Deleted:          lo.FromPtr(claim.DeletionTimestamp).UTC(),
 	}
 	for _, condition := range status.Conditions {
-		readCondition(record, condition)
+		readCondition(trimmed, condition)
 	}
-	record.Shape = unique.Make(shapeOf(claim, record.Launched))
-	record.Cause, record.CauseTime = cause(record, status.Conditions)
-	record.DrainDeadline = drainDeadline(record, claim.Annotations)
-	return record
+	trimmed.Shape = unique.Make(shapeOf(claim, trimmed.Launched))
+	trimmed.Cause, trimmed.CauseTime = cause(trimmed, status.Conditions)
+	trimmed.DrainDeadline = drainDeadline(trimmed, claim.Annotations)
+	return trimmed
 }
 
 func shapeOf(claim *nodeClaimObject, isLaunched bool) snapshot.Shape {

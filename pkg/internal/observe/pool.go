@@ -24,6 +24,7 @@ func trimPool(object *nodePoolObject) *snapshot.Pool {
 		Generation:      object.Generation,
 		Deleting:        object.DeletionTimestamp != nil,
 		Managers:        managersOf(object.ManagedFields, "template"),
+		StatusTime:      lastWriteOf(object.ManagedFields, "disruption", "status"),
 		// An edit that only removes fields moves no manager's time, but if it changes the hash, Karpenter's does.
 		SpecTime: lo.Latest(lastWriteOf(object.ManagedFields, "spec"), lastWriteOf(object.ManagedFields, karpv1.NodePoolHashAnnotationKey)),
 	}

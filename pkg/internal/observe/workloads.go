@@ -58,8 +58,7 @@ func ListWorkloads(ctx context.Context, config *rest.Config, query WorkloadQuery
 		return nil, err
 	}
 	sources.pods.Namespace, sources.pdbs.Namespace = query.Namespace, query.Namespace
-	// A field selector has no "or", so it can only leave out the most common other kind.
-	sources.events.FieldSelector = "involvedObject.kind!=Pod"
+	sources.events.FieldSelector = notOfPods
 
 	var pods []*snapshot.Pod
 	var pdbs []*snapshot.PDB

@@ -44,13 +44,8 @@ func newWorkloadStore() *workloadStore {
 		isSame:   func(_, _ *snapshot.PDB) bool { return true },
 		onChange: func() { s.pdbIndex, s.unfinished = nil, nil },
 	}
-	s.events = &collection[snapshot.Event]{
-		mu:       &s.mu,
-		groupOf:  func(event *snapshot.Event) string { return event.Object },
-		isSame:   func(a, b *snapshot.Event) bool { return a.Name == b.Name },
-		isWanted: func(event *snapshot.Event) bool { return event.TellsOfHold() },
-		onChange: func() { s.shortages = nil },
-	}
+	s.events = newEventCollection(&s.mu, (*snapshot.Event).TellsOfHold)
+	s.events.onChange = func() { s.shortages = nil }
 	return s
 }
 

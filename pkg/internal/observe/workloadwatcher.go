@@ -5,7 +5,6 @@ import (
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
@@ -34,12 +33,7 @@ type WorkloadWatcher struct {
 // NewWorkloadWatcher returns a watcher that no pool needs yet.
 func NewWorkloadWatcher(config *rest.Config) (*WorkloadWatcher, error) {
 	sources, err := newWorkloadSources(config)
-	sources.events.FieldSelector = "involvedObject.kind=NodeClaim"
-	sources.events.Trim = func(event *corev1.Event) *snapshot.Event {
-		record := trimEvent(event)
-		record.Message = ""
-		return record
-	}
+	sources.events.FieldSelector, sources.events.Trim = ofNodeClaims, trimEventWithoutMessage
 	return &WorkloadWatcher{sources: sources, changed: make(chan struct{}, 1), neededBy: sets.New[string]()}, err
 }
 

@@ -11,6 +11,8 @@ type Event struct {
 	// Name is the event's own name. Kind and Object say what it is about.
 	Name, Kind, Object string
 	Type, Reason       string
+	// UIDHash is of that object.
+	UIDHash uint32
 	// Message can be long, so the controller does not keep it.
 	Message     string
 	First, Last time.Time

@@ -37,6 +37,8 @@ type Node struct {
 type NodeClaim struct {
 	Name, ProviderID, Pool, NodeName string
 	Lifetime
+	// UIDHash tells it from an earlier one of its name.
+	UIDHash uint32
 	// Shape is shared by all the NodeClaims that have the same one.
 	Shape unique.Handle[Shape]
 	// Cause is why the NodeClaim shows as disrupting, since CauseTime, or empty.

@@ -3,8 +3,10 @@ package snapshot
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/samber/lo"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -27,6 +29,8 @@ type Pool struct {
 	SpecTime time.Time
 	// NodeClassTime is when the watch saw Karpenter report an edit of the NodeClass, or zero.
 	NodeClassTime time.Time
+	// StatusTime is when the controller last wrote the status, by the managed fields. It can be zero.
+	StatusTime time.Time
 	// Managers are those of the template, and Edits the latest changes of it that the watch has seen.
 	Managers Managers
 	Edits    []v1.Change
@@ -36,6 +40,13 @@ type Pool struct {
 
 // String gives "NodePool/web".
 func (p *Pool) String() string { return "NodePool/" + p.Name }
+
+// NamesClaim tells the pool of a NodeClaim that is gone, by the generateName that Karpenter gave it.
+func (p *Pool) NamesClaim(claim string) bool {
+	const maxPrefix = 58
+	suffix, hasPrefix := strings.CutPrefix(claim, lo.Substring(p.Name+"-", 0, maxPrefix))
+	return hasPrefix && !strings.Contains(suffix, "-")
+}
 
 // ShowsRolledOut reports whether RolledOut is True for the present generation.
 func (p *Pool) ShowsRolledOut() bool {

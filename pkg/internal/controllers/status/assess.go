@@ -19,6 +19,7 @@ func (r *Reconciler) assess(pool *snapshot.Pool, served extension.Served, now ti
 	s.PartialSchema = !served.IsWhole() || r.writers.isAltered(pool.Name)
 	assessment := r.damper.Damp(pool.Name, r.assessments.Assess(s, now), now)
 	r.workloads.SetNeeded(pool.Name, assessment.NeedsWorkloads)
+	r.recorder.NoteHolds(assessment.Held.Listed, now)
 	r.metrics.Totals.Observe(s, assessment, now)
 	return publish.Update{Pool: s.Pool, Assessment: assessment, Served: served}
 }
@@ -30,6 +31,7 @@ func (r *Reconciler) forgetDeletedPools() {
 		r.cluster.Inventory.Forget(name)
 		r.workloads.SetNeeded(name, false)
 		r.metrics.Totals.Forget(name)
+		r.metrics.History.Forget(name)
 		r.writers.forget(name)
 		r.damper.Forget(name)
 	}

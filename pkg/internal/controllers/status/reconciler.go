@@ -1,5 +1,5 @@
 // Package status drives the flow: each pass takes what observe has seen through evaluate, and hands
-// the differences to publish. It imports those three, kube and the CRD controller.
+// the differences to publish. It imports those three, kube, the CRD controller and the recorder.
 package status
 
 import (
@@ -14,6 +14,7 @@ import (
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/controllers/crd"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/controllers/recorder"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
@@ -30,6 +31,8 @@ type Options struct {
 	ExtendCRD        bool
 	BudgetedRepair   bool
 	ProgressDeadline time.Duration
+	HistoryRetention time.Duration
+	HistoryLimit     int
 	Clock            clock.Clock
 }
 
@@ -39,6 +42,7 @@ type Reconciler struct {
 	cluster     *observe.Cluster
 	workloads   *observe.WorkloadWatcher
 	crd         *crd.Controller
+	recorder    *recorder.Recorder
 	assessing   sync.Mutex
 	assessments *evaluate.Cache
 	damper      publish.Damper
@@ -86,9 +90,10 @@ func New(config *rest.Config, options Options, wake func()) (*Reconciler, error)
 		OnWrite:    r.metrics.Counter(metrics.TargetCRD),
 		TrackWatch: cluster.TrackWatch,
 	})
-	var err error
+	var recorderErr, err error
+	r.recorder, recorderErr = recorder.New(config, cluster, r.metrics, recorder.Options{Retention: options.HistoryRetention, Limit: options.HistoryLimit, Clock: options.Clock})
 	r.events, err = publish.NewEvents(config, options.Clock, r.metrics.Counter(metrics.TargetEvent))
-	return r, err
+	return r, errors.Join(err, recorderErr)
 }
 
 // Run does all that goes on beside the passes, until the context ends. Only the leader runs it, so a
@@ -107,10 +112,14 @@ func (r *Reconciler) Run(ctx context.Context) {
 	var group sync.WaitGroup
 	kube.Go(ctx, &group, r.cluster.Follow)
 	kube.Go(ctx, &group, r.workloads.Run)
+	kube.Go(ctx, &group, r.recorder.Run)
 	kube.Go(ctx, &group, func(ctx context.Context) {
 		// Passes wait for the CRD controller, so nothing at all is written before the caches have synced.
 		select {
 		case <-r.cluster.Synced():
+			if r.recorder.MayHaveMissed() {
+				kube.Go(ctx, &group, r.recorder.CatchUp)
+			}
 			r.crd.Run(ctx)
 		case <-ctx.Done():
 		}

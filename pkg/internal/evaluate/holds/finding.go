@@ -52,8 +52,8 @@ func (f Finding) ForcedTime() time.Time {
 	return f.Member.Claim.DrainDeadline
 }
 
-// objectNames names what to look at or change.
-func (f Finding) objectNames() []string {
+// ObjectNames names what to look at or change.
+func (f Finding) ObjectNames() []string {
 	switch {
 	case len(f.PDBs) > 0:
 		return lo.Map(f.PDBs, func(pdb *snapshot.PDB, _ int) string { return pdb.Key() })

@@ -75,7 +75,7 @@ func newGroup(findings []Finding) Group {
 	for _, f := range findings {
 		claims.Insert(f.Member.Claim)
 		g.Since = budget.Earliest(g.Since, f.Since)
-		for _, object := range f.objectNames() {
+		for _, object := range f.ObjectNames() {
 			if t := tallies[object]; t.last != f.Member.Claim {
 				tallies[object] = tally{t.nodes + 1, f.Member.Claim}
 			}

@@ -3,7 +3,6 @@ package holds
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
@@ -58,7 +57,7 @@ func (s *search) refusal() (Finding, bool) {
 	var code string
 	isCurrent := false
 	for _, event := range s.Workloads.Shortages {
-		if event.Cause == karpenter.CauseRefused && isNamedAfter(event.Object, s.Pool) && event.Last.After(since) {
+		if event.Cause == karpenter.CauseRefused && s.Pool.NamesClaim(event.Object) && event.Last.After(since) {
 			f.Since, code, isCurrent = budget.Earliest(f.Since, event.First), max(code, event.ErrorCode), isCurrent || event.IsCurrent(s.now)
 		}
 	}
@@ -71,7 +70,7 @@ func (s *search) refusal() (Finding, bool) {
 func (s *search) followsShortage(event *snapshot.Event) bool {
 	return !slices.Contains(event.PoolsAtLimit, s.Pool.Name) && slices.ContainsFunc(s.Workloads.Shortages, func(shortage *snapshot.Event) bool {
 		isHidden := !shortage.First.After(event.Last) && event.Last.Sub(shortage.Last) < karpenter.OfferingHidden
-		return isHidden && (event.LacksOffering || isNamedAfter(shortage.Object, s.Pool))
+		return isHidden && (event.LacksOffering || s.Pool.NamesClaim(shortage.Object))
 	})
 }
 
@@ -82,11 +81,4 @@ func wasRefused(claim *snapshot.NodeClaim, workloads *snapshot.Workloads) bool {
 		return event.Cause == karpenter.CauseRefused && event.Object == claim.Name
 	}
 	return claim.ProviderID == "" && claim.LaunchError == "" || slices.ContainsFunc(lo.FromPtr(workloads).Shortages, isItsRefusal)
-}
-
-// isNamedAfter tells the pool of a NodeClaim that is gone, by the generateName that Karpenter gave it.
-func isNamedAfter(claim string, pool *snapshot.Pool) bool {
-	const maxPrefix = 58
-	suffix, hasPrefix := strings.CutPrefix(claim, lo.Substring(pool.Name+"-", 0, maxPrefix))
-	return hasPrefix && !strings.Contains(suffix, "-")
 }

@@ -32,8 +32,10 @@ func (r *reader) template(node *yaml.Node) snapshot.Template {
 	}
 	r.skipIfPlaceholder(manifest.Get(metadata, "annotations", karpv1.DoNotDisruptAnnotationKey), karpv1.DoNotDisruptAnnotationKey)
 	template := snapshot.Template{
-		Annotations: stringMap(manifest.Get(metadata, "annotations")),
-		NodeClass:   manifest.Text(spec, "nodeClassRef", "name"),
+		Annotations:   stringMap(manifest.Get(metadata, "annotations")),
+		NodeClass:     manifest.Text(spec, "nodeClassRef", "name"),
+		NodeClassKind: manifest.Text(spec, "nodeClassRef", "kind"),
+		Provider:      manifest.Text(spec, "nodeClassRef", "group"),
 		Lifetime: snapshot.Lifetime{
 			ExpireAfter:            cmp.Or(r.lifetime(spec, "expireAfter", expireAfterRule), DefaultExpireAfter),
 			TerminationGracePeriod: r.lifetime(spec, "terminationGracePeriod", gracePeriodRule),

@@ -16,6 +16,7 @@ const namespace = "disruption_status"
 
 // The targets of writes.
 const (
+	TargetRecord = "record"
 	TargetStatus = "status"
 	TargetEvent  = "event"
 	TargetCRD    = "crd"
@@ -27,6 +28,7 @@ type Metrics struct {
 	PassDuration       prometheus.Summary
 	FieldAvailable     prometheus.Gauge
 	Totals             *Totals
+	History            *History
 
 	writes, conflicts, errors *prometheus.CounterVec
 	assessments               func() map[string]*evaluate.Assessment
@@ -41,7 +43,7 @@ var watchUp = prometheus.NewDesc(namespace+"_watch_up",
 func New(assessments func() map[string]*evaluate.Assessment, watchesUp func() map[string]bool) *Metrics {
 	counter := func(name, help string) *prometheus.CounterVec {
 		vec := prometheus.NewCounterVec(prometheus.CounterOpts{Namespace: namespace, Name: name, Help: help}, []string{"target"})
-		for _, target := range []string{TargetStatus, TargetEvent, TargetCRD} {
+		for _, target := range []string{TargetStatus, TargetEvent, TargetCRD, TargetRecord} {
 			vec.WithLabelValues(target)
 		}
 		return vec
@@ -59,6 +61,7 @@ func New(assessments func() map[string]*evaluate.Assessment, watchesUp func() ma
 			Help: "1 if the NodePool CRD has our status.disruption, 0 if only the conditions can be stored.",
 		}),
 		Totals:    newTotals(),
+		History:   newHistory(),
 		writes:    counter("writes_total", "Writes that the API server accepted."),
 		conflicts: counter("conflicts_total", "Writes that lost a race with another writer, and are made again."),
 		errors:    counter("errors_total", "Writes that failed for any other reason."),
@@ -85,6 +88,7 @@ func (m *Metrics) Counter(target string) func(error) {
 func (m *Metrics) own() []prometheus.Collector {
 	return []prometheus.Collector{
 		m.LastSuccessfulPass, m.PassDuration, m.FieldAvailable, m.writes, m.conflicts, m.errors, m.Totals.durations, m.Totals.waiting,
+		m.History.gone, m.History.lifetimes,
 	}
 }
 
@@ -97,6 +101,7 @@ func (m *Metrics) Describe(out chan<- *prometheus.Desc) {
 		out <- description
 	}
 	out <- watchUp
+	out <- churning
 }
 
 // Collect implements prometheus.Collector.
@@ -107,6 +112,7 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 	for resource, isUp := range m.watchesUp() {
 		out <- prometheus.MustNewConstMetric(watchUp, prometheus.GaugeValue, Bool(isUp), resource)
 	}
+	_ = kube.Recover(context.Background(), func() error { m.History.collectChurn(out); return nil })
 	for pool, assessment := range m.assessments() {
 		// The registry collects in goroutines of its own, where a panic would end the process.
 		_ = kube.Recover(context.Background(), func() error { collectPool(out, pool, assessment); return nil })

@@ -85,7 +85,7 @@ func (q Question) estimate(pool fleet.Pool, view fleet.View) Estimate {
 	now := view.At
 	e := Estimate{
 		Name: pool.Pool.Name, Origin: pool.Pool.Origin, Nodes: pool.Tally.Nodes, NodesBasis: pool.Basis,
-		Pace: forecast.PaceOf(pool.Pool, q.PerNode), Scenarios: []forecast.Scenario{},
+		Pace: forecast.PaceOf(pool.Pool, pool.Records, q.PerNode), Scenarios: []forecast.Scenario{},
 	}
 	work := rollout.Work{Tally: pool.Tally, PerNode: e.PerNode(), Waiting: pool.Tally.Nodes}
 	var obstacles forecast.Obstacles

@@ -64,7 +64,7 @@ func remarks(page *terminal.Page, item Estimate) {
 	if item.Hold != nil {
 		page.Prose("  ", item.Hold.Message+" No budget helps until that is changed; see explain.")
 	}
-	if item.PerNodeBasis == forecast.PaceMeasured {
+	if item.PerNodeBasis == forecast.PaceMeasured || item.PerNodeBasis == forecast.PaceRecorded {
 		page.Prose("  ", "The controller has measured "+words.Span(item.PerNode())+" for a node of this pool.")
 	}
 	if slices.ContainsFunc(item.Scenarios, func(s forecast.Scenario) bool { return s.Unlimited }) {

@@ -48,6 +48,8 @@ func (s Step) Phrase() string { return stepPhrases[s] }
 type NodeClaim struct {
 	v1.NodeClaimStatus
 	Step Step `json:"step,omitempty"`
+	// Detail is the cloud's word for an interruption.
+	Detail string `json:"detail,omitempty"`
 	// Deadline is when Karpenter deletes the pods that are left.
 	Deadline    time.Time `json:"deadline,omitzero"`
 	LaunchError string    `json:"launchError,omitempty"`
@@ -82,6 +84,7 @@ func (p *pool) consumers() []NodeClaim {
 		claim := NodeClaim{NodeClaimStatus: consumer}
 		if member, isKnown := members[consumer.Name]; isKnown {
 			claim.Step, claim.Deadline = stepOf(member), member.Claim.DrainDeadline
+			claim.Cause, claim.Detail = p.causeOf(member, claim.Cause)
 		}
 		return claim
 	})
@@ -93,7 +96,8 @@ func (p *pool) uncounted() (claims []NodeClaim) {
 			continue
 		}
 		claim := NodeClaim{Step: stepOf(member), LaunchError: member.Claim.LaunchError}
-		claim.Name, claim.NodeName, claim.Cause = member.Claim.Name, member.NodeName(), member.Claim.Cause
+		claim.Name, claim.NodeName = member.Claim.Name, member.NodeName()
+		claim.Cause, claim.Detail = p.causeOf(member, member.Claim.Cause)
 		claim.StartTime = &metav1.Time{Time: cmp.Or(member.Claim.TerminationStepTime, member.Claim.Deleted, member.Claim.Created)}
 		claims = append(claims, claim)
 	}

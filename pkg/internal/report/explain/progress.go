@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/samber/lo"
@@ -128,7 +127,14 @@ func (p *pool) idleSince() (since time.Time) {
 // underWay gives "2 nodes are disrupting: web-a drains and web-b waits for its replacement."
 func underWay(consumers []NodeClaim) string {
 	steps := lo.FilterMap(consumers, func(c NodeClaim, _ int) (string, bool) {
-		return strings.TrimSpace(c.Name + " " + cmp.Or(c.Step.Phrase(), "("+string(c.Cause)+")")), c.Cause != v1.CauseNotReady
+		text := c.Name + " " + cmp.Or(c.Step.Phrase(), "("+string(c.Cause)+")")
+		switch {
+		case c.Detail == "SpotInterrupted":
+			text += " after a spot interruption"
+		case c.Cause == v1.CauseInterrupted:
+			text += " after an interruption"
+		}
+		return text, c.Cause != v1.CauseNotReady
 	})
 	return fmt.Sprintf("%s %s disrupting: %s.", words.Count(len(steps), "node"), words.Is(len(steps)), words.Some(steps))
 }

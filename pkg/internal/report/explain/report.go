@@ -41,6 +41,8 @@ type Item struct {
 	Reasons    []Reason             `json:"reasons"`
 	Budgets    []Budget             `json:"budgets"`
 	Expiry     *Expiry              `json:"expiry,omitempty"`
+	Churn      *fleet.Churn         `json:"churn,omitempty"`
+	ExpiryWave *fleet.ExpiryWave    `json:"expiryWave,omitempty"`
 	Evidence
 	TimeSpent     *TimeSpent     `json:"timeSpent,omitempty"`
 	Drift         []Drift        `json:"drift,omitempty"`

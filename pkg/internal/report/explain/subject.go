@@ -11,6 +11,7 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot/record"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
 
@@ -29,6 +30,8 @@ type Subject struct {
 	When   string `json:"when"`
 	Effect string `json:"effect,omitempty"`
 	Evidence
+	// Record is there for a node that is gone.
+	Record *record.Record `json:"record,omitempty"`
 }
 
 // NewForNode explains a member of the view's only pool. The pod is one of its pods, or nil.
@@ -83,7 +86,8 @@ func (p *pool) sumUp(member snapshot.Member, holding []holds.Finding) string {
 	text := "up to date"
 	if member.IsDisrupting() {
 		cause, _ := member.Use()
-		text = fmt.Sprintf("being disrupted (%s)", lo.CoalesceOrEmpty(member.Claim.Cause, cause, v1.CauseUnspecified))
+		cause, _ = p.causeOf(member, lo.CoalesceOrEmpty(member.Claim.Cause, cause, v1.CauseUnspecified))
+		text = fmt.Sprintf("being disrupted (%s)", cause)
 	} else if p.isOutdated(member) {
 		text = "outdated (" + p.driftReasons[member.Claim] + ")"
 	}

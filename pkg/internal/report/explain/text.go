@@ -49,6 +49,9 @@ func Print(page *terminal.Page, r *Report) {
 		slices.SortStableFunc(items, func(a, b *Item) int { return places[a.Name] - places[b.Name] })
 		items = lo.Slice(items, 0, maxPools)
 	}
+	if r.Subject != nil && len(items) == 0 {
+		p.subject(r.Subject)
+	}
 	for _, p.Item = range items {
 		if r.Subject != nil {
 			p.subject(r.Subject)
@@ -86,6 +89,7 @@ func (p printer) pool() {
 		p.changes()
 		p.drift()
 		p.rollout()
+		p.turnover()
 		p.consolidation()
 		p.heading("Budgets of " + p.Name + ": " + p.counts())
 	}
@@ -130,7 +134,9 @@ func (p printer) subject(s *Subject) {
 	}
 	p.events(s.Events)
 	p.page.Blank()
-	p.verdict("Its pool " + p.Name)
+	if p.Item != nil {
+		p.verdict("Its pool " + p.Name)
+	}
 }
 
 func (p printer) counts() string {

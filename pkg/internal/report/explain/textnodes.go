@@ -9,6 +9,7 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/rollout"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
 )
@@ -74,6 +75,16 @@ func (p printer) rollout() {
 	}
 	p.page.Prose("    ", text+fmt.Sprintf(" It spent %s at the budget's limit, %s waiting for a window and %s stalled.",
 		span(spent.SecondsAtLimit), span(spent.SecondsWaiting), span(spent.SecondsStalled)))
+}
+
+// turnover tells what the verdict has not.
+func (p printer) turnover() {
+	for _, warning := range (fleet.Line{Churn: p.Churn, ExpiryWave: p.ExpiryWave}).Turnover(p.now) {
+		if warning.Cause != p.Verdict.Cause {
+			p.heading(lo.Ternary(warning.Cause == fleet.CauseChurn, "Nodes are replaced all the time", "Many nodes will expire together"))
+			p.list([]Entry{{Message: warning.Message, Advice: Advice{Fix: warning.Fix}}})
+		}
+	}
 }
 
 func (p printer) consumers() {

@@ -57,6 +57,9 @@ func (p *pool) verdict(item *Item) *Verdict {
 		v.Message, v.Fix = "Nothing is known to hold the nodes now, but none has been replaced since the stall began.", holds.AskKarpenter(p.Pool)
 	case line.State != v1.RolloutComplete:
 		v.Message, v.Advice = p.whileProgressing(item, line)
+	case line.Cause == fleet.CauseChurn || line.Cause == fleet.CauseExpiryWave:
+		warning := line.Turnover(p.now)[0]
+		v.Message, v.Fix = warning.Message, warning.Fix
 	case p.Tally.Disrupting > 0:
 		v.Message = underWay(item.Consumers)
 	case item.Consolidation != nil:
@@ -67,6 +70,7 @@ func (p *pool) verdict(item *Item) *Verdict {
 		}
 		first.IsToldAbove = true
 	}
+	item.Churn, item.ExpiryWave = line.Churn, line.ExpiryWave
 	v.Summary = summary(line, withFirstObject(v.Cause, line), isHeld)
 	return v
 }
@@ -114,6 +118,10 @@ func summary(line fleet.Line, cause string, isHeld bool) string {
 		return "up to date, but a disruption is held (" + cause + ")"
 	case isComplete && line.NotReady:
 		return "up to date, but it can launch no node (" + cause + ")"
+	case line.Cause == fleet.CauseChurn:
+		return "up to date, but its nodes are replaced all the time (" + cause + ")"
+	case line.Cause == fleet.CauseExpiryWave:
+		return "up to date, but many nodes will expire together (" + cause + ")"
 	case isComplete && line.Cause != "":
 		return "up to date, but all disruption is blocked (" + cause + ")"
 	case isComplete:

@@ -16,6 +16,7 @@ var consequences = map[snapshot.Source]string{
 	snapshot.SourcePods:        "pods could not be read, so a PodDisruptionBudget or do-not-disrupt may hold nodes unseen",
 	snapshot.SourceEvents:      "Karpenter's events could not be read, so limits or pods that fit nowhere may hold nodes unseen",
 	snapshot.SourceNodeClasses: "NodeClasses could not be read, so only Karpenter's marks tell what a change of one does",
+	snapshot.SourceRecords:     "DisruptionRecords could not be read",
 	snapshot.SourceLease:       "the controller's Lease could not be read, so whether it runs is unknown",
 }
 

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
 )
@@ -39,8 +38,10 @@ type Line struct {
 	OpenTime time.Time `json:"openTime,omitzero"`
 	EndTime  time.Time `json:"estimatedEndTime,omitzero"`
 	// NotReady says that the pool has nodes, and can launch no more. ExpiryTime is then when the first expires, if that is soon.
-	NotReady   bool      `json:"notReady,omitempty"`
-	ExpiryTime time.Time `json:"expiryTime,omitzero"`
+	NotReady   bool        `json:"notReady,omitempty"`
+	ExpiryTime time.Time   `json:"expiryTime,omitzero"`
+	Churn      *Churn      `json:"churn,omitempty"`
+	ExpiryWave *ExpiryWave `json:"expiryWave,omitempty"`
 }
 
 // Line sums up the pool.
@@ -61,6 +62,10 @@ func (p Pool) Line() Line {
 		_, line.ExpiryTime = p.ExpiringSoon()
 	}
 	line.Cause, line.Lasting = p.cause(line.NotReady)
+	line.Churn, line.ExpiryWave = p.churn(), p.expiryWave()
+	if line.Cause == "" && line.State == v1.RolloutComplete {
+		line.Cause = lo.FirstOrEmpty(line.Turnover(p.at)).Cause
+	}
 	if hold, isHeld := p.HoldOf(line.Cause); isHeld {
 		line.Objects, line.Lasting = hold.Objects, hold.Lasting
 	}
@@ -89,16 +94,6 @@ func (p Pool) cause(isNotReady bool) (cause string, isLasting bool) {
 // HoldOf returns the first hold of the kind that a cause names.
 func (p Pool) HoldOf(cause string) (holds.Group, bool) {
 	return lo.Find(p.Holds, func(g holds.Group) bool { return string(g.Kind) == cause })
-}
-
-// ExpiringSoon counts the nodes that expire within a day, and says when the first does.
-func (p Pool) ExpiringSoon() (nodes int, first time.Time) {
-	for _, member := range p.Members {
-		if due := member.Claim.ExpiryTime(); !due.IsZero() && !member.IsDeleting() && due.Sub(p.at) < expiresSoon {
-			nodes, first = nodes+1, budget.Earliest(first, due)
-		}
-	}
-	return nodes, first
 }
 
 // IsFailing reports whether somebody must act.

@@ -14,8 +14,10 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/rollout"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/past"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot/record"
 )
 
 // StateUnknown is the state of a pool whose nodes could not be read, and that has no RolledOut to trust.
@@ -39,13 +41,16 @@ type Pool struct {
 	IsStored bool
 	// Deadline is the length of the progress deadline, as far as it is known here.
 	Deadline time.Duration
+	// Records tell of the nodes that have gone, if the view has those.
+	Records    []record.Record
+	pastSource past.Source
 
 	at time.Time
 }
 
 func (v View) newPool(sized sizing.Sized, own *evaluate.Assessment) Pool {
 	pool := Pool{Sized: sized, Budgets: sized.Policy.Evaluate(sized.Tally, v.At), at: v.At}
-	pool.Workloads = v.Workloads
+	pool.Workloads, pool.Records, pool.pastSource = v.Workloads, v.Past.OfPool(sized.Pool.Name), v.Past.Source
 	pool.Deadline, _ = rollout.ProgressDeadline(sized.Pool, deadlineOf(v.previous(sized.Pool).Rollout))
 	if sized.Basis == sizing.BasisCluster {
 		own = own.Estimated()

@@ -89,6 +89,8 @@ func whenCell(line Line, now time.Time) string {
 	switch {
 	case !line.ExpiryTime.IsZero():
 		return "expiry in " + roughly(line.ExpiryTime.Sub(now))
+	case line.Cause == CauseExpiryWave:
+		return "expiry in " + roughly(line.ExpiryWave.StartTime.Sub(now))
 	case !line.OpenTime.IsZero() && line.State != v1.RolloutProgressing:
 		return "opens in " + roughly(line.OpenTime.Sub(now))
 	case !line.EndTime.IsZero():

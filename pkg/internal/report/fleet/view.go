@@ -6,6 +6,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/past"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
@@ -18,6 +19,8 @@ type View struct {
 	// Workloads is nil unless they were needed.
 	Workloads *snapshot.Workloads
 	Leases    []snapshot.Lease
+	// Past is empty unless it was needed.
+	Past past.Past
 	// Unread includes that of the workloads.
 	Unread []snapshot.Unread
 	// At is the time to assess the pools at, in the user's time zone. It is ReadTime unless the user chose another.

@@ -1,11 +1,17 @@
 package forecast
 
 import (
+	"cmp"
 	"time"
 
+	"github.com/samber/lo"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/past"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot/record"
 )
 
 // PaceBasis says where the time per node comes from.
@@ -13,6 +19,7 @@ type PaceBasis string
 
 // The bases.
 const (
+	PaceRecorded PaceBasis = "Recorded"
 	PaceGiven    PaceBasis = "Given"
 	PaceMeasured PaceBasis = "Measured"
 	PaceAssumed  PaceBasis = "Assumed"
@@ -27,13 +34,24 @@ type Pace struct {
 // PerNode is the pace as a duration.
 func (p Pace) PerNode() time.Duration { return time.Duration(p.PerNodeSeconds * float64(time.Second)) }
 
-// PaceOf is the given time unless that is zero, or else the one that the controller has measured for the pool.
-func PaceOf(pool *snapshot.Pool, given time.Duration) Pace {
+// PaceOf is the given time unless that is zero, or else the one that the controller has measured for the pool, in a
+// rollout or failing that in its records.
+func PaceOf(pool *snapshot.Pool, records []record.Record, given time.Duration) Pace {
 	if given > 0 {
 		return Pace{given.Seconds(), PaceGiven}
 	}
 	if stored := sizing.StoredStatus(pool); stored != nil && stored.Rollout != nil && stored.Rollout.SecondsPerNode > 0 {
 		return Pace{min(float64(stored.Rollout.SecondsPerNode), budget.Horizon.Seconds()), PaceMeasured}
+	}
+	// Nodes that had to wait for a replacement are most like those of a rollout.
+	for _, cause := range []v1.Cause{v1.Cause(v1.ReasonDrifted), v1.Cause(v1.ReasonUnderutilized), v1.CauseExpired} {
+		spans := lo.FilterMap(records, func(r record.Record, _ int) (time.Duration, bool) {
+			end := cmp.Or(r.DrainedTime, r.EndTime)
+			return lo.FromPtr(end).Sub(r.Start()), end != nil && r.StartTime != nil && r.Cause == cause
+		})
+		if len(spans) > 0 {
+			return Pace{lo.Clamp(past.Median(spans), time.Second, budget.Horizon).Seconds(), PaceRecorded}
+		}
 	}
 	return Pace{}
 }

@@ -185,7 +185,9 @@ func (p printer) rollout() {
 		words.Relative(*r.FinishTime, p.now), r.AtATime, words.Span(r.PerNode()), paceRemarks[r.PerNodeBasis]))
 }
 
-var paceRemarks = map[forecast.PaceBasis]string{forecast.PaceMeasured: " (measured)", forecast.PaceAssumed: " (assumed; set --per-node)"}
+var paceRemarks = map[forecast.PaceBasis]string{
+	forecast.PaceMeasured: " (measured)", forecast.PaceRecorded: " (from the records)", forecast.PaceAssumed: " (assumed; set --per-node)",
+}
 
 func (p printer) more(omitted int, noun string) {
 	if omitted > 0 {

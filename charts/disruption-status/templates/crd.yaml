@@ -1,0 +1,22 @@
+{{- /*
+An ordinary template, so that an upgrade brings it. No tool may delete it, since the records would go with it.
+One that an earlier release of another name has left is used as it is, since Helm would refuse to take it over.
+*/}}
+{{- $crd := .Files.Get "files/disruption-status.disruptionstatus.github.io_disruptionrecords.yaml" | fromYaml -}}
+{{- $live := lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" $crd.metadata.name -}}
+{{- $owner := dig "metadata" "annotations" (dict) $live -}}
+{{- $isOurs := and (eq (get $owner "meta.helm.sh/release-name") .Release.Name) (eq (get $owner "meta.helm.sh/release-namespace") .Release.Namespace) -}}
+{{- if and (ne (toString (default (dict) .Values.history).installCRD) "false") (or (not $live) $isOurs) -}}
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: {{ $crd.metadata.name }}
+  labels:
+    {{- include "disruption-status.controllerLabels" . | nindent 4 }}
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+spec:
+  {{- toYaml $crd.spec | nindent 2 }}
+{{- end }}

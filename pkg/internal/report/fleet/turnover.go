@@ -1,0 +1,154 @@
+package fleet
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/history"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/past"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot/record"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+)
+
+// The causes of a line that are neither holds nor states of the budgets.
+const (
+	CauseChurn      = "Churn"
+	CauseExpiryWave = "ExpiryWave"
+)
+
+const (
+	// waveLength is about how long a node takes to be replaced, so that those which expire within it go together.
+	waveLength = 15 * time.Minute
+	minWave    = 3
+)
+
+// Churn is that of a pool, with what the reader needs to act on it.
+type Churn struct {
+	history.Churn
+	// Young are the nodes that are under ten minutes old now.
+	Young int `json:"young"`
+	// Workloads are the three that were moved most.
+	Workloads []*past.Moved `json:"workloads,omitempty"`
+	Source    past.Source   `json:"source"`
+}
+
+// YoungAge is the age under which Churn counts a node as young.
+const YoungAge = 10 * time.Minute
+
+func (p Pool) churn() *Churn {
+	lives := lo.Map(p.Records, func(r record.Record, _ int) *snapshot.Life { return snapshot.LifeOf(&r) })
+	found := history.FindChurn(lives, p.Members, p.at)
+	if found == nil {
+		return nil
+	}
+	counted := lo.Filter(p.Records, func(r record.Record, _ int) bool {
+		return history.CountsAsChurn(r.Cause) && !r.Start().Before(found.Since)
+	})
+	return &Churn{
+		Churn: *found, Source: p.pastSource, Workloads: lo.Slice(past.MostMoved(counted), 0, 3),
+		Young: lo.CountBy(p.Members, func(m snapshot.Member) bool { return p.at.Sub(m.Claim.Created) < YoungAge }),
+	}
+}
+
+// ExpiryWave is more nodes than the budgets allow at a time, which expire together within a day.
+type ExpiryWave struct {
+	Nodes     int       `json:"nodes"`
+	StartTime time.Time `json:"startTime"`
+	EndTime   time.Time `json:"endTime"`
+	// Limit is what the budgets allow for drift.
+	Limit int32 `json:"limit"`
+}
+
+func (p Pool) expiryWave() (largest *ExpiryWave) {
+	limit := p.Budgets.Verdict(v1.ReasonDrifted).Limit
+	if limit == nil {
+		return nil
+	}
+	times := p.expiriesSoon()
+	for first, last := 0, 0; last < len(times); last++ {
+		for times[last].Sub(times[first]) > waveLength {
+			first++
+		}
+		if nodes := last - first + 1; nodes >= minWave && nodes > int(*limit) && nodes > lo.FromPtr(largest).Nodes {
+			largest = &ExpiryWave{Nodes: nodes, StartTime: times[first], EndTime: times[last], Limit: *limit}
+		}
+	}
+	// In a freeze the limit is no measure, so the wave must be a good part of the pool.
+	if largest != nil && *limit == 0 && 4*largest.Nodes < len(p.Members) {
+		return nil
+	}
+	return largest
+}
+
+// expiriesSoon are the times within a day at which nodes expire, in order.
+func (p Pool) expiriesSoon() (times []time.Time) {
+	for _, member := range p.Members {
+		if due := member.Claim.ExpiryTime(); !due.IsZero() && !member.IsDeleting() && due.Sub(p.at) < expiresSoon {
+			times = append(times, due)
+		}
+	}
+	slices.SortFunc(times, time.Time.Compare)
+	return times
+}
+
+// ExpiringSoon counts the nodes that expire within a day, and says when the first does.
+func (p Pool) ExpiringSoon() (nodes int, first time.Time) {
+	times := p.expiriesSoon()
+	return len(times), lo.FirstOrEmpty(times)
+}
+
+var churnFixes = map[v1.Cause]string{
+	v1.Cause(v1.ReasonUnderutilized): "Raise spec.disruption.consolidateAfter, to 15m or more, or add a budget for Underutilized that allows it only at quiet hours.",
+	v1.CauseExpired:                  "Raise spec.template.spec.expireAfter.",
+	v1.CauseInterrupted:              "Allow more instance types and zones, or on-demand capacity.",
+	v1.CauseFailedToStart:            "Run kubectl describe nodeclaim on a new NodeClaim, and fix the image, the NodeClass or a startup taint.",
+}
+
+// Describe gives the figures, and what to change.
+func (c *Churn) Describe(now time.Time) (message, fix string) {
+	message = fmt.Sprintf("%s went in the last %s, most as %s, from a pool of %d. %d %s under %s old.",
+		words.Count(c.Nodes, "node"), roughly(now.Sub(c.Since)), c.Cause, c.Size, c.Young, words.Is(c.Young), words.Span(YoungAge))
+	if len(c.Workloads) > 0 {
+		message += " Moved most: " + words.List(lo.Map(c.Workloads, func(w *past.Moved, _ int) string { return fmt.Sprintf("%s (%s)", w, words.Count(w.Pods, "pod")) })) + "."
+	}
+	return message, lo.ValueOr(churnFixes, c.Cause, "The history command lists them; find out what they have in common.")
+}
+
+// Describe says when, and what to do before.
+func (w *ExpiryWave) Describe(now time.Time) (message, fix string) {
+	return fmt.Sprintf("%s expire within %s, from %s on. The budgets allow %d at a time, but do not slow expiry.",
+			words.Count(w.Nodes, "node"), roughly(w.EndTime.Sub(w.StartTime)), words.Relative(w.StartTime, now), w.Limit),
+		"Check that their workloads have PodDisruptionBudgets. To replace them at the budget's pace, drift them first, as with an annotation in the template."
+}
+
+// PrintTurnover warns of churn and of waves of expiries, for the first few pools.
+func PrintTurnover(page *terminal.Page, lines []Line, now time.Time) {
+	const maxPools = 5
+	for _, line := range lo.Slice(lo.Filter(lines, func(l Line, _ int) bool { return l.Churn != nil || l.ExpiryWave != nil }), 0, maxPools) {
+		for _, warning := range line.Turnover(now) {
+			page.Prose("Warning: ", line.Name+": "+warning.Message+" "+warning.Fix)
+		}
+	}
+}
+
+// Warning is churn or a wave, in words.
+type Warning struct{ Cause, Message, Fix string }
+
+// Turnover has the pool's churn and its wave.
+func (l Line) Turnover(now time.Time) (warnings []Warning) {
+	if l.Churn != nil {
+		message, fix := l.Churn.Describe(now)
+		warnings = append(warnings, Warning{CauseChurn, message, fix})
+	}
+	if l.ExpiryWave != nil {
+		message, fix := l.ExpiryWave.Describe(now)
+		warnings = append(warnings, Warning{CauseExpiryWave, message, fix})
+	}
+	return warnings
+}

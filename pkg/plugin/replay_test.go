@@ -16,6 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot/record"
 )
 
 var servedKinds = map[string]metav1.TypeMeta{
@@ -28,6 +30,7 @@ var servedKinds = map[string]metav1.TypeMeta{
 	"ec2nodeclasses":       {APIVersion: "karpenter.k8s.aws/v1", Kind: "EC2NodeClass"},
 	"aksnodeclasses":       {APIVersion: "karpenter.azure.com/v1", Kind: "AKSNodeClass"},
 	"nodeclasses":          {APIVersion: "eks.amazonaws.com/v1", Kind: "NodeClass"},
+	"disruptionrecords":    {APIVersion: record.GroupVersion.String(), Kind: record.Kind},
 	"leases":               {APIVersion: "coordination.k8s.io/v1", Kind: "Lease"},
 }
 

@@ -61,7 +61,7 @@ func run() (err error) {
 	if err != nil {
 		return err
 	}
-	c, err := cluster.Start(cluster.Options{AWS: true})
+	c, err := cluster.Start(cluster.Options{AWS: true, Records: true})
 	if err != nil {
 		return err
 	}
@@ -108,6 +108,8 @@ func (b *bench) measure() {
 	b.rollout(running)
 	b.againstBaseline(running)
 	b.commonEdge(running)
+	b.departures()
+	b.fullHistory()
 	b.stall()
 }
 

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -33,8 +32,7 @@ func (b *bench) startController(args ...string) running {
 }
 
 func (b *bench) startBinary(binary string, args ...string) running {
-	permissions := slices.Concat(fixtures.CRDPermissions("get", "list", "watch", "patch"), fixtures.ReportingPermissions, fixtures.HoldPermissions, fixtures.NodeClassPermissions)
-	user, err := b.AddUser("bench-"+rand.String(6), permissions...)
+	user, err := b.AddUser("bench-"+rand.String(6), fixtures.ControllerPermissions...)
 	Expect(err).NotTo(HaveOccurred())
 	relay, err := b.AddRelay(user)
 	Expect(err).NotTo(HaveOccurred())

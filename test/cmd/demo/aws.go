@@ -42,4 +42,8 @@ func (s story) tellOfImage() {
 	s.kubectl("karpenter-budgets", "wait", "web", "--for=rolled-out", "--settle=0s", "--timeout=5m")
 	s.kubectl("get", "nodepools")
 	s.kubectl("get", "events", "--field-selector=reportingComponent="+v1.Reporter+",reason="+v1.EventRolloutCompleted)
+
+	chapter("Afterwards: which nodes went, why, and what they moved")
+	Eventually(s.Records).WithArguments("web").Should(And(HaveLen(6), HaveEach(HaveField("EndTime", Not(BeNil())))))
+	s.kubectl("karpenter-budgets", "history")
 }

@@ -49,7 +49,7 @@ func run(keep bool, provider string) (err error) {
 	if err := errors.Join(controllerErr, pluginErr, kubernetesErr); err != nil {
 		return err
 	}
-	c, err := cluster.Start(cluster.Options{RunKarpenter: true, AWS: strings.EqualFold(provider, "aws")})
+	c, err := cluster.Start(cluster.Options{RunKarpenter: true, Records: true, AWS: strings.EqualFold(provider, "aws")})
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,8 @@ type Options struct {
 	RunKarpenter bool
 	// AWS adds the CRD of EC2NodeClass, and has Karpenter run with the AWS provider in place of its kwok provider.
 	AWS bool
+	// Records adds the CRD of DisruptionRecord, which the chart would bring.
+	Records bool
 	// KarpenterEnv adds to Karpenter's environment, as in FEATURE_GATES=StaticCapacity=true.
 	KarpenterEnv []string
 	// AdmissionPolicy makes Kubernetes 1.34 serve MutatingAdmissionPolicy. 1.36 always does.

@@ -36,6 +36,9 @@ func (c *Cluster) findPrograms() error {
 	if c.options.AWS {
 		p.crds = append(p.crds, find(tools.AWSCRDs()))
 	}
+	if c.options.Records {
+		p.crds = append(p.crds, tools.RecordCRD())
+	}
 	if !c.options.RunKarpenter {
 		return errors.Join(errs...)
 	}

@@ -29,6 +29,11 @@ func StatusWriteOf(pool string) Match {
 // EventWrite matches the creation of events.
 func EventWrite(c *Call) bool { return c.Method == http.MethodPost && c.resource() == "events" }
 
+// RecordWrite matches the writes of DisruptionRecords.
+func RecordWrite(c *Call) bool {
+	return c.Method != http.MethodGet && strings.Contains(c.URL.Path, "/disruptionrecords")
+}
+
 // CRDExtension matches the patch that extends the CRD.
 func CRDExtension(c *Call) bool { return isCRDPatch(c) && !CRDRelease(c) }
 

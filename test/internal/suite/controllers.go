@@ -29,10 +29,7 @@ func (e *Env) NewUser(rules ...[]rbacv1.PolicyRule) cluster.User {
 // ControllerUser adds a user with all the RBAC permissions that the controller uses, and no more.
 func (e *Env) ControllerUser() cluster.User {
 	GinkgoHelper()
-	return e.NewUser(
-		fixtures.ReportingPermissions, fixtures.CRDPermissions("get", "list", "watch", "patch"), fixtures.HoldPermissions, fixtures.CoreEventPermissions,
-		fixtures.NodeClassPermissions,
-	)
+	return e.NewUser(fixtures.ControllerPermissions)
 }
 
 // RunController runs the real binary until the calling node ends. Its log shows if the spec fails.

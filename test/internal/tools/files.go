@@ -66,3 +66,8 @@ func download(name string) (*zip.ReadCloser, error) {
 	}
 	return zip.OpenReader(module.Zip)
 }
+
+// RecordCRD returns the file with the checkout's CRD of DisruptionRecord.
+func RecordCRD() string {
+	return filepath.Join(Root(), "charts", "disruption-status", "files", "disruption-status.disruptionstatus.github.io_disruptionrecords.yaml")
+}

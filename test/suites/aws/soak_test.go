@@ -146,6 +146,10 @@ var _ = Describe("in a hundred random rollouts,", Ordered, ContinueOnFailure, fu
 		AddReportEntry("events lost to kills", lost)
 	})
 
+	It("each node that went has one record, with the true cause", func() {
+		AddReportEntry("records", lo.SumBy(pools, func(p *soakPool) int { return p.expectRecords(inRollout) }))
+	})
+
 	It("each pool that is truly stuck is named", func() {
 		for cause, s := range stuck {
 			Eventually(env.Poll(s.name), 5*time.Minute).Should(isStalledOn(cause), s.describe)

@@ -11,8 +11,10 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	"github.com/samber/lo"
+	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
+	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
 	"github.com/disruptionstatus/disruption-status/test/internal/suite"
 )
 
@@ -32,8 +34,15 @@ func TestAWS(t *testing.T) { suite.Run(t, "AWS") }
 
 // start leaves the controller to the caller.
 func start() {
-	env = suite.Start(cluster.Options{RunKarpenter: true, AWS: true})
+	env = suite.Start(cluster.Options{RunKarpenter: true, AWS: true, Records: true})
 	history, claims = env.RecordHistory(), env.RecordLives()
+}
+
+// runReplica starts one of the controllers that share a Lease.
+func runReplica(args ...string) *cluster.Process {
+	leases := []rbacv1.PolicyRule{{APIGroups: []string{"coordination.k8s.io"}, Resources: []string{"leases"}, Verbs: []string{"get", "create", "update"}}}
+	user := env.NewUser(fixtures.ControllerPermissions, leases)
+	return env.RunController(user, append(args, "--interval=1s", "--leader-elect", "--leader-election-namespace=default")...)
 }
 
 // The order is that of time. A spec that waits for something comes after those that can run meanwhile.
@@ -44,7 +53,7 @@ var _ = Describe("beside the AWS provider,", Ordered, ContinueOnFailure, func() 
 	BeforeAll(func() {
 		start()
 		metricsAddress = fmt.Sprint("127.0.0.1:", lo.Must(cluster.FreePort()))
-		controller = env.RunController(env.ControllerUser(), "--interval=1s", "--metrics-bind-address="+metricsAddress)
+		controller = runReplica("--metrics-bind-address=" + metricsAddress)
 		play(slices.Concat(healthyScenes, stuckScenes, quietScenes, nodeClassScenes))
 	})
 	Describe("a pool whose new nodes drift again", loopSpecs)
@@ -52,4 +61,5 @@ var _ = Describe("beside the AWS provider,", Ordered, ContinueOnFailure, func() 
 	Describe("a rollout that is stuck", stuckSpecs)
 	Describe("a healthy rollout is never Stalled where", healthySpecs)
 	Describe("the gate after an edit of a NodeClass", gateSpecs)
+	Describe("the history", historySpecs)
 })

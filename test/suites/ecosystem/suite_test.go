@@ -23,6 +23,7 @@ import (
 
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
 	"github.com/disruptionstatus/disruption-status/test/internal/deploy"
+	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
 	"github.com/disruptionstatus/disruption-status/test/internal/suite"
 	"github.com/disruptionstatus/disruption-status/test/internal/tools"
 )
@@ -114,6 +115,7 @@ func expectCleanupByHand(site deploy.Site) {
 	GinkgoHelper()
 	Expect(cluster.Output(site.Command(site.Binary, "cleanup", "--leader-election-namespace", deploy.Namespace))).To(ContainSubstring("Removed"))
 	expectNoTrace(site)
+	Expect(kubectl(site, "get", "crd", fixtures.RecordCRDName, "-o=jsonpath={.metadata.deletionTimestamp}")).To(BeEmpty(), "the records must stay")
 }
 
 func expectNoTrace(site deploy.Site) {

@@ -2,6 +2,7 @@ package faults_test
 
 import (
 	"fmt"
+	"net/http"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -15,11 +16,40 @@ import (
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/controller"
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
+	"github.com/disruptionstatus/disruption-status/test/internal/faults"
 	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
 	"github.com/disruptionstatus/disruption-status/test/internal/suite"
 )
 
 func podWatchSpecs() {
+	It("cures no stall while it cannot watch the pods", func() {
+		pool := newPool(`[{nodes: "1"}]`)
+		node := addDriftedMachine(pool)
+		DeferCleanup(env.DeleteMachine, node)
+		addUndisruptablePod(node, "unseen")
+		DeferCleanup(env.Kubectl, "delete", "pod", "unseen", "--force")
+		clock := &fixtures.Clock{}
+		link, _ := startLinked(controller.WithClock(clock))
+		later := func() string {
+			clock.Set(clock.Now().Add(2 * time.Second))
+			return env.Pool(pool).Rollout().Summary
+		}
+		const stalled = "0/1 Stalled (PodDoNotDisrupt)"
+		Eventually(later).Should(Equal(stalled))
+
+		rule := link.InjectAlways(faults.Read("pods"), faults.Refuse(http.StatusInternalServerError))
+		link.Cut("pods")
+		isUp := func(g Gomega) float64 {
+			g.Expect(later()).To(Equal(stalled))
+			return metric("watch_up", "pods").GetGauge().GetValue()
+		}
+		Eventually(isUp).Should(BeZero())
+		Consistently(later).Should(Equal(stalled))
+		rule.Lift()
+		Eventually(isUp).Should(Equal(1.0))
+		Expect(env.EventReasons(pool)).To(Equal([]string{v1.EventRolloutStarted, v1.EventRolloutStalled}))
+	})
+
 	It("lists all pods again only when its resource version is too old, or the server's has gone back", func() {
 		pool := newPool(`[{nodes: "1"}]`)
 		node := addDriftedMachine(pool)

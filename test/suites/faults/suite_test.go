@@ -53,13 +53,14 @@ var _ = Describe("under faults,", Ordered, ContinueOnFailure, func() {
 	BeforeAll(func() {
 		// No other cluster should have to wait for a compiler.
 		pluginPath()
-		env = suite.Start(cluster.Options{})
+		env = suite.Start(cluster.Options{Records: true})
 		user = env.ControllerUser()
 		stockCRD = readCRD().Spec
 		extendCRD()
 	})
 	Describe("the controller", controlPlaneSpecs)
 	Describe("the controller, during a stall,", podWatchSpecs)
+	Describe("the history", historySpecs)
 	Describe("the plugin's wait", waitSpecs)
 	Context("with the workload played many times over,", workloadSpecs)
 })

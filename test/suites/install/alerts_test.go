@@ -57,6 +57,10 @@ func rolloutState(name string) string {
 	return `rollout_state{pod="a", nodepool="web", state="` + name + `"}`
 }
 
+func churning(cause string) string {
+	return `churning{pod="a", nodepool="web", cause="` + cause + `"}`
+}
+
 func onNextLeader(name string) string { return strings.Replace(name, `pod="a"`, `pod="b"`, 1) }
 
 var _ = Describe("the alerts", func() {
@@ -135,6 +139,9 @@ var _ = Describe("the alerts", func() {
 			series{rolloutState("Stalled"): "_ 1x179", state("InvalidBudget"): "1x180"}, firing{"NodePoolBudgetInvalid": {5, 180}}),
 		Entry("fire once for a stall on NotReady nodes",
 			series{rolloutState("Stalled"): "_x6 1x174", state("NodesNotReady"): "1x180"}, firing{"NodePoolRolloutStalled": {14, 180}}),
+		Entry("are silent for churn that ends within half an hour", series{churning("Underutilized"): "1x25 stale"}, firing{}),
+		Entry("fire once for churn whose main cause changes",
+			series{churning("Underutilized"): "1x19 stale", churning("Interrupted"): "_x20 1x39 stale"}, firing{"NodePoolChurning": {30, 61}}),
 		Entry("fire for a leader that completes no pass", series{passes: "0+60x30 1800x149"}, firing{"DisruptionStatusStale": {46, 180}}),
 		Entry("fire for a controller that is gone", series{passes: "0+60x29 stale"}, firing{"DisruptionStatusAbsent": {45, 180}}),
 	)

@@ -104,6 +104,30 @@ var _ = Describe("a release", Ordered, func() {
 		})
 	})
 
+	It("keeps the records when it goes, adopts them when it comes again, and deletes them only on request", func() {
+		site.CreateRecord("web", "earlier", "Drifted", time.Now())
+		site.Install(deploy.Chart(), withoutPolicy, everySecond)
+		pod := site.StartReplica(site.Binary)
+		site.CreateMachine(fixtures.NewMachine("web", "web-3"))
+		Eventually(site.Poll("web")).Should(HaveField("Disruption().Nodes", int32(4)))
+		site.DeleteMachine("web-3")
+		Eventually(site.Records).WithArguments("web").Should(HaveLen(2))
+		pod.Stop()
+		uninstall(site)
+		Expect(site.Records("web")).To(HaveLen(2))
+
+		Expect(cleanup(site, "--delete-history")).To(ContainSubstring("Deleted the DisruptionRecords"))
+		Eventually(site.Kubectl).WithArguments("get", "crds").ShouldNot(ContainSubstring(fixtures.RecordCRDName))
+
+		By("working without the CRD, and saying so")
+		site.Install(deploy.Chart(), withoutPolicy, "--set=history.installCRD=false")
+		pod = site.StartReplica(site.Binary)
+		site.AwaitCurrent("web")
+		Eventually(pod.Log).Should(ContainSubstring("keeping no history"))
+		pod.Stop()
+		uninstall(site)
+	})
+
 	It("has one of two replicas write, and the other take over", func() {
 		site.Install(deploy.Chart(), everyKnob, withoutPolicy, "--set=serviceMonitor.enabled=false,prometheusRule.enabled=false,dashboard.enabled=false")
 		leader := site.StartReplica(site.Binary)

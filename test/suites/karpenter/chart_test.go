@@ -75,7 +75,10 @@ func monitoringSpecs() {
 		}
 		for _, query := range queries {
 			for _, name := range regexp.MustCompile(`disruption_status_\w+`).FindAllString(query, -1) {
-				Eventually(server.lately).WithArguments(name).ShouldNot(BeEmpty(), name)
+				// No pool churns here. The faults suite has one that does.
+				if name != "disruption_status_churning" {
+					Eventually(server.lately).WithArguments(name).ShouldNot(BeEmpty(), name)
+				}
 			}
 		}
 	})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
 	"github.com/disruptionstatus/disruption-status/test/internal/deploy"
+	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
 	"github.com/disruptionstatus/disruption-status/test/internal/tools"
 )
 
@@ -27,6 +28,7 @@ func upgradeChart(from tools.Release) {
 	stock := site.CRD()
 	site.CreatePool("web", `[{nodes: "1"}]`)
 	DeferCleanup(site.DeletePool, "web")
+	Expect(site.Kubectl("delete", "crd", fixtures.RecordCRDName, "--ignore-not-found")).Error().NotTo(HaveOccurred())
 	site.Install(chartOf(from), everySecond)
 	Eventually(site.Admitted).WithArguments(stock).Should(isReleased)
 	Expect(site.Client.Update(ctx, stock.DeepCopy())).To(Succeed())
@@ -39,6 +41,10 @@ func upgradeChart(from tools.Release) {
 	pod := site.StartReplica(site.Binary)
 	Eventually(site.Poll("web")).Should(HaveField("Rollout().Summary", "Complete"))
 	Eventually(site.CRD).Should(isCurrent)
+	site.CreateMachines("web", 1)
+	Eventually(site.Poll("web")).Should(HaveField("Disruption().Nodes", int32(1)))
+	site.DeleteMachine("web-0")
+	Eventually(site.Records).WithArguments("web").Should(HaveLen(1))
 	pod.Stop()
 
 	By("the released policy leaving the current extension alone")
@@ -49,4 +55,5 @@ func upgradeChart(from tools.Release) {
 	site.Install(deploy.Chart())
 	uninstall()
 	Expect(site.CRD().Spec).To(Equal(stock.Spec))
+	Expect(site.Records("web")).To(HaveLen(1), "the record must outlast the rollback and the removal")
 }

@@ -15,7 +15,7 @@ cleanup:
   activeDeadlineSeconds: 270
 readPods: true
 readNodeClasses: true
-# Kinds besides those of AWS, Azure and EKS Auto Mode, each as RESOURCE.GROUP.
+# Kinds besides those of AWS, Azure, EKS Auto Mode and kwok, each as RESOURCE.GROUP.
 extraNodeClasses: []
 
 history:

@@ -36,7 +36,7 @@ rules:
     verbs: [list, watch]
   # NodeClasses tell of an edit before Karpenter has marked a node. Without them, all else works.
   {{- if ne (toString .Values.readNodeClasses) "false" }}
-  {{- $known := list "ec2nodeclasses.karpenter.k8s.aws" "aksnodeclasses.karpenter.azure.com" "nodeclasses.eks.amazonaws.com" }}
+  {{- $known := list "ec2nodeclasses.karpenter.k8s.aws" "aksnodeclasses.karpenter.azure.com" "nodeclasses.eks.amazonaws.com" "kwoknodeclasses.karpenter.kwok.sh" }}
   {{- range concat $known (default (list) .Values.extraNodeClasses) | uniq }}
   {{- $name := splitn "." 2 . }}
   - apiGroups: [{{ quote $name._1 }}]

@@ -61,6 +61,8 @@ prometheusRule:
   labels: {}
   alertLabels: {}
   disabledAlerts: []
+  # Adds an alert for each namespace that holds nodes, to be routed to its team.
+  namespaceAlert: false
 dashboard:
   enabled: false
   namespace: ""

@@ -21,7 +21,8 @@ func (a *app) explain() *cobra.Command {
 its nodes, why they drifted or do not consolidate, and what the budgets allow.
 
 For a node or a pod, say when it will be replaced, and whether it is what holds
-things up.`,
+things up, or would be if the node drifted. For a pod, it is enough to be
+allowed to list the pods and PodDisruptionBudgets of its namespace.`,
 		Example: `  # Why is the rollout of this pool not moving?
   kubectl karpenter-budgets explain web
 
@@ -39,6 +40,9 @@ things up.`,
 			return err
 		}
 		l, err := s.load(cmd.Context())
+		if refusal := l.refusal(err); refusal != nil && subject != nil && subject.isPod {
+			return s.explainPodAlone(cmd.Context(), subject.name, l, refusal)
+		}
 		if err != nil {
 			return err
 		}

@@ -80,7 +80,7 @@ disruption-status controller need not be installed.`,
 		return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
 	})
 	a.connection.AddFlags(root.PersistentFlags())
-	root.AddCommand(a.status(), a.explain(), a.history(), a.plan(), a.wait(), a.estimate(), a.version(), a.options(root.PersistentFlags()))
+	root.AddCommand(a.status(), a.explain(), a.history(), a.blockers(), a.plan(), a.wait(), a.estimate(), a.version(), a.options(root.PersistentFlags()))
 	root.AddCommand(a.timeline(), a.lint(), a.window(), a.freeze())
 	for _, cmd := range root.Commands() {
 		refuseRepeats(cmd, "selector", "for")

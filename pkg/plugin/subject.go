@@ -93,6 +93,24 @@ func (a *app) explainSubject(ctx context.Context, asked subject, l loaded, view 
 	return nil, fmt.Errorf("found no Node or NodeClaim %q in any NodePool, and nothing that tells of one that has gone", node)
 }
 
+// explainPodAlone is for a user who may not read the pod's node.
+func (s *source) explainPodAlone(ctx context.Context, name string, l loaded, refusal error) error {
+	namespace, err := s.namespace()
+	if err != nil {
+		return err
+	}
+	view, err := s.viewOfPodsAlone(ctx, l, namespace, refusal)
+	if err != nil {
+		return err
+	}
+	pod, err := s.findPod(view, name)
+	if err != nil {
+		return err
+	}
+	render(s.out, s.output, explain.NewForPodAlone(view, pod), explain.Print)
+	return nil
+}
+
 func (a *app) findPod(view fleet.View, name string) (*snapshot.Pod, error) {
 	for _, unread := range view.Unread {
 		if unread.Source == snapshot.SourcePods {

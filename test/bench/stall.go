@@ -128,8 +128,17 @@ func (b *bench) pluginOnStall() {
 	report("time of status", "at most 1/6", ratio(kubectlTime, pluginTime) >= 6, "%s, 1/%.1f of kubectl's %s", short(pluginTime), ratio(kubectlTime, pluginTime), short(kubectlTime))
 	report("memory of status", "at most 1/12", kubectlPeak/pluginPeak >= 12, "%.1f MiB, 1/%.1f of kubectl's %.0f MiB", pluginPeak, kubectlPeak/pluginPeak, kubectlPeak)
 
-	text, err := cluster.Output(b.Command(plugin, "explain", poolName(0)))
-	Expect(err).NotTo(HaveOccurred())
-	lines := strings.Count(text, "\n")
-	report("explain for a pool with 500 held pods", "under 100 lines", lines < 100, "%d lines", lines)
+	pluginTime, pluginPeak = b.runToEnd(b.Command(plugin, "blockers"))
+	report("time of blockers", "at most 1/8", ratio(kubectlTime, pluginTime) >= 8, "%s, 1/%.1f of kubectl's %s", short(pluginTime), ratio(kubectlTime, pluginTime), short(kubectlTime))
+	report("memory of blockers", "at most 1/50", kubectlPeak/pluginPeak >= 50, "%.1f MiB, 1/%.1f of kubectl's %.0f MiB", pluginPeak, kubectlPeak/pluginPeak, kubectlPeak)
+
+	length := func(what string, limit int, args ...string) {
+		text, err := cluster.Output(b.Command(plugin, args...))
+		Expect(err).NotTo(HaveOccurred())
+		lines := strings.Count(text, "\n")
+		report(what, fmt.Sprint("under ", limit, " lines"), lines < limit, "%d lines", lines)
+	}
+	length("explain for a pool with 500 held pods", 100, "explain", poolName(0))
+	length("blockers, with every node held", 350, "blockers")
+	length("blockers --by node, with every node held", 120, "blockers", "--by=node")
 }

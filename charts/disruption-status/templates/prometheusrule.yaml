@@ -1,7 +1,11 @@
 {{- if .Values.prometheusRule.enabled -}}
 {{- $group := first (.Files.Get "files/alerts.yaml" | fromYaml).groups -}}
+{{- $all := $group.rules -}}
+{{- if .Values.prometheusRule.namespaceAlert -}}
+{{- $all = concat $all (first (.Files.Get "files/namespace-alerts.yaml" | fromYaml).groups).rules -}}
+{{- end -}}
 {{- $rules := list -}}
-{{- range $group.rules -}}
+{{- range $all -}}
 {{- if not (has .alert (default (list) $.Values.prometheusRule.disabledAlerts)) -}}
 {{- $rules = append $rules (mergeOverwrite . (dict "labels" (default (dict) $.Values.prometheusRule.alertLabels))) -}}
 {{- end -}}

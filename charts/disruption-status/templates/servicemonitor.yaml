@@ -13,4 +13,6 @@ spec:
   endpoints:
     - port: metrics
       interval: {{ .Values.serviceMonitor.interval }}
+      # The label namespace of a held node is that of its workload, and not ours.
+      honorLabels: true
 {{- end }}

@@ -45,6 +45,8 @@ type Assessment struct {
 	Outdated []drift.Outdated
 	// Held is the evidence behind Status.Holds.
 	Held holds.Result
+	// HeldByNamespace counts the nodes of those holds that a namespace can cure.
+	HeldByNamespace map[holds.Share]int
 	// NeedsWorkloads says that pods, PodDisruptionBudgets and events can bear on the assessment.
 	NeedsWorkloads bool
 	// Awaited are the reasons for which some node waits to be disrupted.
@@ -112,6 +114,7 @@ func assess(in Input, last Assessment, journal rollout.Journal, now time.Time) (
 		search := record.HoldsInput()
 		search.Neighbors = in.Neighbors
 		a.Held = holds.Find(search, now)
+		a.HeldByNamespace = holds.CountByNamespace(a.Held.Listed, last.HeldByNamespace)
 	}
 	a.Rollout = record.Assess(a.Held)
 	return a.With(a.Rollout.Status, a.Rollout.Holds), record.Journal

@@ -10,6 +10,7 @@ type Lease struct {
 
 // The sources that only the plugin can do without.
 const (
+	SourcePools Source = "NodePools"
 	SourceNodes Source = "Nodes"
 	SourceLease Source = "Lease"
 )

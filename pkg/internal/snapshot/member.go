@@ -72,6 +72,9 @@ type Shape struct {
 	IsAKSMachine                        bool
 }
 
+// IsUnread reports whether it only stands in for the NodeClaim, if there is one, of a node that a pod names.
+func (c *NodeClaim) IsUnread() bool { return c.Name == "" }
+
 // ExpiryTime is when Karpenter deletes the NodeClaim whatever the budgets say, or zero for never.
 func (c *NodeClaim) ExpiryTime() time.Time {
 	lifetime, err := time.ParseDuration(c.ExpireAfter)

@@ -84,8 +84,11 @@ type Workload struct {
 	Labels                Labels
 }
 
+// Namespace is that of its workload.
+func (p *Pod) Namespace() string { return p.Workload.Value().Namespace }
+
 // Key gives "namespace/name".
-func (p *Pod) Key() string { return p.Workload.Value().Namespace + "/" + p.Name }
+func (p *Pod) Key() string { return p.Namespace() + "/" + p.Name }
 
 // Owner names what to change to change the pod: "Deployment shop/web", or else "Pod shop/web-1".
 func (p *Pod) Owner() string {

@@ -37,7 +37,7 @@ func promtool(stdin string, args ...string) (string, error) {
 // series has the values of metrics over three hours, one a minute, in promtool's notation.
 type series map[string]string
 
-// firing has the first and the last minute in which each alert fires.
+// firing has the first and the last minute in which each alert fires. One with the label namespace is "ALERT in NAMESPACE".
 type firing map[string][2]int
 
 const (
@@ -63,30 +63,42 @@ func churning(cause string) string {
 
 func onNextLeader(name string) string { return strings.Replace(name, `pod="a"`, `pod="b"`, 1) }
 
+func expectFiring(input series, want firing, args ...string) {
+	GinkgoHelper()
+	dir := GinkgoT().TempDir()
+	rules := rendered[struct{ Spec json.RawMessage }]("prometheusrule.yaml", append(args, "--set=prometheusRule.enabled=true")...).Spec
+	Expect(os.WriteFile(filepath.Join(dir, "rules.json"), rules, 0o600)).To(Succeed())
+
+	type object = map[string]any
+	minute := func(end int, extreme string) object {
+		return object{
+			"expr":      `sum by (alertname, namespace) (` + extreme + `_over_time(timestamp(ALERTS{alertstate="firing"})[4h:1m])) / 60`,
+			"eval_time": "3h",
+			"exp_samples": lo.MapToSlice(want, func(alert string, minutes [2]int) object {
+				labels := `{alertname="` + strings.Replace(alert, " in ", `", namespace="`, 1) + `"}`
+				return object{"labels": labels, "value": minutes[end]}
+			}),
+		}
+	}
+	test := object{"rule_files": []string{"rules.json"}, "tests": []object{{
+		"input_series": lo.MapToSlice(lo.Assign(series{passes: "0+60x180"}, input), func(name, values string) object {
+			return object{"series": "disruption_status_" + name, "values": values}
+		}),
+		"promql_expr_test": []object{minute(0, "min"), minute(1, "max")},
+	}}}
+	Expect(os.WriteFile(filepath.Join(dir, "test.json"), lo.Must(json.Marshal(test)), 0o600)).To(Succeed())
+	Expect(promtool("", "test", "rules", filepath.Join(dir, "test.json"))).To(ContainSubstring("SUCCESS"))
+}
+
+func heldIn(labels string) string {
+	return `nodes_held_by_namespace{pod="a", kind="PodDisruptionBudget", ` + labels + `}`
+}
+
+const withNamespaceAlert = "--set=prometheusRule.namespaceAlert=true"
+
 var _ = Describe("the alerts", func() {
 	DescribeTable("as promtool evaluates them", func(input series, want firing) {
-		dir := GinkgoT().TempDir()
-		rules := rendered[struct{ Spec json.RawMessage }]("prometheusrule.yaml", "--set=prometheusRule.enabled=true").Spec
-		Expect(os.WriteFile(filepath.Join(dir, "rules.json"), rules, 0o600)).To(Succeed())
-
-		type object = map[string]any
-		minute := func(end int, extreme string) object {
-			return object{
-				"expr":      `sum by (alertname) (` + extreme + `_over_time(timestamp(ALERTS{alertstate="firing"})[4h:1m])) / 60`,
-				"eval_time": "3h",
-				"exp_samples": lo.MapToSlice(want, func(alert string, minutes [2]int) object {
-					return object{"labels": `{alertname="` + alert + `"}`, "value": minutes[end]}
-				}),
-			}
-		}
-		test := object{"rule_files": []string{"rules.json"}, "tests": []object{{
-			"input_series": lo.MapToSlice(lo.Assign(series{passes: "0+60x180"}, input), func(name, values string) object {
-				return object{"series": "disruption_status_" + name, "values": values}
-			}),
-			"promql_expr_test": []object{minute(0, "min"), minute(1, "max")},
-		}}}
-		Expect(os.WriteFile(filepath.Join(dir, "test.json"), lo.Must(json.Marshal(test)), 0o600)).To(Succeed())
-		Expect(promtool("", "test", "rules", filepath.Join(dir, "test.json"))).To(ContainSubstring("SUCCESS"))
+		expectFiring(input, want)
 	},
 		Entry("are silent through a planned freeze with drifted nodes",
 			series{state("ZeroBudget"): "1x180", rolloutState("Waiting"): "1x180", drifted: "7x180", allowed: "0x180", disrupting: "0x180"}, firing{}),
@@ -146,6 +158,20 @@ var _ = Describe("the alerts", func() {
 		Entry("fire for a controller that is gone", series{passes: "0+60x29 stale"}, firing{"DisruptionStatusAbsent": {45, 180}}),
 	)
 
+	const ofShop = `lasting="true", namespace="shop"`
+
+	It("has none for a namespace unless it is asked for", func() { expectFiring(series{heldIn(ofShop): "2x180"}, firing{}) })
+
+	DescribeTable("for a namespace", func(input series, want firing) { expectFiring(input, want, withNamespaceAlert) },
+		Entry("are silent for holds that end by themselves, or within 15 minutes",
+			series{heldIn(`lasting="false", namespace="ml"`): "2x180", heldIn(ofShop): "2x13 stale"}, firing{}),
+		Entry("fire for each until it is cured, across a change of leader",
+			series{heldIn(ofShop): "2x9 stale", onNextLeader(heldIn(ofShop)): "_x11 2x169", heldIn(`lasting="true", namespace="ml"`): "1x59 stale"},
+			firing{"NamespaceHoldsNodes in shop": {18, 180}, "NamespaceHoldsNodes in ml": {18, 61}}),
+		Entry("name it even where the scrape has put the controller's own in its place",
+			series{heldIn(`lasting="true", namespace="kube-system", exported_namespace="shop"`): "2x180"}, firing{"NamespaceHoldsNodes in shop": {18, 180}}),
+	)
+
 	It("can be left out and relabelled", func() {
 		Expect(alertRules(everyKnob)).To(And(
 			HaveLen(len(alertRules())-1), Not(ContainElement(HaveField("Alert", "NodePoolDriftStalled"))),
@@ -153,10 +179,10 @@ var _ = Describe("the alerts", func() {
 	})
 
 	It("each have a runbook, and a name that the values accept", func() {
-		names := lo.Map(alertRules(), func(rule alertRule, _ int) string { return rule.Alert })
+		names := lo.Map(alertRules(withNamespaceAlert), func(rule alertRule, _ int) string { return rule.Alert })
 		Expect(slices.Collect(strings.Lines(readManual("monitoring.md")))).To(ContainElements(lo.Map(names, func(name string, _ int) string {
 			return "### " + name + "\n"
 		})))
-		Expect(alertRules("--set=prometheusRule.disabledAlerts={" + strings.Join(names, ",") + "}")).To(BeEmpty())
+		Expect(alertRules(withNamespaceAlert, "--set=prometheusRule.disabledAlerts={"+strings.Join(names, ",")+"}")).To(BeEmpty())
 	})
 })

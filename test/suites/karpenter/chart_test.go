@@ -68,6 +68,11 @@ func monitoringSpecs() {
 		Expect(server.lately(`ALERTS{nodepool="scheduled"}`)).To(BeEmpty())
 	})
 
+	It("counts the held nodes of a namespace", func() {
+		Eventually(server.now).WithArguments(`max by (namespace) (disruption_status_nodes_held_by_namespace{kind="PodDisruptionBudget", lasting="true"})`).
+			Should(And(HaveLen(1), HaveKeyWithValue(`{namespace="default"}`, BeNumerically(">=", 2))))
+	})
+
 	It("has each metric that an alert or a panel reads", func() {
 		queries := alertQueries()
 		for _, p := range panels {

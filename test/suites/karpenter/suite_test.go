@@ -39,6 +39,7 @@ var _ = Describe("beside the real Karpenter,", Ordered, ContinueOnFailure, func(
 		installChart()
 	})
 	It("the chart gets a node for its pods when there is no other", expectNodeForChart)
+	Describe("blockers, for random workloads,", blockersSpecs)
 
 	Context("with all pools up,", func() {
 		BeforeAll(setScenes)

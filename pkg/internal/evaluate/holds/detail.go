@@ -19,6 +19,12 @@ var nounsByStage = map[v1.Stage]string{
 // Detail tells of one of a group's Causes.
 func (g Group) Detail(now time.Time) string { return kindOf(g.Kind).detail(g, now) }
 
+// Foresee is Detail for nodes that need not have drifted.
+func (g Group) Foresee(now time.Time) string {
+	g.isForeseen = g.Stage == v1.StageDrifted
+	return g.Detail(now)
+}
+
 // NodeNames names the nodes that the group holds.
 func (g Group) NodeNames() []string {
 	return sortedSet(lo.Map(g.Findings, func(f Finding, _ int) string { return f.Member.NodeName() }))
@@ -55,7 +61,7 @@ func (f Finding) GracePeriod() string {
 
 // someNodes gives "2 drifted nodes (a and b)".
 func (g Group) someNodes() string {
-	return fmt.Sprintf("%s (%s)", words.Count(g.Nodes, nounsByStage[g.Stage]), words.Some(g.NodeNames()))
+	return fmt.Sprintf("%s (%s)", words.Count(g.Nodes, lo.Ternary(g.isForeseen, "node", nounsByStage[g.Stage])), words.Some(g.NodeNames()))
 }
 
 func (g Group) somePods() string {
@@ -75,6 +81,8 @@ func (g Group) effectOfPods(now time.Time) string {
 	grace, _ := time.ParseDuration(g.first().GracePeriod())
 	period, forced := "terminationGracePeriod ("+words.Span(grace)+")", g.ForcedTime()
 	switch isBounded := g.first().GracePeriod() != ""; {
+	case g.first().Member.Claim.IsUnread():
+		return "Karpenter will not pick such a node or, if it has a terminationGracePeriod, deletes the pods when that is over."
 	case g.Stage == v1.StageConsolidatable:
 		return "Consolidation passes over such a node, even with a terminationGracePeriod."
 	case !forced.IsZero() && isBounded:

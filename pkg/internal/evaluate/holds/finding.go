@@ -18,6 +18,8 @@ type Finding struct {
 	Member snapshot.Member
 	Pod    *snapshot.Pod
 	PDBs   []*snapshot.PDB
+	// Unfit are the pods that would fit on no other node, as far as they could be read.
+	Unfit []*snapshot.Pod
 	// Objects name what to change, unless the PDBs, the pod or the node do.
 	Objects []string
 	// Detail is the part of the message that the kind does not tell.

@@ -32,6 +32,8 @@ type Group struct {
 
 	// objects is the whole of Objects.
 	objects []string
+	// isForeseen says that the nodes need not have drifted.
+	isForeseen bool
 }
 
 // List groups the findings that the status lists.

@@ -30,6 +30,8 @@ type Input struct {
 	StoredStuck int32
 	// Neighbors are the pools whose drift Karpenter is working on now.
 	Neighbors []Neighbor
+	// BehindAnnotations also finds what would hold a node once do-not-disrupt was off it and its pods.
+	BehindAnnotations bool
 }
 
 // Result is what holds a pool.

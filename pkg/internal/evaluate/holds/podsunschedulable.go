@@ -16,7 +16,8 @@ var podsUnschedulable = &kind{
 	find: func(s *search) {
 		for c, event := range s.events(karpenter.CauseUnschedulable) {
 			if !slices.Contains(event.PoolsAtLimit, s.Pool.Name) && !s.followsShortage(event) {
-				s.add(c, Finding{Stage: c.stage, Objects: s.ownersOf(event.Pods, c), Since: s.eventTime(event)}.lasting())
+				unfit := s.podsNamed(event.Pods, c)
+				s.add(c, Finding{Stage: c.stage, Unfit: unfit, Objects: ownersOf(unfit, event.Pods, c), Since: s.eventTime(event)}.lasting())
 			}
 		}
 	},
@@ -28,8 +29,8 @@ var podsUnschedulable = &kind{
 }
 
 // ownersOf names the workloads of pods on the candidate's node, or the pods themselves if none could be read.
-func (s *search) ownersOf(keys []string, c *candidate) []string {
-	if pods := s.podsNamed(keys, c); len(pods) > 0 {
+func ownersOf(pods []*snapshot.Pod, keys []string, c *candidate) []string {
+	if len(pods) > 0 {
 		return lo.Map(pods, func(pod *snapshot.Pod, _ int) string { return pod.Owner() })
 	}
 	if len(keys) == 0 {

@@ -13,7 +13,7 @@ func (s *search) pods(yield func(*candidate, Finding) bool) {
 		return
 	}
 	for c := range s.at(v1.StageDrifted, v1.StageConsolidatable, v1.StagePicked, v1.StageDraining) {
-		if c.hasDoNotDisrupt() || c.Claim.AwaitingVolumes || c.Claim.InstanceTerminating {
+		if c.hasDoNotDisrupt() && !s.BehindAnnotations || c.Claim.AwaitingVolumes || c.Claim.InstanceTerminating {
 			continue
 		}
 		f := s.onNode(c)
@@ -32,8 +32,9 @@ func (s *search) pods(yield func(*candidate, Finding) bool) {
 func (s *search) protectedPods(yield func(*candidate, Finding) bool) {
 	for c, f := range s.pods {
 		pod := f.Pod
+		isAnnotated := hasDoNotDisrupt(pod, s.now) && !s.BehindAnnotations
 		// The eviction API lets a Pending pod go, though Karpenter would not pick its node.
-		if !pod.Drainable || !pod.DeletionTime.IsZero() || hasDoNotDisrupt(pod, s.now) || pod.Pending && c.stage == v1.StageDraining {
+		if !pod.Drainable || !pod.DeletionTime.IsZero() || isAnnotated || pod.Pending && c.stage == v1.StageDraining {
 			continue
 		}
 		pdbs, isKnown := s.pdbsOf[pod.Workload]

@@ -102,6 +102,7 @@ func (m *Metrics) Describe(out chan<- *prometheus.Desc) {
 	}
 	out <- watchUp
 	out <- churning
+	out <- heldByNamespace
 }
 
 // Collect implements prometheus.Collector.
@@ -113,7 +114,9 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(watchUp, prometheus.GaugeValue, Bool(isUp), resource)
 	}
 	_ = kube.Recover(context.Background(), func() error { m.History.collectChurn(out); return nil })
-	for pool, assessment := range m.assessments() {
+	assessments := m.assessments()
+	_ = kube.Recover(context.Background(), func() error { collectNamespaces(out, assessments); return nil })
+	for pool, assessment := range assessments {
 		// The registry collects in goroutines of its own, where a panic would end the process.
 		_ = kube.Recover(context.Background(), func() error { collectPool(out, pool, assessment); return nil })
 	}

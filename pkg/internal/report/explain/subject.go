@@ -9,6 +9,7 @@ import (
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/drift"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/blockers"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot/record"
@@ -30,6 +31,8 @@ type Subject struct {
 	When   string `json:"when"`
 	Effect string `json:"effect,omitempty"`
 	Evidence
+	// IfDrifted is what would hold the node if it drifted now. It is absent for a node that is outdated or on its way out.
+	IfDrifted []blockers.Item `json:"ifDrifted,omitzero"`
 	// Record is there for a node that is gone.
 	Record *record.Record `json:"record,omitempty"`
 }
@@ -49,15 +52,20 @@ func NewForNode(view fleet.View, member snapshot.Member, pod *snapshot.Pod) *Rep
 		}
 	}
 	s.Summary, s.When, s.Effect = p.sumUp(member, holding), p.when(member, holding), p.effectOn(member, holding)
+	if !s.Outdated && !member.IsDisrupting() {
+		s.IfDrifted = blockers.OfNode(p.assessed, member, p.now)
+	}
 	if pod != nil {
 		own := lo.Filter(holding, func(f holds.Finding, _ int) bool { return f.Pod == pod || slices.Contains(f.Objects, pod.Owner()) })
 		s.Pod, s.Holding = pod.Key(), len(own) > 0
 		s.When = fmt.Sprintf("Its node is %s. %s", s.Summary, s.When)
-		switch {
+		switch foreseen := s.wouldHold(); {
 		case s.Holding:
 			s.Summary = "holds its node (" + string(own[0].Kind) + ")"
 		case slices.ContainsFunc(p.findings[member.Claim], func(f holds.Finding) bool { return f.Pod == pod }):
 			s.Summary = "does not hold its node yet, but will hold its drain"
+		case foreseen != "":
+			s.Summary = "does not hold its node now, but " + foreseen
 		case p.Workloads.Lacks(snapshot.SourcePDBs):
 			s.Summary = "does not hold its node, unless a PodDisruptionBudget protects it"
 		default:

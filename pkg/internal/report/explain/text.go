@@ -132,6 +132,7 @@ func (p printer) subject(s *Subject) {
 		p.heading("What holds the node")
 		p.list(lines)
 	}
+	p.ifDrifted(s)
 	p.events(s.Events)
 	p.page.Blank()
 	if p.Item != nil {

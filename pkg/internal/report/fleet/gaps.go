@@ -11,6 +11,7 @@ import (
 )
 
 var consequences = map[snapshot.Source]string{
+	snapshot.SourcePools:       "NodePools or their nodes could not be read, so whether Karpenter manages a node, and what else holds it, is unknown",
 	snapshot.SourceNodes:       "nodes could not be counted, so who uses the budgets and what holds nodes is unknown",
 	snapshot.SourcePDBs:        "PodDisruptionBudgets could not be read, so one may hold nodes unseen",
 	snapshot.SourcePods:        "pods could not be read, so a PodDisruptionBudget or do-not-disrupt may hold nodes unseen",

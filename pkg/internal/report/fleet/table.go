@@ -88,13 +88,13 @@ func driftCell(line Line) string {
 func whenCell(line Line, now time.Time) string {
 	switch {
 	case !line.ExpiryTime.IsZero():
-		return "expiry in " + roughly(line.ExpiryTime.Sub(now))
+		return "expiry in " + Roughly(line.ExpiryTime.Sub(now))
 	case line.Cause == CauseExpiryWave:
-		return "expiry in " + roughly(line.ExpiryWave.StartTime.Sub(now))
+		return "expiry in " + Roughly(line.ExpiryWave.StartTime.Sub(now))
 	case !line.OpenTime.IsZero() && line.State != v1.RolloutProgressing:
-		return "opens in " + roughly(line.OpenTime.Sub(now))
+		return "opens in " + Roughly(line.OpenTime.Sub(now))
 	case !line.EndTime.IsZero():
-		return "ends in " + roughly(line.EndTime.Sub(now))
+		return "ends in " + Roughly(line.EndTime.Sub(now))
 	case line.State == v1.RolloutWaiting:
 		return "no end"
 	default:
@@ -102,7 +102,8 @@ func whenCell(line Line, now time.Time) string {
 	}
 }
 
-func roughly(d time.Duration) string {
+// Roughly gives a span in minutes or, from a day up, in hours.
+func Roughly(d time.Duration) string {
 	if d >= 24*time.Hour {
 		return words.Span(d.Round(time.Hour))
 	}

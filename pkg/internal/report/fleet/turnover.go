@@ -113,7 +113,7 @@ var churnFixes = map[v1.Cause]string{
 // Describe gives the figures, and what to change.
 func (c *Churn) Describe(now time.Time) (message, fix string) {
 	message = fmt.Sprintf("%s went in the last %s, most as %s, from a pool of %d. %d %s under %s old.",
-		words.Count(c.Nodes, "node"), roughly(now.Sub(c.Since)), c.Cause, c.Size, c.Young, words.Is(c.Young), words.Span(YoungAge))
+		words.Count(c.Nodes, "node"), Roughly(now.Sub(c.Since)), c.Cause, c.Size, c.Young, words.Is(c.Young), words.Span(YoungAge))
 	if len(c.Workloads) > 0 {
 		message += " Moved most: " + words.List(lo.Map(c.Workloads, func(w *past.Moved, _ int) string { return fmt.Sprintf("%s (%s)", w, words.Count(w.Pods, "pod")) })) + "."
 	}
@@ -123,7 +123,7 @@ func (c *Churn) Describe(now time.Time) (message, fix string) {
 // Describe says when, and what to do before.
 func (w *ExpiryWave) Describe(now time.Time) (message, fix string) {
 	return fmt.Sprintf("%s expire within %s, from %s on. The budgets allow %d at a time, but do not slow expiry.",
-			words.Count(w.Nodes, "node"), roughly(w.EndTime.Sub(w.StartTime)), words.Relative(w.StartTime, now), w.Limit),
+			words.Count(w.Nodes, "node"), Roughly(w.EndTime.Sub(w.StartTime)), words.Relative(w.StartTime, now), w.Limit),
 		"Check that their workloads have PodDisruptionBudgets. To replace them at the budget's pace, drift them first, as with an annotation in the template."
 }
 

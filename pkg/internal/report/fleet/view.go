@@ -37,6 +37,11 @@ func (v View) SeesAllPods() bool {
 	return v.Workloads.HasAll(snapshot.SourcePods) && v.Workloads.HasAll(snapshot.SourcePDBs)
 }
 
+// LacksPools reports whether the pools are only assumed, since the user may not read them or their nodes.
+func (v View) LacksPools() bool {
+	return slices.ContainsFunc(v.Unread, func(u snapshot.Unread) bool { return u.Source == snapshot.SourcePools })
+}
+
 // IsOfAnotherTime reports whether a cluster is assessed at another time than it was read.
 func (v View) IsOfAnotherTime() bool { return !v.ReadTime.IsZero() && !v.At.Equal(v.ReadTime) }
 

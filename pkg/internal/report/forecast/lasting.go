@@ -31,7 +31,7 @@ type Obstacles struct {
 func ObstaclesOf(pool fleet.Pool, now time.Time) Obstacles {
 	o := Obstacles{forcedAfter: map[*snapshot.NodeClaim]time.Duration{}}
 	isForGood := func(g holds.Group) bool {
-		return g.Lasting && (g.IsUnread() || slices.ContainsFunc(g.Findings, hasNoEnd))
+		return g.Lasting && (g.IsUnread() || !lo.EveryBy(g.Findings, IsForced))
 	}
 	if group, isHeld := lo.Find(slices.Concat(pool.Holds, holds.All(pool.Assessment.Held.Findings)), isForGood); isHeld {
 		o.Hold = &group.Hold
@@ -54,8 +54,9 @@ func ObstaclesOf(pool fleet.Pool, now time.Time) Obstacles {
 	return o
 }
 
-func hasNoEnd(f holds.Finding) bool {
-	return f.ForcedTime().IsZero() && (!f.Latent || f.GracePeriod() == "")
+// IsForced reports whether Karpenter ends the wait for the finding by deleting the pods.
+func IsForced(f holds.Finding) bool {
+	return !f.ForcedTime().IsZero() || f.Latent && f.GracePeriod() != ""
 }
 
 // slow spreads over all the nodes the time that the forced ones take beyond the usual.

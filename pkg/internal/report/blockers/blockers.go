@@ -1,0 +1,97 @@
+// Package blockers lists all that would hold a node if it drifted now, whether or not any has.
+package blockers
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+)
+
+// Question says what to list.
+type Question struct {
+	// Namespace selects its workloads, and the nodes that they run on. It is empty for all.
+	Namespace string
+	ByNode    bool
+}
+
+// Report has the worst first.
+type Report struct {
+	At      time.Time `json:"at"`
+	Summary Summary   `json:"summary"`
+	Items   []Item    `json:"items"`
+	// Nodes is there only if it was asked for.
+	Nodes []*Node `json:"nodes,omitzero"`
+	// Warnings name the pools whose budgets would hold their nodes in any case.
+	Warnings []string          `json:"warnings,omitempty"`
+	Unread   []snapshot.Unread `json:"unread,omitempty"`
+	// Namespace is the only one whose pods were read, if any.
+	Namespace string `json:"namespace,omitempty"`
+}
+
+// Summary counts the nodes that were looked at, and each held one under the worst that holds it.
+type Summary struct {
+	Nodes   int `json:"nodes"`
+	Blocked int `json:"blocked"`
+	Forced  int `json:"forced"`
+	Delayed int `json:"delayed"`
+}
+
+// Answer takes a view whose nodes were counted, and whose workloads were asked for.
+func (q Question) Answer(view fleet.View) *Report {
+	report := &Report{At: view.At, Unread: view.Unread, Namespace: view.Namespace()}
+	pools := view.Assess()
+	var found []cause
+	for i := range pools {
+		found = append(found, find(&pools[i], pools[i].Members, view.At)...)
+	}
+	report.Items = itemsOf(lo.Filter(found, func(c cause, _ int) bool { return q.Namespace == "" || c.namespace() == q.Namespace }), view.At)
+
+	nodes := q.nodesOf(pools, report.Items)
+	report.Summary.Nodes = len(nodes)
+	for _, node := range nodes {
+		switch node.worst() {
+		case blocks:
+			report.Summary.Blocked++
+		case forces:
+			report.Summary.Forced++
+		case delays:
+			report.Summary.Delayed++
+		}
+	}
+	if q.ByNode {
+		report.Nodes = nodes
+	}
+	if q.Namespace == "" {
+		report.Warnings = budgetWarnings(pools)
+	}
+	return report
+}
+
+// OfNode lists what would hold one member of a pool.
+func OfNode(pool fleet.Pool, member snapshot.Member, now time.Time) []Item {
+	return itemsOf(find(&pool, []snapshot.Member{member}, now), now)
+}
+
+// HasLasting reports whether somebody must act, be it only to spare a pod its forced deletion.
+func (r *Report) HasLasting() bool {
+	return slices.ContainsFunc(r.Items, func(item Item) bool { return item.Lasting })
+}
+
+func budgetWarnings(pools []fleet.Pool) (warnings []string) {
+	for _, state := range []v1.State{v1.StateInvalidBudget, v1.StateNodesNotReady, v1.StateZeroBudget} {
+		names := lo.FilterMap(pools, func(pool fleet.Pool, _ int) (string, bool) {
+			return pool.Pool.Name, pool.Tally.Nodes > 0 && pool.Budgets.Verdict(v1.ReasonDrifted).State == state
+		})
+		if len(names) > 0 {
+			warnings = append(warnings, fmt.Sprintf("the budgets of %s allow no drift now (%s); explain says why.", words.Some(names), state))
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,149 @@
+package blockers
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+)
+
+// These bound the text. JSON has the lists whole.
+const (
+	maxLists = 10
+	maxItems = 30
+	maxNodes = 100
+)
+
+// Print writes the counts, and then a list for each namespace or a row for each node.
+func Print(page *terminal.Page, r *Report) {
+	page.Prose("", r.headline())
+	if r.Nodes == nil {
+		printLists(page, r.Items)
+	} else {
+		printNodes(page, r)
+	}
+	page.Blank()
+	for _, warning := range r.Warnings {
+		page.Prose("Warning: ", warning)
+	}
+	fleet.PrintGaps(page, r.Unread, r.Namespace)
+	page.Prose("", "As of "+words.Moment(r.At, r.At.Location())+". Whether pods fit on new nodes, and whether those launch, shows only once Karpenter tries.")
+}
+
+func (r *Report) headline() string {
+	s, nodes := r.Summary, words.Count(r.Summary.Nodes, "node")
+	switch {
+	case s.Nodes == 0 && r.Namespace != "":
+		return "Found no pod of the namespace " + r.Namespace + " on a node of the pools."
+	case s.Nodes == 0:
+		return "The pools have no nodes."
+	case len(r.Items) == 0 && r.Namespace != "":
+		return "Found nothing in the namespace " + r.Namespace + " that would hold a node if it drifted now, on " + nodes + "."
+	case len(r.Items) == 0:
+		return "Found nothing that would hold a node if it drifted now, on " + nodes + "."
+	}
+	var parts []string
+	say := func(count int, text string) {
+		if count > 0 {
+			parts = append(parts, fmt.Sprint(count, " would ", text))
+		}
+	}
+	// Without the NodeClaims, a node that is blocked cannot be told from one that is forced.
+	say(s.Blocked, "be blocked until somebody acts"+lo.Ternary(r.Items[0].Forced == nil, " (or drained by force)", ""))
+	say(s.Forced, "be drained by force")
+	say(s.Delayed, "be delayed")
+	return "Of " + nodes + ", if they drifted now, " + words.List(parts) + "."
+}
+
+// printLists shares the room among the lists, so that one team's many items hide no other team.
+func printLists(page *terminal.Page, items []Item) {
+	lists := lo.PartitionBy(items, func(item Item) string { return item.Namespace })
+	shown, rest := lo.Slice(lists, 0, maxLists), lo.Slice(lists, maxLists, len(lists))
+	for _, list := range shown {
+		namespace, room := list[0].Namespace, maxItems/len(shown)
+		page.Blank()
+		page.Line(terminal.Bold, lo.Ternary(namespace == "", "NodePools and nodes", "Namespace "+namespace))
+		for _, item := range lo.Slice(list, 0, room) {
+			printItem(page, item)
+		}
+		if more := len(list) - room; more > 0 {
+			hint := lo.Ternary(namespace == "" || len(lists) == 1, "-o json lists all", "see -n "+namespace)
+			page.Line(terminal.Plain, fmt.Sprintf("and %d more; %s", more, hint))
+		}
+	}
+	if len(rest) > 0 {
+		names := lo.Map(rest, func(list []Item, _ int) string { return cmp.Or(list[0].Namespace, "the pools") })
+		page.Blank()
+		page.Prose("", "There is more in "+words.Some(names)+"; -n lists one namespace, and -o json all.")
+	}
+}
+
+// printItem writes what also reads as Markdown in a ticket, and keeps the command on one line.
+func printItem(page *terminal.Page, item Item) {
+	name := item.Workload
+	if name == "" {
+		name = lo.Ternary(item.Namespace == "", "NodePool "+words.Some(item.NodePools), words.Some(item.Objects))
+	}
+	nodes := words.Count(len(item.Nodes), "node")
+	if item.Namespace != "" && len(item.NodePools) > 0 {
+		nodes += " of " + words.Some(item.NodePools)
+	}
+	page.Prose("- ", fmt.Sprintf("%s: %s, %s (%s)", name, item.verdict(), nodes, item.Kind))
+	page.Prose("  ", item.Message)
+	page.Prose("  Fix: ", item.Fix)
+	if item.Command != "" {
+		page.Line(terminal.Plain, strings.Repeat(" ", len("  Fix: "))+item.Command)
+	}
+}
+
+func (b Blocker) verdict() string {
+	switch isForced := lo.FromPtr(b.Forced); {
+	case b.Lasting && b.Forced == nil:
+		return "blocks or is killed"
+	case b.Lasting:
+		return lo.Ternary(isForced, "is killed", "blocks")
+	default:
+		return lo.Ternary(isForced, "may be killed", "delays")
+	}
+}
+
+func printNodes(page *terminal.Page, r *Report) {
+	if len(r.Nodes) == 0 {
+		return
+	}
+	rows := [][]string{{"NODE", "NODEPOOL", "AGE", "OUTDATED", "EXPIRES", "HELD BY"}}
+	for _, node := range lo.Slice(r.Nodes, 0, maxNodes) {
+		row := []string{node.Name, "unknown", "unknown", "unknown", "unknown"}
+		if node.Outdated != nil {
+			expires := lo.Ternary(node.ExpiryTime.After(r.At), "in "+fleet.Roughly(node.ExpiryTime.Sub(r.At)), "expired")
+			row = []string{
+				node.Name, node.NodePool, fleet.Roughly(r.At.Sub(node.CreationTime)), lo.Ternary(*node.Outdated, "yes", "no"),
+				lo.Ternary(node.ExpiryTime.IsZero(), "never", expires),
+			}
+		}
+		rows = append(rows, append(row, heldByCell(node)))
+	}
+	page.Blank()
+	page.Table("", rows)
+	if more := len(r.Nodes) - maxNodes; more > 0 {
+		page.Line(terminal.Plain, "and "+words.Count(more, "more node")+"; name a pool, or use -o json")
+	}
+}
+
+func heldByCell(node *Node) string {
+	if len(node.HeldBy) == 0 {
+		return "-"
+	}
+	first := node.HeldBy[0]
+	text := strings.TrimSpace(string(first.Kind) + " " + words.Some(lo.Without(first.Objects, node.Name, node.NodePool)))
+	text += " (" + first.verdict() + ")"
+	if more := len(node.HeldBy) - 1; more > 0 {
+		text += fmt.Sprintf(" and %d more", more)
+	}
+	return text
+}

@@ -14,13 +14,17 @@ type Share struct {
 
 // CountByNamespace counts the nodes of each share. For a hold that cannot be checked, the last counts stand.
 func CountByNamespace(listed []Group, last map[Share]int) map[Share]int {
-	counts, counted := map[Share]int{}, map[Share]*snapshot.NodeClaim{}
+	type held struct {
+		Share
+		claim *snapshot.NodeClaim
+	}
+	counts, isCounted := map[Share]int{}, map[held]bool{}
 	for _, g := range listed {
 		for _, f := range g.Findings {
 			for namespace := range f.namespaces {
-				// The findings of a node stand together.
-				if share := (Share{namespace, g.Kind, g.Lasting}); counted[share] != f.Member.Claim {
-					counts[share], counted[share] = counts[share]+1, f.Member.Claim
+				if h := (held{Share{namespace, g.Kind, g.Lasting}, f.Member.Claim}); !isCounted[h] {
+					isCounted[h] = true
+					counts[h.Share]++
 				}
 			}
 		}

@@ -51,7 +51,8 @@ func beforeUpgrade() *world {
 	return w
 }
 
-var allButPods = []string{"nodepools", "nodeclaims", "nodes", "leases", "pods", "poddisruptionbudgets"}
+// clusterWide is what the owner of a namespace may not list outside it.
+var clusterWide = []string{"nodepools", "nodeclaims", "nodes", "leases", "pods", "poddisruptionbudgets"}
 
 var _ = Describe("blockers", func() {
 	for name, flags := range map[string]string{"blockers": "", "blockers-by-node": " --by node"} {
@@ -106,7 +107,27 @@ var _ = Describe("blockers", func() {
 			HaveField("String()", "PodDisruptionBudget [shop/queue] lasting forced ip-grace-2"),
 		))
 		Expect(w.onMonday("blockers candidate frozen --by node").prose()).To(MatchRegexp(
-			`ip-frozen-1 frozen 2d2h yes in 2h - ip-candidate-1 candidate 2d2h no .* the budgets of frozen allow no drift now \(ZeroBudget\)`))
+			`ip-frozen-1 frozen 2d2h yes in 2h - ip-candidate-1 candidate 2d2h no .* in frozen, the budgets allow no drift now \(ZeroBudget\)`))
+	})
+
+	It("fails the check for a drain that is stuck, and says that it keeps the others", func() {
+		o := recorded("stuck-deletion").onMonday("blockers --check")
+		Expect(o.code).To(Equal(1))
+		Expect(o.prose()).To(And(ContainSubstring("Unknown: 1 node of apps would be blocked"), ContainSubstring("the other nodes would wait too")))
+	})
+
+	It("warns of a stall that no hold explains", func() {
+		w := newWorld()
+		web := w.pool("web", "{}")
+		w.machine(web, 1).drifted()
+		stalled := condition("RolledOut", "Stalled", time.Hour)
+		stalled.Status = metav1.ConditionFalse
+		web.Status.Conditions = append(web.Status.Conditions, stalled)
+		Expect(w.onMonday("blockers").prose()).To(ContainSubstring("in web, the rollout is Stalled"))
+	})
+
+	It("leaves explain to tell of a cause once", func() {
+		Expect(strings.Count(recorded("nodeclaim-without-node").onMonday("explain nodeclaim/apps-2").prose(), "Karpenter never picks it")).To(Equal(1))
 	})
 
 	It("gives pods that fit nowhere to their team", func() {
@@ -127,7 +148,7 @@ var _ = Describe("blockers", func() {
 
 	It("answers someone who may read only one namespace, and claims nothing about the nodes", func() {
 		w := beforeUpgrade()
-		w.forbidden = allButPods
+		w.forbidden = clusterWide
 		expectGolden("blockers-namespace.txt", w.onMonday("blockers -n shop --check"))
 		Expect(w.blockers("-n shop")).To(Equal([]blocker{{
 			Kind: "PodDisruptionBudget", Namespace: "shop", Workload: "Deployment shop/checkout", Lasting: true,
@@ -191,7 +212,7 @@ var _ = DescribeTable("explain says of a pod whose node has not drifted", func(p
 	Entry("that it would be killed", "checkout-on-batch-1", `until it is killed.* terminationGracePeriod \(1h\)`, nil),
 	Entry("that nothing would", "cart-on-web-3", `: does not hold its node Its .* if it drifted Nothing\. `, nil),
 	Entry("the same to the owner of its namespace", "checkout-on-web-1",
-		`^pod shop/checkout-on-web-1: would hold the node .* on node ip-web-1.* kubectl edit pdb .* Not shown: NodePools .* outside the namespace shop`, allButPods),
-	Entry("no more than that owner can know", "cart-on-web-3", `would not hold its node .* Nothing that could be read`, allButPods),
+		`^pod shop/checkout-on-web-1: would hold the node .* on node ip-web-1.* kubectl edit pdb .* Not shown: NodePools .* outside the namespace shop`, clusterWide),
+	Entry("no more than that owner can know", "cart-on-web-3", `would not hold its node .* Nothing that could be read`, clusterWide),
 	Entry("the same to someone who may read pools, but no nodes", "checkout-on-web-1", `: would hold the node`, []string{"nodes"}),
 )

@@ -2,7 +2,6 @@
 package blockers
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -28,7 +27,7 @@ type Report struct {
 	Items   []Item    `json:"items"`
 	// Nodes is there only if it was asked for.
 	Nodes []*Node `json:"nodes,omitzero"`
-	// Warnings name the pools whose budgets would hold their nodes in any case.
+	// Warnings name the pools whose nodes would wait in any case.
 	Warnings []string          `json:"warnings,omitempty"`
 	Unread   []snapshot.Unread `json:"unread,omitempty"`
 	// Namespace is the only one whose pods were read, if any.
@@ -69,7 +68,7 @@ func (q Question) Answer(view fleet.View) *Report {
 		report.Nodes = nodes
 	}
 	if q.Namespace == "" {
-		report.Warnings = budgetWarnings(pools)
+		report.Warnings = warningsOf(pools, report.Items)
 	}
 	return report
 }
@@ -84,14 +83,24 @@ func (r *Report) HasLasting() bool {
 	return slices.ContainsFunc(r.Items, func(item Item) bool { return item.Lasting })
 }
 
-func budgetWarnings(pools []fleet.Pool) (warnings []string) {
-	for _, state := range []v1.State{v1.StateInvalidBudget, v1.StateNodesNotReady, v1.StateZeroBudget} {
-		names := lo.FilterMap(pools, func(pool fleet.Pool, _ int) (string, bool) {
-			return pool.Pool.Name, pool.Tally.Nodes > 0 && pool.Budgets.Verdict(v1.ReasonDrifted).State == state
-		})
+// warningsOf tells of what keeps a whole pool back, and so is no item of one node.
+func warningsOf(pools []fleet.Pool, items []Item) (warnings []string) {
+	warn := func(text string, applies func(fleet.Pool) bool) {
+		names := lo.FilterMap(pools, func(pool fleet.Pool, _ int) (string, bool) { return pool.Pool.Name, applies(pool) })
 		if len(names) > 0 {
-			warnings = append(warnings, fmt.Sprintf("the budgets of %s allow no drift now (%s); explain says why.", words.Some(names), state))
+			warnings = append(warnings, "in "+words.Some(names)+", "+text+"; explain says more.")
 		}
 	}
+	stateOf := func(pool fleet.Pool) v1.State { return pool.Budgets.Verdict(v1.ReasonDrifted).State }
+	for _, state := range []v1.State{v1.StateInvalidBudget, v1.StateNodesNotReady, v1.StateZeroBudget} {
+		warn("the budgets allow no drift now ("+string(state)+")", func(pool fleet.Pool) bool { return pool.Tally.Nodes > 0 && stateOf(pool) == state })
+	}
+	warn("a node is stuck and the budget is used up, so the other nodes would wait too", func(pool fleet.Pool) bool {
+		return pool.Assessment.Held.Stuck > 0 && stateOf(pool) == v1.StateBudgetExhausted
+	})
+	warn("the rollout is Stalled, but not by a lasting hold", func(pool fleet.Pool) bool {
+		isCause := func(item Item) bool { return item.Lasting && slices.Contains(item.NodePools, pool.Pool.Name) }
+		return pool.State() == v1.RolloutStalled && !slices.ContainsFunc(items, isCause)
+	})
 	return warnings
 }

@@ -113,6 +113,10 @@ func newItem(g holds.Group, causes map[*snapshot.NodeClaim]cause, now time.Time)
 		Nodes:   sortedSet(lo.Map(g.Findings, func(f holds.Finding, _ int) string { return nameOf(f.Member) })),
 		Message: g.Message, findings: g.Findings,
 	}
+	// A drain that has outlasted the deadline for no known cause is stuck, so somebody must act.
+	if g.Kind == v1.HoldUnknown {
+		item.Lasting = true
+	}
 	if first.Pod != nil {
 		item.Workload = first.Pod.Owner()
 	}

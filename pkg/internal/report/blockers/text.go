@@ -3,6 +3,7 @@ package blockers
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/samber/lo"
@@ -43,9 +44,9 @@ func (r *Report) headline() string {
 	case s.Nodes == 0:
 		return "The pools have no nodes."
 	case len(r.Items) == 0 && r.Namespace != "":
-		return "Found nothing in the namespace " + r.Namespace + " that would hold a node if it drifted now, on " + nodes + "."
+		return "Looked at " + nodes + ", and found nothing in the namespace " + r.Namespace + " that would hold one if it drifted now."
 	case len(r.Items) == 0:
-		return "Found nothing that would hold a node if it drifted now, on " + nodes + "."
+		return "Looked at " + nodes + ", and found nothing that would hold one if it drifted now."
 	}
 	var parts []string
 	say := func(count int, text string) {
@@ -57,7 +58,7 @@ func (r *Report) headline() string {
 	say(s.Blocked, "be blocked until somebody acts"+lo.Ternary(r.Items[0].Forced == nil, " (or drained by force)", ""))
 	say(s.Forced, "be drained by force")
 	say(s.Delayed, "be delayed")
-	return "Of " + nodes + ", if they drifted now, " + words.List(parts) + "."
+	return "Of " + nodes + ", if " + lo.Ternary(s.Nodes == 1, "it", "they") + " drifted now, " + words.List(parts) + "."
 }
 
 // printLists shares the room among the lists, so that one team's many items hide no other team.
@@ -68,8 +69,8 @@ func printLists(page *terminal.Page, items []Item) {
 		namespace, room := list[0].Namespace, maxItems/len(shown)
 		page.Blank()
 		page.Line(terminal.Bold, lo.Ternary(namespace == "", "NodePools and nodes", "Namespace "+namespace))
-		for _, item := range lo.Slice(list, 0, room) {
-			printItem(page, item)
+		for i, item := range lo.Slice(list, 0, room) {
+			printItem(page, item, list[:i])
 		}
 		if more := len(list) - room; more > 0 {
 			hint := lo.Ternary(namespace == "" || len(lists) == 1, "-o json lists all", "see -n "+namespace)
@@ -84,31 +85,38 @@ func printLists(page *terminal.Page, items []Item) {
 }
 
 // printItem writes what also reads as Markdown in a ticket, and keeps the command on one line.
-func printItem(page *terminal.Page, item Item) {
-	name := item.Workload
-	if name == "" {
-		name = lo.Ternary(item.Namespace == "", "NodePool "+words.Some(item.NodePools), words.Some(item.Objects))
+func printItem(page *terminal.Page, item Item, above []Item) {
+	name, nodes := item.Workload, words.Count(len(item.Nodes), "node")
+	switch {
+	case item.Namespace == "":
+		name = string(item.Kind)
+	case name == "":
+		name = words.Some(item.Objects)
 	}
-	nodes := words.Count(len(item.Nodes), "node")
-	if item.Namespace != "" && len(item.NodePools) > 0 {
+	if len(item.NodePools) > 0 {
 		nodes += " of " + words.Some(item.NodePools)
 	}
-	page.Prose("- ", fmt.Sprintf("%s: %s, %s (%s)", name, item.verdict(), nodes, item.Kind))
+	page.Prose("- ", fmt.Sprintf("%s: %s would be %s.", name, nodes, item.fate()))
 	page.Prose("  ", item.Message)
+	if slices.ContainsFunc(above, func(other Item) bool { return other.Workload == item.Workload && other.Advice == item.Advice }) {
+		page.Prose("  Fix: ", "As above.")
+		return
+	}
 	page.Prose("  Fix: ", item.Fix)
 	if item.Command != "" {
 		page.Line(terminal.Plain, strings.Repeat(" ", len("  Fix: "))+item.Command)
 	}
 }
 
-func (b Blocker) verdict() string {
+// fate is what becomes of the node.
+func (b Blocker) fate() string {
 	switch isForced := lo.FromPtr(b.Forced); {
 	case b.Lasting && b.Forced == nil:
-		return "blocks or is killed"
+		return "blocked or drained by force"
 	case b.Lasting:
-		return lo.Ternary(isForced, "is killed", "blocks")
+		return lo.Ternary(isForced, "drained by force", "blocked")
 	default:
-		return lo.Ternary(isForced, "may be killed", "delays")
+		return lo.Ternary(isForced, "delayed or drained by force", "delayed")
 	}
 }
 
@@ -141,7 +149,7 @@ func heldByCell(node *Node) string {
 	}
 	first := node.HeldBy[0]
 	text := strings.TrimSpace(string(first.Kind) + " " + words.Some(lo.Without(first.Objects, node.Name, node.NodePool)))
-	text += " (" + first.verdict() + ")"
+	text += " (" + first.fate() + ")"
 	if more := len(node.HeldBy) - 1; more > 0 {
 		text += fmt.Sprintf(" and %d more", more)
 	}

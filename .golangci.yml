@@ -159,6 +159,7 @@ linters:
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
             - github.com/disruptionstatus/disruption-status/pkg/internal/controllers/status
+            - github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension
             - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate
             - github.com/disruptionstatus/disruption-status/pkg/internal/kube
             - github.com/disruptionstatus/disruption-status/pkg/internal/version
@@ -170,6 +171,7 @@ linters:
             - github.com/disruptionstatus/disruption-status/pkg/apis
             - github.com/disruptionstatus/disruption-status/pkg/internal/cleanup
             - github.com/disruptionstatus/disruption-status/pkg/controller
+            - github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension
             - github.com/disruptionstatus/disruption-status/pkg/internal/crd/rewrite
             - github.com/disruptionstatus/disruption-status/pkg/internal/kube
             - github.com/disruptionstatus/disruption-status/pkg/internal/manifest

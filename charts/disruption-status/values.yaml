@@ -8,6 +8,8 @@ image:
 imagePullSecrets: []
 
 extendCRD: true
+# compact leaves all our columns but ROLLOUT to -o wide.
+columns: full
 admissionPolicy:
   enabled: true
 cleanup:

@@ -21,6 +21,7 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/controllers/status"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/version"
 )
@@ -49,7 +50,7 @@ func (c *Controller) Name() string { return v1.Reporter }
 
 // Register adds the controller to a manager, where it runs while that manager leads. It uses the
 // manager's connection settings, but not its cache, its scheme or its rate limiter.
-func (c *Controller) Register(_ context.Context, m manager.Manager) error {
+func (c *Controller) Register(ctx context.Context, m manager.Manager) error {
 	if c.options.Interval < minInterval {
 		return fmt.Errorf("the interval is %s, but must be %s or more", c.options.Interval, minInterval)
 	}
@@ -59,6 +60,7 @@ func (c *Controller) Register(_ context.Context, m manager.Manager) error {
 	if c.options.HistoryRetention < 0 || c.options.HistoryLimit < 1 {
 		return fmt.Errorf("the history has a retention of %s and a limit of %d, but these must be 0 or more, and 1 or more", c.options.HistoryRetention, c.options.HistoryLimit)
 	}
+	c.options.Columns = extension.LayoutFrom(ctx)
 	wakeUps := make(chan event.TypedGenericEvent[struct{}], 1)
 	reconciler, err := status.New(ownConfig(m.GetConfig()), c.options, func() {
 		select {

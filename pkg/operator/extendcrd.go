@@ -9,6 +9,7 @@ import (
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
+	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/rewrite"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
@@ -16,6 +17,7 @@ import (
 
 func newExtendCRDCommand() *cobra.Command {
 	var paths []string
+	var layout extension.Layout
 	command := &cobra.Command{
 		Use:   "extend-crd -f FILE",
 		Short: "Print Karpenter's manifests with status.disruption and the columns added to the NodePool CRD",
@@ -29,7 +31,7 @@ func newExtendCRDCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(command *cobra.Command, _ []string) error {
-			result, err := extendCRD(command.Context(), paths[0], command.InOrStdin())
+			result, err := extendCRD(command.Context(), paths[0], command.InOrStdin(), layout)
 			if err != nil {
 				return errors.New(terminal.Escape(err.Error()))
 			}
@@ -44,11 +46,12 @@ func newExtendCRDCommand() *cobra.Command {
 	}
 	// A list, so that a second -f is refused and does not silently replace the first.
 	command.Flags().StringArrayVarP(&paths, "filename", "f", nil, "the `file` with Karpenter's CRDs, or - for standard input")
+	bindColumns(command.Flags(), &layout)
 	return command
 }
 
 // extendCRD ends with the context, though a read from a terminal or a pipe cannot be interrupted.
-func extendCRD(ctx context.Context, path string, stdin io.Reader) (rewrite.Result, error) {
+func extendCRD(ctx context.Context, path string, stdin io.Reader, layout extension.Layout) (rewrite.Result, error) {
 	select {
 	case <-ctx.Done():
 		return rewrite.Result{}, errors.New("interrupted")
@@ -57,6 +60,6 @@ func extendCRD(ctx context.Context, path string, stdin io.Reader) (rewrite.Resul
 		if err != nil {
 			return rewrite.Result{}, fmt.Errorf("%s: %w", file.Name, err)
 		}
-		return rewrite.Extend(file)
+		return rewrite.Extend(file, layout)
 	}
 }

@@ -54,8 +54,22 @@ var _ = Describe("extend-crd", func() {
 	It("adds the schema and the columns to Karpenter's CRD", func() {
 		var crd extension.CRD
 		Expect(yaml.UnmarshalStrict([]byte(extend(stock)), &crd)).To(Succeed())
-		Expect(crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["status"].Properties).To(HaveKeyWithValue("disruption", extension.Schema()))
-		Expect(crd.Spec.Versions[0].AdditionalPrinterColumns).To(ContainElements(extension.Columns()))
+		Expect(crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["status"].Properties).To(HaveKeyWithValue("disruption", extension.Full.Schema()))
+		Expect(crd.Spec.Versions[0].AdditionalPrinterColumns).To(ContainElements(extension.Full.Columns()))
+	})
+
+	It("changes the layout of the columns either way", func() {
+		_, compact, _ := run(stock, "extend-crd", "--columns=compact", "-f", "-")
+		var crd extension.CRD
+		Expect(yaml.UnmarshalStrict([]byte(compact), &crd)).To(Succeed())
+		Expect(crd.Spec.Versions[0].AdditionalPrinterColumns).To(ContainElements(extension.Compact.Columns()))
+		_, switched, _ := run(extend(stock), "extend-crd", "--columns=compact", "-f", "-")
+		Expect(switched).To(MatchYAML(compact))
+		Expect(extend(compact)).To(MatchYAML(extend(stock)))
+
+		code, _, stderr := run(stock, "extend-crd", "--columns=wide", "-f", "-")
+		Expect(code).To(Equal(2))
+		Expect(stderr).To(ContainSubstring("use full or compact"))
 	})
 
 	DescribeTable("only adds lines, so that a diff shows the extension alone", func(text string) {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/disruptionstatus/disruption-status/pkg/controller"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
 )
 
 const (
@@ -24,6 +25,7 @@ type controllerFlags struct {
 	historyRetention time.Duration
 	historyLimit     int
 	extendCRD        bool
+	columns          extension.Layout
 	budgetedRepair   bool
 	leaderElect      bool
 	leaseNamespace   string
@@ -40,6 +42,7 @@ func (f *controllerFlags) bind(flags *pflag.FlagSet) {
 		"how long DisruptionRecords are kept, such as 72h, or 0 to record and delete nothing")
 	flags.IntVar(&f.historyLimit, "history-limit", controller.DefaultHistoryLimit, "how many DisruptionRecords are kept at most")
 	flags.BoolVar(&f.extendCRD, "extend-crd", true, "add status.disruption and the columns to the NodePool CRD")
+	bindColumns(flags, &f.columns)
 	flags.BoolVar(&f.budgetedRepair, "budgeted-repair", false,
 		"report Unhealthy too: Karpenter is 1.15 or later, with the NodeRepair gate and without --legacy-node-repair")
 	flags.BoolVar(&f.leaderElect, "leader-elect", false, "run only while holding the Lease disruption-status")
@@ -48,6 +51,10 @@ func (f *controllerFlags) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&f.probeAddress, "health-probe-bind-address", addressOff,
 		"the `address` that serves /healthz and /readyz, or 0 for none")
 	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "the minimum log `level`: debug, info or error")
+}
+
+func bindColumns(flags *pflag.FlagSet, layout *extension.Layout) {
+	flags.TextVar(layout, "columns", extension.Full, "the `layout` of the columns: full, or compact to leave all but ROLLOUT to -o wide")
 }
 
 // complete checks the flags, and fills in the pod's namespace.

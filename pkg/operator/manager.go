@@ -22,6 +22,7 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/controller"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/version"
 )
 
@@ -60,6 +61,7 @@ func runController(ctx context.Context, kubeconfig *kubeconfigFlag, flags contro
 		controller.WithExtendCRD(flags.extendCRD), controller.WithBudgetedRepair(flags.budgetedRepair),
 		controller.WithHistory(flags.historyRetention, flags.historyLimit),
 	)
+	ctx = extension.WithLayout(ctx, flags.columns)
 	if err := errors.Join(c.Register(ctx, m), m.AddHealthzCheck("passes", c.Healthy), m.AddReadyzCheck("ping", healthz.Ping)); err != nil {
 		return fmt.Errorf("cannot start: %w", err)
 	}

@@ -24,14 +24,22 @@ mutations:
     jsonPatch:
       expression: |-
         variables.revision > 3 ? [] : (
-          (variables.revision < 3
+          (!variables.isCurrent
             ? [JSONPatch{op: "add", path: variables.fieldPath, value: variables.schema}] : []) +
+          (!variables.isCurrent && variables.isCompact
+            ? [JSONPatch{op: "add", path: variables.fieldPath + "/description", value: variables.compactDescription}] : []) +
           (size(variables.kept) == 0 || size(variables.kept) < size(variables.present)
             ? [JSONPatch{op: "add", path: variables.columnsPath, value: variables.kept}] : []) +
           variables.missing.map(column, JSONPatch{op: "add", value: column, path: variables.columnsPath + "/" +
             (has(column.priority) || column.name == "Rollout" ? "-" : string(variables.narrowAt + variables.missing.map(c, string(c.name)).indexOf(string(column.name))))})
         )
 variables:
+  # The chart fills this in.
+  - name: isCompact
+    expression: "IS_COMPACT"
+  - name: compactDescription
+    expression: |-
+      "What the NodePool's disruption budgets allow right now, and how its rollout stands. It speaks of budgets only, but for `rollout` and `holds`: \"not blocked\" knows nothing of PodDisruptionBudgets or do-not-disrupt, and \"blocked\" does not stop expiry or interruptions. Added by disruption-status (revision 3). Its columns are compact."
   - name: schema
     expression: |-
       {
@@ -439,7 +447,77 @@ variables:
       }
   - name: columns
     expression: |-
-      [
+      variables.isCompact ? [
+        dyn({
+          "description": dyn("How many more nodes the budgets let Karpenter disrupt now, for the most limited reason. Added by disruption-status (revision 3)."),
+          "jsonPath": dyn(".status.disruption.allowed"),
+          "name": dyn("Allowed"),
+          "priority": dyn(1),
+          "type": dyn("integer")
+        }),
+        dyn({
+          "description": dyn("Nodes that are picked for disruption, deleting or rebooting. Added by disruption-status (revision 3)."),
+          "jsonPath": dyn(".status.disruption.disrupting"),
+          "name": dyn("Disrupting"),
+          "priority": dyn(1),
+          "type": dyn("integer")
+        }),
+        dyn({
+          "description": dyn("Nodes that are Drifted. Added by disruption-status (revision 3)."),
+          "jsonPath": dyn(".status.disruption.drifted"),
+          "name": dyn("Drifted"),
+          "priority": dyn(1),
+          "type": dyn("integer")
+        }),
+        dyn({
+          "description": dyn("The disruption reasons that the budgets block. Added by disruption-status (revision 3)."),
+          "jsonPath": dyn(".status.disruption.blockedSummary"),
+          "name": dyn("Blocked"),
+          "priority": dyn(1),
+          "type": dyn("string")
+        }),
+        dyn({
+          "description": dyn("The reason of the DisruptionBlocked condition. Added by disruption-status (revision 3)."),
+          "jsonPath": dyn(".status.conditions[?(@.type==\"DisruptionBlocked\")].reason"),
+          "name": dyn("Reason"),
+          "priority": dyn(1),
+          "type": dyn("string")
+        }),
+        dyn({
+          "description": dyn("How many more drifted nodes may be disrupted now. Added by disruption-status (revision 3)."),
+          "jsonPath": dyn(".status.disruption.reasons[?(@.reason==\"Drifted\")].allowed"),
+          "name": dyn("Allowed-Drifted"),
+          "priority": dyn(1),
+          "type": dyn("integer")
+        }),
+        dyn({
+          "description": dyn("How many more empty nodes may be disrupted now. Added by disruption-status (revision 3)."),
+          "jsonPath": dyn(".status.disruption.reasons[?(@.reason==\"Empty\")].allowed"),
+          "name": dyn("Allowed-Empty"),
+          "priority": dyn(1),
+          "type": dyn("integer")
+        }),
+        dyn({
+          "description": dyn("How many more underutilized nodes may be disrupted now. Added by disruption-status (revision 3)."),
+          "jsonPath": dyn(".status.disruption.reasons[?(@.reason==\"Underutilized\")].allowed"),
+          "name": dyn("Allowed-Underutilized"),
+          "priority": dyn(1),
+          "type": dyn("integer")
+        }),
+        dyn({
+          "description": dyn("When schedules next change what the budgets allow. Added by disruption-status (revision 3)."),
+          "jsonPath": dyn(".status.disruption.nextChangeTime"),
+          "name": dyn("Next-Change"),
+          "priority": dyn(1),
+          "type": dyn("string")
+        }),
+        dyn({
+          "description": dyn("How many outdated nodes are replaced, and whether that is done, moving or stuck. Added by disruption-status (revision 3)."),
+          "jsonPath": dyn(".status.disruption.rollout.summary"),
+          "name": dyn("Rollout"),
+          "type": dyn("string")
+        })
+      ] : [
         dyn({
           "description": dyn("How many more nodes the budgets let Karpenter disrupt now, for the most limited reason. Added by disruption-status (revision 3)."),
           "jsonPath": dyn(".status.disruption.allowed"),
@@ -511,18 +589,23 @@ variables:
   - name: columnsPath
     expression: |-
       "/spec/versions/0/additionalPrinterColumns"
+  - name: description
+    expression: |-
+      string(object.spec.versions[0].schema.openAPIV3Schema.properties.status.properties.?disruption.?description.orValue(""))
   # The revision of the extension that the CRD has, or 0.
   - name: revision
     expression: |-
-      int("0" + string(object.spec.versions[0].schema.openAPIV3Schema.properties.status.properties
-        .?disruption.?description.orValue("")).find("Added by disruption-status \\(revision ([0-9]{1,9})\\)").find("[0-9]+"))
+      int("0" + variables.description.find("Added by disruption-status \\(revision ([0-9]{1,9})\\)").find("[0-9]+"))
+  - name: isCurrent
+    expression: |-
+      variables.revision == 3 && variables.description.endsWith(" Its columns are compact.") == variables.isCompact
   - name: present
     expression: |-
       object.spec.versions[0].?additionalPrinterColumns.orValue([])
-  # Columns of ours that are there without this revision's schema belong to another revision.
+  # Columns of ours that are there without the current schema belong to another revision or layout.
   - name: kept
     expression: |-
-      variables.present.filter(c, variables.revision == 3 || !c.?description.orValue("").matches("Added by disruption-status \\(revision ([0-9]{1,9})\\)"))
+      variables.present.filter(c, variables.isCurrent || !c.?description.orValue("").matches("Added by disruption-status \\(revision ([0-9]{1,9})\\)"))
   - name: taken
     expression: |-
       variables.kept.map(c, string(c.name).lowerAscii())

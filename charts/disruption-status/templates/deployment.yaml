@@ -41,6 +41,9 @@ spec:
             - --history-limit={{ int . }}
             {{- end }}
             - --extend-crd={{ .Values.extendCRD }}
+            {{- if eq (toString .Values.columns) "compact" }}
+            - --columns=compact
+            {{- end }}
             - --budgeted-repair={{ .Values.budgetedRepair }}
             - --log-level={{ .Values.logLevel }}
             - --leader-elect

@@ -98,7 +98,7 @@ var _ = Describe("an update", func() {
 	})
 
 	It("is not needed once the pool has all that an older schema can hold", func() {
-		older := extension.Schema()
+		older := extension.Full.Schema()
 		older = *older.DeepCopy()
 		delete(older.Properties, "rollout")
 		update.Served = extension.ServedByStatus(apiextensionsv1.JSONSchemaProps{

@@ -35,6 +35,7 @@ var _ = Describe("the chart", func() {
 	},
 		Entry(nil, "extendCrd=false", "extendCrd"),
 		Entry(nil, "extendCRD=no", "extendCRD"),
+		Entry(nil, "columns=wide", "columns"),
 		Entry(nil, "replicas=-1", "replicas"),
 		Entry(nil, "readPods=no", "readPods"),
 		Entry(nil, "interval=500ms", `interval is "500ms", but must be a duration from 1s to 5m`),

@@ -79,8 +79,8 @@ func stockCRD(release string) *crd {
 	return decodeCRD(string(text), err)
 }
 
-func extendCRD(site deploy.Site, file string) (string, error) {
-	return cluster.Output(site.Command(site.Binary, "extend-crd", "-f", file))
+func extendCRD(site deploy.Site, file string, flags ...string) (string, error) {
+	return cluster.Output(site.Command(site.Binary, append([]string{"extend-crd", "-f", file}, flags...)...))
 }
 
 func cleanup(site deploy.Site, args ...string) (string, error) {

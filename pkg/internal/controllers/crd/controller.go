@@ -41,6 +41,7 @@ const (
 type Options struct {
 	// Extend allows the controller to add the extension.
 	Extend bool
+	Layout extension.Layout
 	Clock  clock.PassiveClock
 	// OnChange is called when the served schema has changed, and OnWrite with the outcome of each patch.
 	OnChange func()
@@ -153,7 +154,7 @@ func (c *Controller) reconcile(ctx context.Context) error {
 		why = patchFailing
 	}
 	// While the extension is about to be added, there is nothing to tell.
-	if why != "" || len(extension.Add(crd)) == 0 {
+	if why != "" || len(c.options.Layout.Add(crd)) == 0 {
 		c.setServed(ctx, extension.ServedBy(crd), why, crd.Generation)
 	}
 	return errors.Join(extendErr, releaseErr)

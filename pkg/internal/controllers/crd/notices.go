@@ -26,6 +26,9 @@ const (
 		"Exempt " + extension.CRDName + " from it, or set --extend-crd=false. The next try is in an hour"
 )
 
+const layoutContested = "something keeps changing the layout of the columns back. " +
+	"Give --columns here, --columns of extend-crd and the chart's columns the same value. The next try is in an hour"
+
 func strippedBy(manager string) skipReason {
 	who := "something, perhaps a GitOps tool,"
 	if manager != "" {

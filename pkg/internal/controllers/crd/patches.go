@@ -12,9 +12,9 @@ import (
 
 // extend adds the extension to the CRD, unless it is there or there is a reason to skip that.
 func (c *Controller) extend(ctx context.Context, crd *extension.CRD) error {
-	ops := extension.Add(crd)
+	ops := c.options.Layout.Add(crd)
 	if c.wasExtended && len(ops) > 0 {
-		c.recordStrip(strippedBy(versionsManager(crd)))
+		c.recordStrip(ctx, strippedBy(versionsManager(crd)))
 	}
 	c.wasExtended = len(ops) == 0
 	if c.wasExtended || c.skipReason() != "" {
@@ -28,8 +28,8 @@ func (c *Controller) extend(ctx context.Context, crd *extension.CRD) error {
 	case err != nil:
 		c.logFailure(ctx, err, denied, "cannot patch the NodePool CRD; trying again with back-off")
 		return err
-	case len(extension.Add(patched)) > 0:
-		c.recordStrip(strippedAtAdmission)
+	case len(c.options.Layout.Add(patched)) > 0:
+		c.recordStrip(ctx, strippedAtAdmission)
 		c.enqueue()
 	default:
 		c.wasExtended = true
@@ -77,9 +77,13 @@ func (c *Controller) logFailure(ctx context.Context, err error, denied bool, mes
 	}
 }
 
-func (c *Controller) recordStrip(reason skipReason) {
-	if c.strips.record(c.options.Clock.Now()) {
-		c.pause(reason)
+func (c *Controller) recordStrip(ctx context.Context, reason skipReason) {
+	if !c.strips.record(c.options.Clock.Now()) {
+		return
+	}
+	c.pause(reason)
+	if crd := c.cache.get(); crd != nil && c.options.Layout.Differs(crd) {
+		logr.FromContextOrDiscard(ctx).Info(layoutContested)
 	}
 }
 

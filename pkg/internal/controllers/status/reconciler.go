@@ -15,6 +15,7 @@ import (
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/controllers/crd"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/controllers/recorder"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
@@ -29,6 +30,7 @@ const shutdownGrace = 5 * time.Second
 type Options struct {
 	Interval         time.Duration
 	ExtendCRD        bool
+	Columns          extension.Layout
 	BudgetedRepair   bool
 	ProgressDeadline time.Duration
 	HistoryRetention time.Duration
@@ -85,6 +87,7 @@ func New(config *rest.Config, options Options, wake func()) (*Reconciler, error)
 	r.writers = newWriters(options.Interval, r.write)
 	r.crd = crd.New(crdClient, crd.Options{
 		Extend:     options.ExtendCRD,
+		Layout:     options.Columns,
 		Clock:      options.Clock,
 		OnChange:   func() { r.writers.retryAltered(); wake() },
 		OnWrite:    r.metrics.Counter(metrics.TargetCRD),

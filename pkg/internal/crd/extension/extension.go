@@ -64,16 +64,22 @@ func unwrap(schema *apiextensionsv1.JSONSchemaProps) {
 }
 
 // Schema returns the schema of status.disruption, marked.
-func Schema() apiextensionsv1.JSONSchemaProps {
+func (l Layout) Schema() apiextensionsv1.JSONSchemaProps {
 	schema := carrier().Schema.OpenAPIV3Schema.Properties["status"].Properties[Field]
 	schema.Description = marked(schema.Description)
+	if l == Compact {
+		schema.Description += CompactMark
+	}
 	return schema
 }
 
 // Columns returns the printer columns, marked.
-func Columns() []Column {
+func (l Layout) Columns() []Column {
 	return lo.Map(carrier().AdditionalPrinterColumns, func(column Column, _ int) Column {
 		column.Description = marked(column.Description)
+		if l == Compact && column.Name != LastColumn {
+			column.Priority = 1
+		}
 		return column
 	})
 }

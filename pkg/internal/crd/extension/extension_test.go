@@ -45,22 +45,40 @@ var _ = Describe("the extension", func() {
 		"Allowed-Drifted Allowed-Empty Allowed-Underutilized Next-Change Rollout"
 
 	It("goes around Karpenter's columns once, and comes out without a trace", func() {
-		extended := applied(stockCRD(), extension.Add)
+		extended := applied(stockCRD(), extension.Full.Add)
 		Expect(columnNames(extended)).To(Equal(extendedColumns))
 		Expect(extension.Inspect(extended)).To(Equal(extension.Ours))
-		Expect(extension.Add(extended)).To(BeEmpty())
+		Expect(extension.Full.Add(extended)).To(BeEmpty())
 		Expect(applied(extended, extension.Remove)).To(Equal(stockCRD()))
 	})
 
+	It("changes its layout either way, and comes out of each without a trace", func() {
+		full, compact := applied(stockCRD(), extension.Full.Add), applied(stockCRD(), extension.Compact.Add)
+		narrow := lo.Filter(compact.Spec.Versions[0].AdditionalPrinterColumns, func(c extension.Column, _ int) bool { return c.Priority == 0 })
+		Expect(lo.Map(narrow, func(c extension.Column, _ int) string { return c.Name })).To(HaveExactElements("NodeClass", "Nodes", "Ready", "Age", "Rollout"))
+		Expect(strings.Fields(columnNames(compact))).To(ConsistOf(strings.Fields(extendedColumns)))
+		Expect(extension.ServedBy(compact).IsWhole()).To(BeTrue())
+		Expect(extension.Compact.Add(compact)).To(BeEmpty())
+		Expect(applied(full, extension.Compact.Add)).To(Equal(compact))
+		Expect(applied(compact, extension.Full.Add)).To(Equal(full))
+		Expect(applied(compact, extension.Remove)).To(Equal(stockCRD()))
+	})
+
+	It("leaves a column of ours that the CRD's owner has moved to -o wide", func() {
+		crd := applied(stockCRD(), extension.Full.Add)
+		crd.Spec.Versions[0].AdditionalPrinterColumns[3].Priority = 1
+		Expect(extension.Full.Add(crd)).To(BeEmpty())
+	})
+
 	It("leaves the wrapping of its descriptions to kubectl", func() {
-		Expect(json.Marshal(extension.Schema())).To(And(ContainSubstring(`"not blocked\" knows nothing`), Not(ContainSubstring(`\n`))))
+		Expect(json.Marshal(extension.Full.Schema())).To(And(ContainSubstring(`"not blocked\" knows nothing`), Not(ContainSubstring(`\n`))))
 	})
 
 	It("goes to the version named v1 alone", func() {
 		crd := stockCRD()
 		crd.Spec.Versions = append(crd.Spec.Versions, *crd.Spec.Versions[0].DeepCopy())
 		crd.Spec.Versions[0].Name = "v1beta1"
-		extended := applied(crd, extension.Add)
+		extended := applied(crd, extension.Full.Add)
 		Expect(extended.Spec.Versions[0]).To(Equal(crd.Spec.Versions[0]))
 		Expect(columnNames(extended)).To(Equal(extendedColumns))
 	})
@@ -69,25 +87,26 @@ var _ = Describe("the extension", func() {
 		crd := stockCRD()
 		statusProperties(crd)["disruption"] = apiextensionsv1.JSONSchemaProps{Type: "object", Description: "Karpenter's own."}
 		Expect(extension.Inspect(crd)).To(Equal(extension.Foreign))
-		Expect(extension.Add(crd)).To(BeEmpty())
+		Expect(extension.Full.Add(crd)).To(BeEmpty())
 		Expect(extension.Remove(crd)).To(BeEmpty())
 	})
 
 	It("neither replaces nor removes a foreign column of the same name", func() {
 		crd := stockCRD()
 		crd.Spec.Versions[0].AdditionalPrinterColumns[1].Name = "DRIFTED"
-		extended := applied(crd, extension.Add)
+		extended := applied(crd, extension.Full.Add)
 		Expect(columnNames(extended)).To(HavePrefix("NodeClass DRIFTED Ready Allowed Disrupting Blocked Reason Age"))
 		Expect(applied(extended, extension.Remove)).To(Equal(crd))
 	})
 
 	It("leaves a newer revision as it is, but removes it on request", func() {
-		text := string(lo.Must(json.Marshal(applied(stockCRD(), extension.Add))))
+		text := string(lo.Must(json.Marshal(applied(stockCRD(), extension.Full.Add))))
 		text = strings.NewReplacer(fmt.Sprintf("(revision %d)", extension.Revision), "(revision 999)", `"Blocked"`, `"Renamed"`).Replace(text)
 		newer := &extension.CRD{}
 		Expect(json.Unmarshal([]byte(text), newer)).To(Succeed())
 		Expect(extension.Inspect(newer)).To(Equal(extension.Ours))
-		Expect(extension.Add(newer)).To(BeEmpty())
+		Expect(extension.Full.Add(newer)).To(BeEmpty())
+		Expect(extension.Compact.Add(newer)).To(BeEmpty())
 		Expect(applied(newer, extension.Remove)).To(Equal(stockCRD()))
 	})
 
@@ -114,6 +133,6 @@ var _ = Describe("the extension", func() {
 				}
 			}
 		}
-		check(extension.Schema(), reflect.TypeFor[v1.DisruptionStatus]())
+		check(extension.Full.Schema(), reflect.TypeFor[v1.DisruptionStatus]())
 	})
 })

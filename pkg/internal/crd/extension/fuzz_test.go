@@ -58,8 +58,8 @@ func FuzzAddition(f *testing.F) {
 		// The API server, too, stores a CRD as its Go type encodes it.
 		original = apply(original, nil)
 
-		added := apply(original, extension.Add(original))
-		g.Expect(extension.Add(added)).To(BeEmpty())
+		added := apply(original, extension.Full.Add(original))
+		g.Expect(extension.Full.Add(added)).To(BeEmpty())
 		if extension.Inspect(original) == extension.Absent {
 			g.Expect(extension.Inspect(added)).To(Equal(extension.Ours))
 		} else {

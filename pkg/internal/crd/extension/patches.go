@@ -11,9 +11,9 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/kube/patch"
 )
 
-// Add returns the operations that give the CRD the extension. There are none if it has this revision or a
-// newer one in full, or has no room for the field.
-func Add(crd *CRD) []patch.Op {
+// Add returns the operations that give the CRD the extension. There are none if it has this revision in full
+// and in this layout, or a newer one, or has no room for the field.
+func (l Layout) Add(crd *CRD) []patch.Op {
 	site, _ := locate(crd)
 	revision := RevisionOf(site.status.Properties[Field].Description)
 	if presence := Inspect(crd); presence == Foreign || presence == Unsuitable || revision > Revision {
@@ -21,17 +21,17 @@ func Add(crd *CRD) []patch.Op {
 	}
 	var ops []patch.Op
 	columns := site.columns
-	if revision < Revision {
-		// Columns of ours that are there without this schema belong to another revision.
+	if revision < Revision || l.Differs(crd) {
+		// Columns of ours that are there without this schema belong to another revision or layout.
 		ops, columns = site.removeColumns()
-		ops = append(ops, patch.Add(site.fieldPath, Schema()))
+		ops = append(ops, patch.Add(site.fieldPath, l.Schema()))
 	}
-	return append(ops, site.addColumns(columns)...)
+	return append(ops, site.addColumns(l.Columns(), columns)...)
 }
 
 // addColumns leaves out each column whose name is taken, by us or by anyone else.
-func (s site) addColumns(columns []Column) []patch.Op {
-	missing := lo.Reject(Columns(), func(ours Column, _ int) bool {
+func (s site) addColumns(wanted, columns []Column) []patch.Op {
+	missing := lo.Reject(wanted, func(ours Column, _ int) bool {
 		return slices.ContainsFunc(columns, func(c Column) bool { return strings.EqualFold(c.Name, ours.Name) })
 	})
 	if len(columns) == 0 {

@@ -25,7 +25,7 @@ func ServedBy(crd *CRD) Served {
 // ServedByStatus tells what the schema of a NodePool's status lets us store.
 func ServedByStatus(status apiextensionsv1.JSONSchemaProps) Served {
 	served := Served{Presence: PresenceIn(status)}
-	if field := status.Properties[Field]; served.Presence == Ours && !covers(field, Schema()) {
+	if field := status.Properties[Field]; served.Presence == Ours && !covers(field, Full.Schema()) {
 		served.partial = &field
 	}
 	return served

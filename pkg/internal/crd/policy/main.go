@@ -1,5 +1,5 @@
 // Command policy writes the spec of the chart's MutatingAdmissionPolicy, which does in CEL what
-// extension.Add does in Go. It imports crd/extension.
+// Layout.Add does in Go. It imports crd/extension.
 package main
 
 import (
@@ -22,10 +22,12 @@ func main() {
 	err := template.Must(template.New("spec").Funcs(template.FuncMap{"cel": literal}).Parse(source)).Execute(&spec, struct {
 		CRDName, Version, Field, AgeColumn, LastColumn, MarkPattern string
 		Revision                                                    int
-		Schema, Columns                                             any
+		CompactMark, CompactDescription                             string
+		Schema, Columns, CompactColumns                             any
 	}{
 		extension.CRDName, extension.Version, extension.Field, extension.AgeColumn, extension.LastColumn, extension.MarkPattern,
-		extension.Revision, extension.Schema(), extension.Columns(),
+		extension.Revision, extension.CompactMark, extension.Compact.Schema().Description,
+		extension.Full.Schema(), extension.Full.Columns(), extension.Compact.Columns(),
 	})
 	if err == nil {
 		err = os.WriteFile(os.Args[1], spec.Bytes(), 0o644)

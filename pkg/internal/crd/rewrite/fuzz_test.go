@@ -45,11 +45,11 @@ spec:
 
 	f.Fuzz(func(t *testing.T, text string) {
 		g := NewWithT(t)
-		once, err := rewrite.Extend(manifest.File{Name: "in", Text: []byte(text)})
+		once, err := rewrite.Extend(manifest.File{Name: "in", Text: []byte(text)}, extension.Full)
 		if err != nil {
 			return
 		}
-		twice, err := rewrite.Extend(manifest.File{Name: "out", Text: once.Text})
+		twice, err := rewrite.Extend(manifest.File{Name: "out", Text: once.Text}, extension.Full)
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(string(twice.Text)).To(Equal(string(once.Text)))
 
@@ -59,7 +59,7 @@ spec:
 			return
 		}
 		g.Expect(yaml.UnmarshalStrict(once.Text, &after)).To(Succeed())
-		steps := lo.Must(jsonpatch.DecodePatch(lo.Must(json.Marshal(extension.Add(&before)))))
+		steps := lo.Must(jsonpatch.DecodePatch(lo.Must(json.Marshal(extension.Full.Add(&before)))))
 		g.Expect(json.Marshal(after)).To(MatchJSON(lo.Must(steps.Apply(lo.Must(json.Marshal(before))))))
 	})
 }

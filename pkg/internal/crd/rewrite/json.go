@@ -10,6 +10,7 @@ import (
 	"github.com/samber/lo"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
 )
 
@@ -17,11 +18,11 @@ import (
 var firstIndent = regexp.MustCompile(`^\s*\{\r?\n([ \t]{0,8})`)
 
 // rewriteJSON encodes a stream of JSON objects again, with the indentation of the original.
-func rewriteJSON(original []byte, roots []*yaml.Node) ([]byte, error) {
+func rewriteJSON(original []byte, roots []*yaml.Node, layout extension.Layout) ([]byte, error) {
 	var objects [][]byte
 	changed, indent := false, firstIndent.FindSubmatch(original)
 	for _, root := range roots {
-		updated, err := extended(root)
+		updated, err := extended(root, layout)
 		if err != nil {
 			return nil, err
 		}

@@ -21,14 +21,14 @@ type Result struct {
 }
 
 // Extend returns the file with the CRD extension. A document that needs no change keeps every byte.
-func Extend(file manifest.File) (Result, error) {
+func Extend(file manifest.File, layout extension.Layout) (Result, error) {
 	warnings, err := validate(file)
 	if err != nil {
 		return Result{}, err
 	}
 	result := Result{Warnings: warnings}
 	for part := range file.Parts() {
-		text, err := rewrite(part.Text)
+		text, err := rewrite(part.Text, layout)
 		if err != nil {
 			return Result{}, fmt.Errorf("%s: %w", file.Name, err)
 		}
@@ -37,14 +37,14 @@ func Extend(file manifest.File) (Result, error) {
 	return result, nil
 }
 
-func rewrite(text []byte) ([]byte, error) {
+func rewrite(text []byte, layout extension.Layout) ([]byte, error) {
 	if !bytes.Contains(text, []byte(extension.CRDName)) {
 		return text, nil
 	}
 	if roots, isJSON := manifest.ParseJSON(text); isJSON {
-		return rewriteJSON(text, roots)
+		return rewriteJSON(text, roots, layout)
 	}
-	return rewriteYAML(text)
+	return rewriteYAML(text, layout)
 }
 
 // withLineEndsOf gives text, whose lines end in LF, the line ends of the original.

@@ -19,7 +19,7 @@ import (
 const added = 0
 
 // extended returns a copy of a document with the CRD extension, or nil if it needs no change.
-func extended(root *yaml.Node) (*yaml.Node, error) {
+func extended(root *yaml.Node, layout extension.Layout) (*yaml.Node, error) {
 	if len(nodePoolCRDs(root)) == 0 {
 		return nil, nil
 	}
@@ -29,7 +29,7 @@ func extended(root *yaml.Node) (*yaml.Node, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, op := range extension.Add(crd) {
+		for _, op := range layout.Add(crd) {
 			apply(object, op)
 			changed = true
 		}

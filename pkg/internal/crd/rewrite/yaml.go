@@ -8,6 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
 )
 
 // compactList finds the CRD's versions written as kubectl does, with the dash right below the key.
@@ -15,10 +17,10 @@ var compactList = regexp.MustCompile(`(?m)^( *)versions: *\n( *)- `)
 
 // rewriteYAML inserts the new lines and changes no other. Where that would give another meaning, as in
 // flow style or when something must go, it writes the document anew, with its comments and order.
-func rewriteYAML(original []byte) ([]byte, error) {
+func rewriteYAML(original []byte, layout extension.Layout) ([]byte, error) {
 	// With CRLF the parser would see a blank line after each comment.
 	text := bytes.ReplaceAll(original, []byte("\r\n"), []byte("\n"))
-	documents, changed, err := extendedDocuments(text)
+	documents, changed, err := extendedDocuments(text, layout)
 	if err != nil || !changed {
 		return original, err
 	}
@@ -33,7 +35,7 @@ func rewriteYAML(original []byte) ([]byte, error) {
 	return withLineEndsOf(original, result), err
 }
 
-func extendedDocuments(text []byte) (documents []*yaml.Node, changed bool, err error) {
+func extendedDocuments(text []byte, layout extension.Layout) (documents []*yaml.Node, changed bool, err error) {
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		document := &yaml.Node{}
 		if err := decoder.Decode(document); errors.Is(err, io.EOF) {
@@ -41,7 +43,7 @@ func extendedDocuments(text []byte) (documents []*yaml.Node, changed bool, err e
 		} else if err != nil {
 			return nil, false, err
 		}
-		root, err := extended(document.Content[0])
+		root, err := extended(document.Content[0], layout)
 		if err != nil {
 			return nil, false, err
 		}

@@ -1,0 +1,69 @@
+package install_test
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
+	"github.com/disruptionstatus/disruption-status/test/internal/deploy"
+)
+
+var _ = Describe("the layout of the columns", Ordered, func() {
+	var site deploy.Site
+	var stock *crd
+
+	inLayout := func(layout string) *crd {
+		return decodeCRD(extendCRD(site, nodePoolCRDFile(olderKarpenter), "--columns="+layout))
+	}
+	// switchTo also checks that the policy, the controller and extend-crd agree.
+	switchTo := func(layout string) {
+		GinkgoHelper()
+		site.Install(deploy.Chart(), everySecond, "--set=columns="+layout)
+		want := inLayout(layout).Spec.Versions
+		for _, given := range []*crd{stockCRD(olderKarpenter), inLayout("full"), inLayout("compact")} {
+			Eventually(site.Admitted).WithArguments(given).Should(HaveField("Spec.Versions", BeComparableTo(want)))
+		}
+		site.StartReplica(site.Binary)
+		Eventually(site.CRD).Should(And(HaveField("Spec.Versions", want), HaveField("ManagedFields", Not(Satisfy(deploy.Mentions)))))
+	}
+
+	BeforeAll(func() {
+		site = start(cluster.Options{AdmissionPolicy: true})
+		stock = site.CRD()
+		site.CreatePool("general-purpose", `[{nodes: "0", schedule: "0 0 * * 7", duration: 1h}]`)
+		site.CreateMachines("general-purpose", 3)
+		site.SetClaimCondition("general-purpose-0", karpv1.ConditionTypeDrifted, "NodeClassDrift", time.Now())
+	})
+
+	It("shows a stall and its cause within 100 characters when compact, and the rest with -o wide", func() {
+		switchTo("compact")
+		Eventually(site.Kubectl).WithArguments("get", "nodepools").Should(And(
+			MatchRegexp(`^NAME +NODECLASS +NODES +READY +AGE +ROLLOUT\n.* Stalled \(InvalidBudget\)\n$`), Not(MatchRegexp(`.{101}`))))
+		GinkgoWriter.Print(lo.Must(site.Kubectl("get", "nodepools")))
+		Expect(site.Kubectl("get", "nodepools", "-o=wide")).To(MatchRegexp(`ALLOWED +DISRUPTING +DRIFTED +BLOCKED +REASON .* ROLLOUT\n`))
+	})
+
+	It("goes back to full", func() {
+		switchTo("full")
+		Eventually(site.Kubectl).WithArguments("get", "nodepools").Should(MatchRegexp(`READY +ALLOWED +DISRUPTING +DRIFTED +BLOCKED +REASON +AGE +ROLLOUT\n`))
+	})
+
+	It("is left to the policy by a controller that wants the other", func() {
+		site.Install(deploy.Chart(), "--set=extraArgs={--columns=compact}")
+		pod := site.StartReplica(site.Binary)
+		Eventually(pod.Log).Should(ContainSubstring("keeps changing the layout"))
+		site.SetBudgets("general-purpose", `[{nodes: "2"}]`)
+		Expect(site.AwaitCurrent("general-purpose").Disruption().Nodes).To(BeEquivalentTo(3))
+	})
+
+	It("leaves Karpenter's CRD as it was after an uninstall from compact", func() {
+		switchTo("compact")
+		uninstall(site)
+		Expect(site.CRD()).To(And(HaveField("Spec", stock.Spec), Not(Satisfy(deploy.Mentions))))
+		expectCleanPools(site)
+	})
+})

@@ -99,6 +99,7 @@ var _ = Describe("The inputs of testdata", func() {
 			Entry(nil, "-f", "12*", 1, "^TemplateDoNotDisrupt"),
 			Entry(nil, "-f", "13*", 2, "^InvalidBudget", `^error: NodePool "old".*v1beta1`),
 			Entry(nil, "-f", "14*", 1, "^DayFieldsCombined: .* starts on 10 days.* freezes on 24 days"),
+			Entry(nil, "-f", "15*", 1, "^NoBudget"),
 		)
 	}
 

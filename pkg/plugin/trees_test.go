@@ -20,6 +20,9 @@ var _ = Describe("A tree", func() {
 	filled := func(pairs ...string) string {
 		return strings.NewReplacer(append(pairs, "NAME", "api", "NODES", `"1"`, "LIFE", "720h", "CLASS", "main")...).Replace(blockStyle)
 	}
+	heredoc := func(text string) string {
+		return "resource \"kubectl_manifest\" \"a\" {\n\tyaml_body = <<-EOT\n\t\t" + strings.ReplaceAll(text, "\n", "\n\t\t") + "EOT\n}\n"
+	}
 	beside := func(name, text string, flags ...string) []string {
 		return append(flags, "-R", "-f", tree(map[string]string{"good.yaml": good, name: text}))
 	}
@@ -36,6 +39,11 @@ var _ = Describe("A tree", func() {
 		Entry("references to pools", "a.yaml", "- {kind: NodePool, path: spec/x}\n---\nkind: NodeClaim\napiVersion: karpenter.sh/v1\n"+
 			"metadata: {ownerReferences: [{apiVersion: karpenter.sh/v1, kind: NodePool, name: web}]}\n"),
 		Entry("Terraform for other things", "main.tf", `resource "helm_release" "karpenter" {}`),
+		Entry("Terraform that looks pools up", "main.tf", "data \"kubernetes_resources\" \"a\" {\n api_version = \"karpenter.sh/v1\"\n kind = \"NodePool\"\n}"),
+		Entry("a heredoc that is not YAML", "main.tf", heredoc("echo karpenter: [\n")),
+		Entry("a list of CRDs in a string", "a.yaml", "crds: |\n  - {kind: NodePool, version: v1, name: nodepools.karpenter.sh}\n"),
+		Entry("a reference in a string", "a.yaml", "checks: |\n  - {apiVersion: karpenter.sh/v1, kind: NodePool, name: web}\n"),
+		Entry("a chart's examples", "Chart.yaml", "annotations:\n  artifacthub.io/crdsExamples: |\n    "+strings.ReplaceAll(bad, "\n", "\n    ")),
 		Entry("a module that Terraform downloaded", ".terraform/modules/pool.yaml", bad),
 		Entry("Helm's placeholders where they have no bearing", "a.yaml", filled("NAME", "{{ .Values.name }}", "CLASS", `{{ include "x" . }}`)),
 		Entry("a variable where it has no bearing", "a.yaml", filled("CLASS", "${CLASS}")),
@@ -56,13 +64,36 @@ var _ = Describe("A tree", func() {
 		Entry("a JSON patch", "a.json", `[{"op": "remove", "path": "/spec/disruption/budgets/0"}]`, "lint -k"),
 		Entry("a patch in Flux", "a.yaml", "kind: Kustomization\nspec: {patches: [{target: {kind: NodePool}, patch: x}]}", "flux build"),
 		Entry("Terraform's own syntax", "a.tf", "manifest = {\n apiVersion = \"karpenter.sh/v1\"\n kind = \"NodePool\"\n}", "terraform show"),
-		Entry("a template for Terraform", "a.yaml.tpl", filled("NAME", "${name}"), "terraform show"),
+		Entry("a template for Terraform", "a.yaml.tpl", filled("NODES", "${nodes}"), "terraform show"),
+		Entry("a heredoc with a variable in a budget", "a.tf", heredoc(filled("NODES", "${var.nodes}")), "terraform show"),
+		Entry("a heredoc with a directive", "a.tf", heredoc(filled("    budgets:", "    %{ if var.a }\n    budgets:")), "terraform show"),
+		Entry("a heredoc that is refused beside a variable", "a.tf", heredoc(filled("NODES", "1", "NAME", "${var.name}")), "terraform show"),
+		Entry("a heredoc in a comment", "a.tf", "/*\n"+heredoc(bad)+"*/\n", "terraform show"),
+		Entry("a heredoc without an end", "a.tf", "a = <<EOT\n"+bad, "terraform show"),
+		Entry("a whole pool in a string", "a.yaml", "extra: |\n  apiVersion: karpenter.sh/v1\n  kind: NodePool\n  spec: {weight: 1}\n", "Helm values"),
 		Entry("a template for Helm", "_pool.tpl", `{{- define "pool" }}`+"\n"+good, "helm template"),
 		Entry("Terraform that also waits for the CRD", "a.tf", "kind = \"CustomResourceDefinition\"\n"+good, "terraform show"),
 		Entry("another group's wrapper", "a.yaml", filled("karpenter.sh/v1", "platform.example.com/v1"), "its own tool"),
 		Entry("Jsonnet", "a.jsonnet", "{apiVersion: 'karpenter.sh/v1', kind: 'NodePool'}", "Jsonnet"),
 		Entry("a pool in a file past the size limit", "a.yaml", strings.Repeat("#", 16<<20)+"\n"+good, "larger than the limit"),
 	)
+
+	DescribeTable("checks a pool that parses as it stands, at its own line, in", func(name, text, line string) {
+		args := beside(name, text)
+		expectLint(args, 1, "^AlwaysBlocked")
+		Expect(run("", append([]string{"lint"}, args...)...).out).To(ContainSubstring(name + ":" + line + ":"))
+	},
+		Entry("a heredoc", "a.tf", heredoc(filled("NODES", `"0"`, "NAME", "${var.name}")), "3"),
+		Entry("a heredoc that is not indented", "a.tofu", "a = yamldecode(<<YAML\n"+filled("NODES", `"0"`)+"YAML\n)\n", "2"),
+		Entry("a second document of a second heredoc", "a.hcl", heredoc("a: b\n")+heredoc("a: b\n---\n"+filled("NODES", `"0"`)), "10"),
+		Entry("a template for Terraform", "a.tftpl", filled("NODES", `"0"`, "CLASS", "${class}"), "1"),
+		Entry("a template for Jinja", "a.j2", filled("NODES", `"0"`, "NAME", "{{ name }}"), "1"),
+	)
+
+	It("checks one heredoc, refuses a second and reports the rest of their file", func() {
+		expectLint(beside("a.tf", heredoc(bad)+heredoc(filled("NODES", "1"))+"a = {apiVersion = \"karpenter.sh/v1\", kind = \"NodePool\"}\n"),
+			2, "^InvalidBudget", "^error: .*unquoted number", "^skipped: this is Terraform")
+	})
 
 	It("checks the rest of a pool whose lifetime is a placeholder", func() {
 		expectLint(beside("a.yaml", filled("LIFE", "${LIFE}", "NODES", `"0"`)), 1, "^AlwaysBlocked", "^skipped: .*expireAfter")

@@ -121,7 +121,6 @@ var _ = Describe("window", func() {
 		DescribeTable("refuses what it could not keep", func(manifest, cause string) {
 			Expect(from(manifest, sunday)).To(refusal(cause))
 		},
-			Entry("a field that it does not know", pool(`{nodes: "1", topologyKey: zone}`), "would lose the unknown field"),
 			Entry("the budgets behind a patch", poolWith("{weight: 1}"), "those to keep are unknown"),
 			Entry("more budgets than the CRD allows", pool(slices.Repeat([]string{`{nodes: "1"}`}, 50)...), "at most 50"),
 		)

@@ -65,9 +65,8 @@ type PoolFile struct {
 	UnknownFields []UnknownField
 }
 
-// UnknownField is a field that a later Karpenter may have added. The spec lacks it.
+// UnknownField is a field that a later Karpenter may have added. Nothing is judged by it.
 type UnknownField struct {
 	Location
-	Path     string
-	InBudget bool
+	Path string
 }

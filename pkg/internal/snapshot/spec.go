@@ -2,8 +2,10 @@ package snapshot
 
 import (
 	"encoding/json"
+	"errors"
 	"math"
 
+	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -99,6 +101,28 @@ type Budget struct {
 	Reasons  []v1.Reason `json:"reasons,omitzero"`
 	Schedule *string     `json:"schedule,omitempty"`
 	Duration *string     `json:"duration,omitempty"`
+	// Unknown has the fields of a later Karpenter, so that a new list of budgets can keep them.
+	Unknown map[string]json.RawMessage `json:"-"`
+}
+
+// BudgetFields are the fields that Budget knows.
+var BudgetFields = []string{"nodes", "reasons", "schedule", "duration"}
+
+// UnknownToBudget returns the other fields, or nil.
+func UnknownToBudget(fields map[string]json.RawMessage) map[string]json.RawMessage {
+	if unknown := lo.OmitByKeys(fields, BudgetFields); len(unknown) > 0 {
+		return unknown
+	}
+	return nil
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (b *Budget) UnmarshalJSON(raw []byte) error {
+	type known Budget
+	var fields map[string]json.RawMessage
+	err := errors.Join(json.Unmarshal(raw, (*known)(b)), json.Unmarshal(raw, &fields))
+	b.Unknown = UnknownToBudget(fields)
+	return err
 }
 
 // DisabledBy names the setting that keeps the pool from ever disrupting for the reason, or is empty.

@@ -1,6 +1,7 @@
 package nodepool
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -45,7 +46,7 @@ func (r *reader) budgets(node *yaml.Node) []snapshot.Budget {
 }
 
 func (r *reader) budget(node *yaml.Node, path string) snapshot.Budget {
-	r.checkFields(node, path, "nodes", "reasons", "schedule", "duration")
+	r.checkFields(node, path, snapshot.BudgetFields...)
 	schedule, duration := manifest.Get(node, "schedule"), manifest.Get(node, "duration")
 	if (schedule == nil) != (duration == nil) {
 		r.refuse(node, "%s: schedule and duration must be set together", path)
@@ -55,7 +56,18 @@ func (r *reader) budget(node *yaml.Node, path string) snapshot.Budget {
 		Reasons:  r.reasons(manifest.Get(node, "reasons"), path+".reasons"),
 		Schedule: r.text(schedule, path+".schedule", scheduleRule),
 		Duration: r.text(duration, path+".duration", durationRule),
+		Unknown:  unknownFields(node),
 	}
+}
+
+func unknownFields(budget *yaml.Node) map[string]json.RawMessage {
+	fields := map[string]json.RawMessage{}
+	for _, field := range manifest.Fields(budget) {
+		if !isDirective(field.Key.Value) {
+			fields[field.Key.Value] = manifest.ToJSON(field.Value)
+		}
+	}
+	return snapshot.UnknownToBudget(fields)
 }
 
 func (r *reader) reasons(node *yaml.Node, path string) []v1.Reason {

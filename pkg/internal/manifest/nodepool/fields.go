@@ -3,7 +3,6 @@ package nodepool
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -72,9 +71,7 @@ func (r *reader) checkFields(node *yaml.Node, path string, known ...string) {
 		case manifest.PlaceholderIn(key) != "":
 			r.skipPool(field.Key.Line, unrendered("a key", manifest.PlaceholderIn(key), r.file))
 		case mayBeNew:
-			r.source.UnknownFields = append(r.source.UnknownFields, snapshot.UnknownField{
-				Location: r.locate(field.Key.Line), Path: path + "." + key, InBudget: strings.HasPrefix(path, budgetsPath),
-			})
+			r.source.UnknownFields = append(r.source.UnknownFields, snapshot.UnknownField{Location: r.locate(field.Key.Line), Path: path + "." + key})
 		case home != "":
 			r.refuse(field.Key, "%sunknown field %q; %s", prefix, key, home)
 		default:

@@ -44,7 +44,7 @@ func Read(file manifest.File) Contents {
 	switch {
 	case file.Found && !mayConcernPools(file.Text):
 	case languages[extension(file.Name)] != "":
-		r.skipSource()
+		return readSource(file)
 	default:
 		for root, err := range file.Documents() {
 			if err != nil {

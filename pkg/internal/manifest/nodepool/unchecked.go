@@ -14,6 +14,8 @@ import (
 // These only tell that text holds a pool, so that the user can be told. Nothing is ever checked by them.
 var (
 	poolKind        = uncommented(`\bkind\\?["']?\s*[:=]\s*\\?["']?NodePool\b`)
+	versionKey      = uncommented(`\bapiVersion\\?["']?\s*[:=]`)
+	specKey         = uncommented(`\bspec\\?["']?\s*[:=]`)
 	disruptionKey   = uncommented(`\bdisruption\\?["']?\s*[:=]`)
 	disruptionField = uncommented(`\b(budgets|consolidateAfter|consolidationPolicy)\\?["']?\s*[:=]`)
 	patchOperation  = uncommented(`\bpath\\?["']?\s*[:=]\s*\\?["']?/spec/disruption\b`)
@@ -37,9 +39,15 @@ func findPool(text []byte) int {
 	if !mayConcernPools(text) || bytes.Contains(text, []byte("openAPIV3Schema")) {
 		return -1
 	}
-	if at := poolKind.FindIndex(text); at != nil && bytes.Contains(bytes.ToLower(text), []byte("karpenter")) {
+	// A list of CRDs or a query names the kind too, but has neither key.
+	isObject := versionKey.Match(text) || specKey.Match(text)
+	if at := poolKind.FindIndex(text); at != nil && isObject && bytes.Contains(bytes.ToLower(text), []byte("karpenter")) {
 		return at[0]
 	}
+	return findPatch(text)
+}
+
+func findPatch(text []byte) int {
 	if at := disruptionKey.FindIndex(text); at != nil && disruptionField.Match(text) {
 		return at[0]
 	}
@@ -47,15 +55,6 @@ func findPool(text []byte) int {
 		return at[0]
 	}
 	return -1
-}
-
-// skipSource reports a file in a language that only its own tool can render.
-func (r *reader) skipSource() {
-	for part := range r.file.Parts() {
-		if offset := findPool(part.Text); offset >= 0 {
-			r.skipPool(part.LineAt(offset), sourceAdvice(r.file))
-		}
-	}
 }
 
 // unparsed deals with a document that is neither YAML nor JSON.
@@ -91,7 +90,10 @@ func findEmbedded(node *yaml.Node, seen map[*yaml.Node]bool) *yaml.Node {
 			strings.HasSuffix(strings.ToLower(field.Key.Value), "budgets") {
 			return field.Key
 		}
-		children = append(children, field.Value)
+		// A chart's entry in that catalog can have examples, which nothing applies.
+		if !strings.HasPrefix(field.Key.Value, "artifacthub.io/") {
+			children = append(children, field.Value)
+		}
 	}
 	for _, child := range children {
 		if found := findEmbedded(child, seen); found != nil {
@@ -104,7 +106,7 @@ func findEmbedded(node *yaml.Node, seen map[*yaml.Node]bool) *yaml.Node {
 // isPoolOrPart passes over mere references to a pool, such as an owner's or a policy's.
 func isPoolOrPart(node *yaml.Node) bool {
 	if node.Kind == yaml.ScalarNode {
-		return fieldPath.MatchString(node.Value) || findPool([]byte(node.Value)) >= 0
+		return fieldPath.MatchString(node.Value) || holdsPool(node.Value)
 	}
 	isPool := manifest.Text(node, "kind") == kind && manifest.Get(node, "spec") != nil &&
 		strings.Contains(manifest.Text(node, "apiVersion"), "karpenter")
@@ -112,4 +114,10 @@ func isPoolOrPart(node *yaml.Node) bool {
 	return isPool || isPatch || slices.ContainsFunc(manifest.Fields(manifest.Get(node, "disruption")), func(field manifest.Field) bool {
 		return homes[field.Key.Value] == inDisruption
 	})
+}
+
+// holdsPool takes a string that names the kind for a reference, unless it has a spec or could be given one.
+func holdsPool(value string) bool {
+	text := []byte(value)
+	return findPool(text) >= 0 && (specKey.Match(text) || findPatch(text) >= 0 || manifest.PlaceholderIn(value) != "")
 }

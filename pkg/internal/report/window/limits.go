@@ -90,7 +90,9 @@ func (r Request) exempt(budgets []snapshot.Budget) (kept []snapshot.Budget, chan
 		}
 		changed = append(changed, b.Describe())
 		if left := lo.Without(lo.CoalesceSliceOrEmpty(b.Reasons, r.allReasons()), r.Reasons...); len(left) > 0 {
-			kept = append(kept, snapshot.Budget{Nodes: b.Nodes, Reasons: left, Schedule: b.Schedule, Duration: b.Duration})
+			narrowed := b.Budget
+			narrowed.Reasons = left
+			kept = append(kept, narrowed)
 		}
 	}
 	return kept, changed

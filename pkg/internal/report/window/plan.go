@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
@@ -15,7 +17,7 @@ import (
 type Plan struct {
 	Spec struct {
 		Disruption struct {
-			Budgets []snapshot.Budget `json:"budgets"`
+			Budgets []entry `json:"budgets"`
 		} `json:"disruption"`
 	} `json:"spec"`
 	// Notes say what the budgets do, and what that costs. They are no part of the patch, which kubectl must accept.
@@ -37,14 +39,17 @@ func newPlan(kept, added []snapshot.Budget, notes []string) (*Plan, error) {
 		if b.Err != nil {
 			notes = append(notes, words.Index(b.Index)+" is invalid, and blocks all disruption until it is mended; lint says how.")
 		}
+		for _, name := range entry(b.Budget).unknownNames() {
+			notes = append(notes, fmt.Sprintf("%s keeps the field %s, whose effect is unknown.", words.Index(b.Index), words.Quote(name)))
+		}
 	}
 	plan := &Plan{Notes: notes}
-	plan.Spec.Disruption.Budgets = budgets
+	plan.Spec.Disruption.Budgets = lo.Map(budgets, func(b snapshot.Budget, _ int) entry { return entry(b) })
 	return plan, nil
 }
 
 func isSame(a, b snapshot.Budget) bool {
-	return a.Nodes == b.Nodes && (a.Reasons == nil) == (b.Reasons == nil) &&
+	return a.Nodes == b.Nodes && (a.Reasons == nil) == (b.Reasons == nil) && a.Unknown == nil && b.Unknown == nil &&
 		slices.Equal(slices.Sorted(slices.Values(a.Reasons)), slices.Sorted(slices.Values(b.Reasons))) &&
 		budget.NewBudget(a).Timing() == budget.NewBudget(b).Timing()
 }
@@ -53,19 +58,10 @@ func parse(budgets []snapshot.Budget) []*budget.Budget {
 	return budget.NewPolicy(snapshot.Spec{Disruption: snapshot.Disruption{Budgets: budgets}}, 0, false).Budgets
 }
 
-// budgetsOf refuses a pool whose budgets could not be printed again as they are.
+// budgetsOf refuses a pool whose budgets are not known.
 func budgetsOf(pool *snapshot.Pool) ([]snapshot.Budget, error) {
-	if pool.File == nil {
-		return pool.Spec.Disruption.Budgets, nil
-	}
-	if pool.File.Fragment && pool.File.Budgets == nil {
+	if pool.File != nil && pool.File.Fragment && pool.File.Budgets == nil {
 		return nil, errors.New(pool.Origin + ": this is a patch without budgets, so those to keep are unknown; give the whole pool, or use -k")
-	}
-	for _, field := range pool.File.UnknownFields {
-		if field.InBudget {
-			return nil, fmt.Errorf("%s: the new list would lose the unknown field %s; leave the pool out, and merge the lists by hand",
-				field.Origin(), words.Quote(field.Path))
-		}
 	}
 	return pool.Spec.Disruption.Budgets, nil
 }

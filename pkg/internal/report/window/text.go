@@ -1,7 +1,12 @@
 package window
 
 import (
+	"encoding/json"
 	"fmt"
+	"strconv"
+
+	"github.com/samber/lo"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
@@ -21,8 +26,20 @@ func Print(page *terminal.Page, p *Plan) {
 		if b.Schedule != nil {
 			lines = append(lines, fmt.Sprintf("      schedule: %q # UTC", *b.Schedule), "      duration: "+*b.Duration)
 		}
+		for _, name := range b.unknownNames() {
+			// JSON on one line is YAML too.
+			lines = append(lines, fmt.Sprintf("      %s: %s", key(name), lo.Must(json.Marshal(b.Unknown[name]))))
+		}
 	}
 	for _, line := range lines {
 		page.Line(terminal.Plain, line)
 	}
+}
+
+// key quotes a name that YAML would not read as it stands.
+func key(name string) string {
+	if encoded, _ := yaml.Marshal(name); string(encoded) == terminal.Escape(name)+"\n" {
+		return name
+	}
+	return strconv.Quote(name)
 }

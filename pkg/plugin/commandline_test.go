@@ -45,6 +45,9 @@ var _ = Describe("The command line", func() {
 		Entry(nil, "estimate "+file+"--per-node 0s", "1s or more"),
 		Entry(nil, "estimate "+file+"--per-node 1m --try 2.5%", `"2.5%" is not a budget`),
 		Entry(nil, "explain "+file+"--at 2h", "or +2h"),
+		Entry(nil, "status -w --check", "use wait --for=rolled-out"),
+		Entry(nil, "status -w --at +2h", "leave out --at"),
+		Entry(nil, "status -w "+file, "unknown shorthand flag: 'f'"),
 		Entry(nil, "plan", "name the manifests"),
 		Entry(nil, "wait --for=frozen --fail-on-stall", "needs --for=rolled-out"),
 		Entry(nil, "lint --filename=", "the value is empty"),
@@ -95,7 +98,7 @@ var _ = Describe("The command line", func() {
 	It("exits 2 at once for a server without Karpenter", func() {
 		server := httptest.NewServer(http.NotFoundHandler())
 		defer server.Close()
-		for _, command := range []string{"explain", "lint", "wait --for=allowed"} {
+		for _, command := range []string{"explain", "lint", "wait --for=allowed", "status -w"} {
 			o := line(command + " --server " + server.URL)
 			Expect(o.code).To(Equal(2))
 			Expect(o.err).To(ContainSubstring("is Karpenter 1.x installed?"))

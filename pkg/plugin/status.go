@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -16,9 +17,15 @@ func (a *app) status() *cobra.Command {
 		Short: "List the pools and their rollouts, the most urgent first",
 		Long: `Print one line for each pool, the most urgent first: the state and progress of
 its rollout, how many more drifted nodes the budgets allow now, when the rollout
-ends or its window opens, and what holds it.`,
+ends or its window opens, and what holds it.
+
+With -w, follow them until Ctrl-C: in a table with progress bars on a terminal,
+and elsewhere with a line for each change.`,
 		Example: `  # Which pools need attention?
   kubectl karpenter-budgets status
+
+  # Follow a rollout
+  kubectl karpenter-budgets status -w
 
   # Fail a scheduled job if one of the team's pools is stuck
   kubectl karpenter-budgets status -l team=web --check`,
@@ -28,7 +35,16 @@ ends or its window opens, and what holds it.`,
 	s.addZoneFlag(cmd)
 	s.output.addFlag(cmd)
 	check := cmd.Flags().Bool("check", false, "exit 1 if a pool is Stalled, has an invalid budget or a stuck node, or has nodes and is not Ready")
+	watch := cmd.Flags().BoolP("watch", "w", false, "keep watching; with -o, print the whole report at each change")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		switch {
+		case *watch && *check:
+			return errors.New("--watch never ends, so it cannot --check; to gate on a rollout, use wait --for=rolled-out --fail-on-stall")
+		case *watch && !meansNow(s.at):
+			return errors.New("--watch follows the present, so leave out --at")
+		case *watch:
+			return s.watch(cmd.Context())
+		}
 		l, err := s.load(cmd.Context())
 		if err != nil {
 			return err

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/wait"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
@@ -67,17 +66,11 @@ Exits 0 at the goal, 1 on --timeout or with --fail-on-stall, and 2 on an error.`
 			a.warn(fmt.Sprintf("this will time out, since the goal must hold for %s; lower --settle or raise --timeout.", words.Span(target.Settle)))
 		}
 		s.sizing.BudgetedRepair = s.sizing.BudgetedRepair || target.Reason == v1.ReasonUnhealthy
-		config, cluster, err := a.connect()
+		f, err := s.newFollower()
 		if err != nil {
 			return err
 		}
-		w := &waiter{source: s, tracker: wait.Tracker{Goal: target}, timeout: timeout, failOnStall: *failOnStall, cluster: cluster}
-		if w.workloads, err = observe.NewWorkloadWatcher(config); err != nil {
-			return err
-		}
-		if w.leases, err = observe.NewLeases(config); err != nil {
-			return err
-		}
+		w := &waiter{follower: f, tracker: wait.Tracker{Goal: target}, timeout: timeout, failOnStall: *failOnStall}
 		report, err := w.wait(cmd.Context())
 		if err == nil {
 			render(a.out, s.output, report, printReached)

@@ -8,27 +8,16 @@ import (
 	"sync"
 	"time"
 
-	"github.com/samber/lo"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/utils/clock"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/rollout"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/wait"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
 )
 
-const (
-	// lookInterval is how often the caches are looked at, which makes no request.
-	lookInterval    = 200 * time.Millisecond
-	maxLookInterval = 2 * time.Second
-	// syncTimeout is how long the first reading of the cluster may take, however short --timeout is.
-	syncTimeout = 30 * time.Second
-	// workloadsTimeout is how long progress and a time-out are put off for the pods to be read, so that they can name a hold.
-	workloadsTimeout = 10 * time.Second
-)
+// syncTimeout is how long the first reading of the cluster may take, however short --timeout is.
+const syncTimeout = 30 * time.Second
 
 var (
 	errTimeout = errors.New("timed out")
@@ -37,18 +26,13 @@ var (
 
 // waiter watches the cluster until all selected pools are at a goal at the same moment.
 type waiter struct {
-	*source
+	*follower
 	tracker wait.Tracker
 	// timeout is nil for none.
 	timeout     *time.Duration
 	failOnStall bool
 
-	cluster   *observe.Cluster
-	workloads *observe.WorkloadWatcher
-	leases    *observe.Leases
 	hasWarned bool
-	// neededSince is since when the workloads have been needed, or zero.
-	neededSince time.Time
 	// obstacles are those of the last look.
 	obstacles []error
 	// logged is the last line of progress for each pool, and for the connection under "".
@@ -66,20 +50,10 @@ func (w *waiter) wait(ctx context.Context) (*wait.Report, error) {
 		ctx, cancel = context.WithTimeoutCause(ctx, max(*w.timeout, syncTimeout)+2*maxLookInterval, cause)
 		defer cancel()
 	}
-	w.cluster.Pools.Clock = clock.RealClock{}
-	// A watch would retry for ever, where a wrong name or address should fail at once.
-	if _, err := w.selection.list(ctx, w.cluster); err != nil {
+	if err := w.start(ctx, &watches, w.tracker.Goal.Kind == wait.RolledOut); err != nil {
 		return nil, err
 	}
-	if w.tracker.Goal.Kind == wait.RolledOut {
-		// A user who may not read the Lease trusts RolledOut as far as the NodeClaims agree.
-		if w.leases.Load(ctx) == nil {
-			watches.Go(func() { w.leases.Follow(ctx) })
-		}
-	}
 	w.logged = map[string]string{}
-	watches.Go(func() { w.cluster.Follow(ctx) })
-	watches.Go(func() { w.workloads.Run(ctx) })
 	for pause := lookInterval; ; {
 		select {
 		case <-ctx.Done():
@@ -95,8 +69,7 @@ func (w *waiter) wait(ctx context.Context) (*wait.Report, error) {
 		if w.timeout != nil && time.Since(started) >= *w.timeout && hasAnswer {
 			return nil, errors.Join(fmt.Errorf("%w waiting for %s", errTimeout, w.tracker.Goal), errors.Join(w.obstacles...), w.cluster.Trouble())
 		}
-		// A look at thousands of held nodes takes a while, and hours of waiting should not keep a core busy.
-		pause = lo.Clamp(10*time.Since(lookStarted), lookInterval, maxLookInterval)
+		pause = pauseAfter(lookStarted)
 	}
 }
 
@@ -174,28 +147,10 @@ func (w *waiter) noteObstacles(report *wait.Report) error {
 
 // assess has the workloads watched for as long as they can tell why a pool is short of the goal.
 func (w *waiter) assess(pools []*snapshot.Pool, now time.Time) (report *wait.Report, awaitsWorkloads bool) {
-	view := fleet.View{At: now, ReadTime: now, Leases: w.leases.List()}
-	var members []snapshot.Member
-	for _, pool := range pools {
-		s := w.cluster.Snapshot(pool)
-		view.Pools, members = append(view.Pools, w.sizing.Count(s)), append(members, s.Members...)
-	}
-	view.Others = otherPools(w.cluster, view.Pools)
-	for _, other := range view.Others {
-		members = append(members, other.Members...)
-	}
-
-	const allPools = ""
-	view.Workloads = w.workloads.Workloads(allPools, members)
+	view := w.view(pools, now)
 	assessed := view.Assess()
-	isNeeded := slices.ContainsFunc(assessed, w.tracker.Goal.NeedsWorkloads)
-	w.workloads.SetNeeded(allPools, isNeeded)
-	if !isNeeded {
-		w.neededSince = time.Time{}
-	} else if w.neededSince.IsZero() {
-		w.neededSince = now
-	}
-	return w.tracker.Look(assessed, now), view.Workloads == nil && now.Sub(w.neededSince) < workloadsTimeout
+	awaitsWorkloads = w.needWorkloads(slices.ContainsFunc(assessed, w.tracker.Goal.NeedsWorkloads), view)
+	return w.tracker.Look(assessed, now), awaitsWorkloads
 }
 
 func (w *waiter) progress(subject, text string) {

@@ -62,6 +62,7 @@ var _ = Describe("under faults,", Ordered, ContinueOnFailure, func() {
 	Describe("the controller, during a stall,", podWatchSpecs)
 	Describe("the history", historySpecs)
 	Describe("the plugin's wait", waitSpecs)
+	Describe("the plugin's status -w", watchSpecs)
 	Context("with the workload played many times over,", workloadSpecs)
 })
 

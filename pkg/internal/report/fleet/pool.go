@@ -126,6 +126,9 @@ func (p Pool) State() v1.RolloutState {
 	return cmp.Or(v1.RolloutState(p.RolledOut.Reason), StateUnknown)
 }
 
+// NeedsWorkloads reports whether pods, PodDisruptionBudgets and events can bear on the pool's holds.
+func (p Pool) NeedsWorkloads() bool { return p.Assessment != nil && p.Assessment.NeedsWorkloads }
+
 // IsOverdue reports whether something that began at the given time has stood past the progress deadline.
 func (p Pool) IsOverdue(since time.Time) bool {
 	return !since.IsZero() && p.at.Sub(since) >= cmp.Or(p.Deadline, evaluate.DefaultProgressDeadline)

@@ -2,7 +2,10 @@ package fleet
 
 import (
 	"fmt"
+	"strings"
 	"time"
+
+	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
@@ -11,11 +14,19 @@ import (
 
 const width = 100
 
-// PrintTable keeps within 100 columns by leaving out objects and, for long names, the alignment. It cuts no name.
+// PrintTable writes a header and a row for each line.
 func PrintTable(page *terminal.Page, lines []Line, now time.Time) {
+	for _, row := range Table(lines, now, nil) {
+		page.Line(terminal.Plain, row)
+	}
+}
+
+// Table keeps within 100 columns by leaving out objects and, for long names, the alignment. It cuts no name.
+// A pool's bar, if it has one, goes before its progress.
+func Table(lines []Line, now time.Time, bars map[string]string) (table []string) {
 	rows := [][]string{{"NAME", "ROLLOUT", "PROGRESS", "DRIFT", "WHEN", "CAUSE"}}
 	for _, line := range lines {
-		rows = append(rows, []string{line.Name, string(line.State), progressCell(line), driftCell(line), whenCell(line, now), line.Cause})
+		rows = append(rows, []string{line.Name, string(line.State), bars[line.Name] + progressCell(line), driftCell(line), whenCell(line, now), line.Cause})
 	}
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
@@ -31,8 +42,15 @@ func PrintTable(page *terminal.Page, lines []Line, now time.Time) {
 		if i > 0 {
 			text = withObjects(text, lines[i-1])
 		}
-		page.Line(terminal.Plain, text)
+		table = append(table, text)
 	}
+	return table
+}
+
+// Brief says what the line's row does, for where there is no header.
+func (l Line) Brief(now time.Time) string {
+	cells := []string{string(l.State), progressCell(l), "drift " + driftCell(l), whenCell(l, now), withObjects(l.Cause, l)}
+	return l.Name + ": " + strings.Join(lo.Without(cells, "", "-", "drift -"), ", ")
 }
 
 func layOut(row []string, widths []int, gap string) (text string) {

@@ -47,7 +47,7 @@ func (v View) IsOfAnotherTime() bool { return !v.ReadTime.IsZero() && !v.At.Equa
 
 // NeedsWorkloads reports whether pods, PodDisruptionBudgets and events can bear on the holds of a selected pool.
 func (v View) NeedsWorkloads() bool {
-	return slices.ContainsFunc(v.Assess(), func(pool Pool) bool { return pool.Assessment != nil && pool.Assessment.NeedsWorkloads })
+	return slices.ContainsFunc(v.Assess(), Pool.NeedsWorkloads)
 }
 
 // Assess assesses the selected pools, and returns them in their order.

@@ -35,9 +35,12 @@ func (r *Report) Lines() []fleet.Line {
 }
 
 // New sums up the selected pools.
-func New(view fleet.View) *Report {
-	report := &Report{At: view.At, Unread: view.Unread, Namespace: view.Namespace()}
-	for _, pool := range view.Assess() {
+func New(view fleet.View) *Report { return Of(view, view.Assess()) }
+
+// Of is New for pools that have been assessed already.
+func Of(view fleet.View, pools []fleet.Pool) *Report {
+	report := &Report{At: view.At, Items: []Item{}, Unread: view.Unread, Namespace: view.Namespace()}
+	for _, pool := range pools {
 		report.Items = append(report.Items, Item{Line: pool.Line(), Disruption: pool.Disruption()})
 	}
 	slices.SortStableFunc(report.Items, func(a, b Item) int { return fleet.Compare(a.Line, b.Line) })

@@ -21,21 +21,21 @@ type Feed struct {
 	// PrintData, if set, takes the place of those lines.
 	PrintData func(*Report)
 
-	// gists has what was last told of each pool, and notes what was told of them all.
-	gists     map[string]gist
+	// last has what was last told of each pool, and notes what was told of them all.
+	last      map[string]fingerprint
 	notes     string
 	hasOutage bool
 }
 
-// gist leaves out the estimate and the countdowns, which change with time alone.
-type gist struct {
+// fingerprint leaves out the estimate and the countdowns, which change with time alone.
+type fingerprint struct {
 	brief         string
 	opens, expiry int64
 }
 
-func gistOf(line fleet.Line) gist {
+func fingerprintOf(line fleet.Line) fingerprint {
 	line.EndTime = time.Time{}
-	return gist{line.Brief(time.Time{}), line.OpenTime.Unix(), line.ExpiryTime.Unix()}
+	return fingerprint{line.Brief(time.Time{}), line.OpenTime.Unix(), line.ExpiryTime.Unix()}
 }
 
 // Show writes what has changed since the last report.
@@ -62,18 +62,18 @@ func (f *Feed) Show(report *Report) {
 }
 
 func (f *Feed) changes(report *Report) (changes []string) {
-	gists := map[string]gist{}
+	current := map[string]fingerprint{}
 	for _, line := range report.Lines() {
-		if gists[line.Name] = gistOf(line); gists[line.Name] != f.gists[line.Name] {
+		if current[line.Name] = fingerprintOf(line); current[line.Name] != f.last[line.Name] {
 			changes = append(changes, line.Brief(report.At))
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(f.gists)) {
-		if !lo.HasKey(gists, name) {
+	for _, name := range slices.Sorted(maps.Keys(f.last)) {
+		if !lo.HasKey(current, name) {
 			changes = append(changes, name+": deleted, or no longer selected")
 		}
 	}
-	f.gists = gists
+	f.last = current
 	return changes
 }
 

@@ -65,8 +65,8 @@ func (o Options) Assume(pool *snapshot.Pool) Sized {
 	}
 	if o.Nodes != nil {
 		s.Basis, s.Tally.Nodes = BasisGiven, *o.Nodes
-	} else if replicas := pool.Spec.Replicas; replicas != nil {
-		s.Basis, s.Tally.Nodes = BasisReplicas, int32(min(*replicas, MaxNodes))
+	} else if pool.Spec.Replicas != nil {
+		s.Basis, s.Tally.Nodes = BasisReplicas, int32(min(*pool.Spec.Replicas, MaxNodes))
 	}
 	return s
 }

@@ -45,7 +45,7 @@ func (p Proposal) planEdit(live fleet.Pool, manifest *snapshot.Pool, class *node
 	plan.After = budgetsOf(view.Pools[0], view.At)
 	if len(after) > 0 {
 		pool := view.Assess()[0]
-		pace := cmp.Or(forecast.PaceOf(live.Pool, live.Records, p.PerNode), forecast.Pace{AssumedPerNode.Seconds(), forecast.PaceAssumed})
+		pace := cmp.Or(forecast.PaceOf(live.Pool, live.Records, p.PerNode), forecast.Pace{PerNodeSeconds: AssumedPerNode.Seconds(), PerNodeBasis: forecast.PaceAssumed})
 		plan.Rollout, plan.Evidence = newRollout(pool, pace, view.At), explain.RolloutEvidence(pool, view)
 	}
 	plan.Warnings = plan.warnings(live.Pool, manifest, isExact)

@@ -40,7 +40,7 @@ func (b *bench) againstBaseline(r running) {
 	ourPeak := peakMiB(r.PID())
 
 	pass, peak := b.runBaseline(b.nodes)
-	report("peak memory", "at most 1/5, aim 1/8", peak/ourPeak >= 5, "%.1f MiB, 1/%.1f of the baseline's %.0f MiB", ourPeak, peak/ourPeak, peak)
+	report("peak memory", "at most 1/8, aim 1/10", peak/ourPeak >= 8, "%.1f MiB, 1/%.1f of the baseline's %.0f MiB", ourPeak, peak/ourPeak, peak)
 	report("one pass", "at most 1/30", ratio(pass, ourPass) >= 30, "%s, 1/%.0f of the baseline's %s", short(ourPass), ratio(pass, ourPass), short(pass))
 
 	kubectlTime, kubectlPeak := b.runToEnd(b.KubectlCommand("get", "nodes,nodeclaims", "-o", "json"))

@@ -123,8 +123,9 @@ func gateSpecs() {
 	It("has let no secret of a NodeClass out", func() {
 		Expect(kubectl("get", "ec2nodeclasses", "-o=yaml")).To(ContainSubstring(secret))
 		versions := lo.FlatMap(nodeClassScenes, func(s *scene, _ int) []suite.Version { return history.Of(s.name) })
+		Expect(controller.Log()).To(And(ContainSubstring("reporting status.disruption"), Not(ContainSubstring(secret))))
 		Expect([]string{
-			string(lo.Must(json.Marshal(versions))), controller.Log(), scrape(),
+			string(lo.Must(json.Marshal(versions))), scrape(),
 			kubectl("get", "events", "--field-selector=reportingComponent="+v1.Reporter, "-o=yaml"),
 			plugin("explain", "-o", "json").Text, plugin("explain", gateScenes[1].name).Text, plugin("status", "-o", "json").Text,
 		}).To(HaveEach(And(ContainSubstring("gate-1"), Not(ContainSubstring(secret)))))

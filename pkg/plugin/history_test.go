@@ -50,7 +50,7 @@ var _ = Describe("history", func() {
 	)
 
 	It("sums up each pool, and says how far back it can see", func() {
-		Expect(w.onMonday("history").prose()).To(And(ContainSubstring("web 2 6h 1 Drifted, 1 Interrupted"), ContainSubstring("The records reach back to 2026-02-28")))
+		Expect(w.onMonday("history").prose()).To(And(ContainSubstring("web 2 6h 1 Drifted, 1 Interrupted"), ContainSubstring("The records reach back to Sat 2026-02-28")))
 	})
 
 	It("tells a namespace what was forced, and nothing of other namespaces", func() {
@@ -94,7 +94,7 @@ var _ = DescribeTable("churn, where 12 nodes went within an hour,", func(size in
 		w.went("web", cause, time.Duration(4+4*i)*time.Minute, lifetime, deployment("shop", "cart", false))
 	}
 	for _, command := range []string{"status", "explain web"} {
-		Expect(strings.Contains(w.onMonday(command).prose(), "Moved most: Deployment shop/cart (24 pods)")).To(Equal(isChurn), command)
+		Expect(strings.Contains(w.onMonday(command).Text(), "Moved most: Deployment shop/cart (24 pods)")).To(Equal(isChurn), command)
 	}
 },
 	Entry("is told of a small pool that consolidates them", 3, v1.Cause("Underutilized"), 8*time.Minute, true),

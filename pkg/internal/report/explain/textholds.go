@@ -78,8 +78,8 @@ func (p printer) events(groups []*EventGroup) {
 
 func (p printer) consolidation() {
 	c := p.Consolidation
-	// In a rollout, why the new nodes stay is beside the point.
-	if c == nil || p.Verdict.State != v1.RolloutComplete {
+	// In a rollout or in churn, why the new nodes stay is beside the point.
+	if c == nil || p.Verdict.State != v1.RolloutComplete || p.Churn != nil {
 		return
 	}
 	counts := words.Count(c.Nodes, "node") + ", "

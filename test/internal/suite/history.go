@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -24,24 +25,30 @@ type History struct {
 	versions map[string][]Version
 }
 
-// RecordHistory starts a history, which ends with the calling node.
-func (e *Env) RecordHistory() *History {
+// RecordHistory starts a history once a pool has a status, and so the CRD has been extended. It ends with the calling node.
+func (e *Env) RecordHistory(pool string) *History {
+	Eventually(e.Poll(pool)).Should(HaveField("Status.Disruption", Not(BeNil())))
 	list := &unstructured.UnstructuredList{}
 	list.SetAPIVersion("karpenter.sh/v1")
 	list.SetKind("NodePoolList")
 	history, changes := &History{versions: map[string][]Version{}}, e.Changes(list)
+	for i := range list.Items {
+		history.add(&list.Items[i])
+	}
 	go func() {
 		for change := range changes {
-			version := Version{Seen: time.Now()}
-			if object, isPool := change.Object.(*unstructured.Unstructured); isPool {
-				lo.Must0(json.Unmarshal(lo.Must(object.MarshalJSON()), &version.Pool))
-				history.mu.Lock()
-				history.versions[version.Name] = append(history.versions[version.Name], version)
-				history.mu.Unlock()
-			}
+			history.add(change.Object.(*unstructured.Unstructured))
 		}
 	}()
 	return history
+}
+
+func (h *History) add(pool *unstructured.Unstructured) {
+	version := Version{Seen: time.Now()}
+	lo.Must0(json.Unmarshal(lo.Must(pool.MarshalJSON()), &version.Pool))
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.versions[version.Name] = append(h.versions[version.Name], version)
 }
 
 // Of returns the versions of a pool so far, oldest first.

@@ -25,5 +25,21 @@ func (e *Env) Changes(list client.ObjectList, options ...client.ListOption) <-ch
 		},
 	})
 	Expect(err).NotTo(HaveOccurred())
-	return watcher.ResultChan()
+	changes := make(chan watch.Event)
+	go func() {
+		defer close(changes)
+		defer GinkgoRecover()
+		for change := range watcher.ResultChan() {
+			// A test that something never happened would pass on a watch that has ended, as one does when its CRD changes.
+			if change.Type == watch.Error {
+				Expect(ctx.Err()).To(HaveOccurred(), "the watch has missed changes: %v", change.Object)
+				return
+			}
+			select {
+			case changes <- change:
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return changes
 }

@@ -49,6 +49,9 @@ func play(scenes []*scene) {
 	for _, s := range scenes {
 		s.launch()
 	}
+	if history == nil {
+		history = env.RecordHistory(scenes[0].name)
+	}
 	for _, s := range scenes {
 		s.awaitNodes()
 	}

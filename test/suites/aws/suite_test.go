@@ -35,7 +35,7 @@ func TestAWS(t *testing.T) { suite.Run(t, "AWS") }
 // start leaves the controller to the caller.
 func start() {
 	env = suite.Start(cluster.Options{RunKarpenter: true, AWS: true, Records: true})
-	history, claims = env.RecordHistory(), env.RecordLives()
+	claims = env.RecordLives()
 }
 
 // runReplica starts one of the controllers that share a Lease.

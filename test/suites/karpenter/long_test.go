@@ -46,11 +46,11 @@ var _ = Describe("through Karpenter's own time-outs, the status", Ordered, Conti
 	BeforeAll(func() {
 		// A nomination lasts twice the batch, and must not lapse before Karpenter renews it.
 		start("BATCH_MAX_DURATION=12s")
-		history = env.RecordHistory()
 		env.RunController(env.ControllerUser())
 		applyNodeClass("bad-image", "5h")
 		applyNodeClass("slow", "15s")
 		launch("bad-image", one, "", 2)
+		history = env.RecordHistory("bad-image")
 		launch("behind", one, "", 1)
 		launch("paced", `[{nodes: "20%"}]`, "", pacedNodes)
 		nominated.launch()

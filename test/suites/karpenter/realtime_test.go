@@ -35,7 +35,7 @@ func realTimeSpecs() {
 		for _, pool := range []string{"healthy", "grace", "frozen", "growing", "deadline", "web"} {
 			Eventually(env.Poll(pool)).Should(HaveField("Rollout().State", v1.RolloutComplete))
 		}
-		history = env.RecordHistory()
+		history = env.RecordHistory("web")
 	})
 	It("a pool of 10 nodes with a budget of 20% is open at first", expectOpenBudget)
 

@@ -56,6 +56,7 @@ linters:
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
             - github.com/disruptionstatus/disruption-status/pkg/internal/karpenter
+            - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot/record
         evaluate:
           list-mode: lax
           files: ["**/pkg/internal/evaluate/**", "!$test"]

@@ -38,8 +38,8 @@ var _ = Describe("on one cluster,", Ordered, ContinueOnFailure, func() {
 	Context("with Karpenter's CRDs of v1.14.1,", func() {
 		var stock apiextensionsv1.CustomResourceDefinitionSpec
 		BeforeAll(func() {
-			Expect(env.Kubectl("create", "-f", lo.Must(tools.KarpenterCRDs(tools.DefaultKarpenter)))).NotTo(BeEmpty())
-			Eventually(env.Kubectl).WithArguments("get", "nodepools,nodeclaims", "-o=name").Should(BeEmpty())
+			Expect(env.Kubectl("create", "-f", lo.Must(tools.KarpenterCRDs(tools.DefaultKarpenter)), "-f", tools.RecordCRD())).NotTo(BeEmpty())
+			Eventually(env.Kubectl).WithArguments("get", "nodepools,nodeclaims,disruptionrecords", "-o=name").Should(BeEmpty())
 			stock = readCRD().Spec
 		})
 		afresh := func(text string, specs func()) {
@@ -62,7 +62,7 @@ var _ = Describe("on one cluster,", Ordered, ContinueOnFailure, func() {
 
 var _ = Describe("on Karpenter's CRDs of v1.2.0, with a server that has no streaming lists,", Ordered, ContinueOnFailure, func() {
 	BeforeAll(func() {
-		env = suite.Start(cluster.Options{Karpenter: "v1.2.0", APIServerFlags: map[string]string{"feature-gates": "WatchList=false"}})
+		env = suite.Start(cluster.Options{Karpenter: "v1.2.0", Records: true, APIServerFlags: map[string]string{"feature-gates": "WatchList=false"}})
 	})
 	Describe("the controller", stateSpecs)
 })

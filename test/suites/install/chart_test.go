@@ -70,9 +70,11 @@ var _ = Describe("the chart", func() {
 			To(And(Equal(lo.Must(helmOffline("template", deploy.Chart()))), Not(ContainSubstring("--progress-deadline"))))
 	})
 
-	It("has no CRD, and nothing that holds up its own node", func() {
-		Expect(helmOffline("template", deploy.Chart(), "--include-crds", everyKnob)).NotTo(MatchRegexp(
-			`kind: (CustomResourceDefinition|PodDisruptionBudget)|karpenter.sh/do-not-disrupt`))
+	It("has no CRD but its own, and nothing that holds up its own node", func() {
+		manifests := lo.Must(helmOffline("template", deploy.Chart(), "--include-crds", everyKnob))
+		Expect(strings.Count(manifests, "kind: CustomResourceDefinition")).To(Equal(1))
+		Expect(manifests).To(And(ContainSubstring("name: disruptionrecords."),
+			Not(MatchRegexp(`kind: PodDisruptionBudget|karpenter.sh/do-not-disrupt`))))
 	})
 
 	It("names the image after the app's version by default", func() {

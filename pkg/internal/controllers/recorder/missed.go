@@ -10,10 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/history"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
-
-import "github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/history"
 
 // catchUpTimeout bounds the wait for the stored records.
 const catchUpTimeout = 5 * time.Minute

@@ -92,6 +92,10 @@ func randomApps() []*app {
 func (a *app) launch() {
 	createLimited(a.Name, `[{nodes: "100%"}]`, lo.Ternary(a.hasGrace, "{template: {spec: {terminationGracePeriod: 2s}}}", ""), *a.Spec.Replicas)
 	Expect(env.Client.Create(ctx, a.Deployment)).To(Succeed())
+}
+
+// protect comes once the pods are Ready. When a pod changes, Kubernetes updates only one of its PodDisruptionBudgets.
+func (a *app) protect() {
 	for i, spec := range a.pdbs {
 		spec.Selector = a.Spec.Selector
 		named := metav1.ObjectMeta{Namespace: a.Namespace, Name: fmt.Sprint(a.Name, "-", i)}
@@ -130,6 +134,7 @@ func blockersSpecs() {
 		}
 		for _, a := range apps {
 			awaitNodes(a.Name)
+			a.protect()
 			if a.annotatesNode {
 				kubectl("annotate", "node", nodeOf(a.Name), karpv1.DoNotDisruptAnnotationKey+"=true")
 			}

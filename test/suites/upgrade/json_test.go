@@ -13,7 +13,7 @@ import (
 
 var (
 	// prose are the fields for people, whose wording can change.
-	prose = []string{"message", "summary", "fix", "when", "effect", "why", "error", "assumptions", "warnings"}
+	prose = []string{"message", "summary", "fix", "when", "effect", "why", "error", "assumptions", "warnings", "unforeseen"}
 	// ofTheMoment are those that go by when they were last worked out.
 	ofTheMoment = []string{"observedTime", "lastUpdateTime", "secondsAtLimit", "secondsWaiting", "secondsStalled"}
 )

@@ -29,10 +29,11 @@ func accessSpecs() {
 
 	It("makes one list of each kind for all pools, and reads pods only when a node waits", func() {
 		explained("pdb", drifted(2))
-		always := []string{"list nodepools", "list nodeclaims", "list nodes", "list events", "list leases"}
+		// The two requests without a resource discover that of the NodeClass's kind.
+		always := []string{"list nodepools", "list nodeclaims", "list nodes", "list events", "list leases", "get ", "get ", "list kwoknodeclasses"}
 		user := env.NewUser(permissions("*", "*", "list"))
 		Expect(prose("explain", "--kubeconfig", user.Kubeconfig)).NotTo(Or(ContainSubstring("Not shown"), ContainSubstring("Lease")))
-		Eventually(listed(user)).Should(ConsistOf(append(always, "list pods", "list poddisruptionbudgets")))
+		Eventually(listed(user)).Should(ConsistOf(append(always, "list pods", "list poddisruptionbudgets", "list disruptionrecords")))
 
 		env.CreatePool("idle", one)
 		user = env.NewUser(permissions("*", "*", "list"))

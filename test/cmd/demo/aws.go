@@ -40,6 +40,8 @@ func (s story) tellOfImage() {
 	chapter("Cured: the PodDisruptionBudget lets two pods go, and the gate passes when the last old node is gone")
 	s.kubectl("patch", "poddisruptionbudget", "web", "-p", `{"spec":{"maxUnavailable":2}}`)
 	s.kubectl("karpenter-budgets", "wait", "web", "--for=rolled-out", "--settle=0s", "--timeout=5m")
+	// The gate goes by the nodes, which the status trails by up to an interval.
+	Eventually(s.EventReasons).WithArguments("web").Should(ContainElement(v1.EventRolloutCompleted))
 	s.kubectl("get", "nodepools")
 	s.kubectl("get", "events", "--field-selector=reportingComponent="+v1.Reporter+",reason="+v1.EventRolloutCompleted)
 

@@ -45,16 +45,21 @@ func NewCluster(config *rest.Config) (*Cluster, error) {
 	if err := errors.Join(karpenterErr, coreErr); err != nil {
 		return nil, err
 	}
+	inventory := newInventory()
 	c := &Cluster{
 		Pools:     &Pools{byName: map[string]*snapshot.Pool{}},
-		Inventory: newInventory(),
+		Inventory: inventory,
 		NodeClasses: &NodeClasses{
 			Clock: clock.RealClock{}, config: config, wanted: make(chan struct{}, 1), kinds: map[schema.GroupKind]*nodeClassKind{},
 		},
-		pools:  kube.Source[*nodePoolObject, *snapshot.Pool]{Client: karpenter, Resource: "nodepools", Trim: trimPool},
-		claims: kube.Source[*nodeClaimObject, *snapshot.NodeClaim]{Client: karpenter, Resource: "nodeclaims", Trim: trimNodeClaim},
+		pools: kube.Source[*nodePoolObject, *snapshot.Pool]{Client: karpenter, Resource: "nodepools", Trim: trimPool},
+		claims: kube.Source[*nodeClaimObject, *snapshot.NodeClaim]{
+			Client: karpenter, Resource: "nodeclaims",
+			Trim: func(claim *nodeClaimObject) *snapshot.NodeClaim { return inventory.claims.reuse(trimNodeClaim(claim)) },
+		},
 		nodes: kube.Source[*corev1.Node, *snapshot.Node]{
-			Client: core, Resource: "nodes", LabelSelector: karpv1.NodePoolLabelKey, Trim: trimNode,
+			Client: core, Resource: "nodes", LabelSelector: karpv1.NodePoolLabelKey,
+			Trim: func(node *corev1.Node) *snapshot.Node { return inventory.nodes.reuse(trimNode(node)) },
 		},
 	}
 	c.health = newHealth(c.pools.Resource, c.claims.Resource, c.nodes.Resource)

@@ -43,6 +43,16 @@ func newIndex[R comparable](inventory *Inventory, keysOf func(*R) machineKeys) *
 	return &index[R]{inventory: inventory, keysOf: keysOf, byName: map[string]*R{}, byPool: map[string]map[*R]struct{}{}, byProviderID: groups[R]{}}
 }
 
+// reuse returns the held record if it is equal, so that a new list does not hold a second copy of everything.
+func (x *index[R]) reuse(record *R) *R {
+	x.inventory.mu.Lock()
+	defer x.inventory.mu.Unlock()
+	if held := x.byName[x.keysOf(record).name]; held != nil && *held == *record {
+		return held
+	}
+	return record
+}
+
 func (x *index[R]) Put(record *R) {
 	x.inventory.mu.Lock()
 	defer x.inventory.mu.Unlock()

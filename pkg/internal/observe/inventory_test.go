@@ -59,6 +59,13 @@ var _ = Describe("the inventory", func() {
 	var inventory *Inventory
 	BeforeEach(func() { inventory = newInventory() })
 
+	It("keeps no second copy of a record that a new list repeats", func() {
+		held := nodeWith("a", "{}")
+		inventory.nodes.Put(held)
+		Expect(inventory.nodes.reuse(nodeWith("a", "{}"))).To(BeIdenticalTo(held))
+		Expect(inventory.nodes.reuse(nodeWith("a", notReady)).Ready).To(BeFalse())
+	})
+
 	add := func(name, claimChanges, nodeChanges string) {
 		inventory.claims.Put(claimWith(name, claimChanges))
 		inventory.nodes.Put(nodeWith(name, nodeChanges))

@@ -47,7 +47,8 @@ func (b *bench) driftOneByOne(work func()) {
 
 // driftBriefly marks a node Drifted until the controller has seen that. The node must stay, for its pods.
 func (b *bench) driftBriefly(r running) {
-	pool, claim := poolName(0), fixtures.NewMachine("", nodeName(0)).Claim
+	// The first of each pool's nodes have been replaced by now.
+	pool, claim := poolName(0), fixtures.NewMachine("", nodeName(nodesPerPool-1)).Claim
 	outdated := func() int32 { return b.Pool(pool).Rollout().Outdated }
 	Expect(b.Client.Get(ctx, client.ObjectKeyFromObject(claim), claim)).To(Succeed())
 	unmark := client.RawPatch(types.JSONPatchType, fmt.Appendf(nil, `[{"op": "remove", "path": "/status/conditions/%d"}]`, len(claim.Status.Conditions)))

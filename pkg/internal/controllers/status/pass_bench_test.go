@@ -34,11 +34,18 @@ type benchCluster struct {
 func (c *benchCluster) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	const labels = `"labels":{"karpenter.sh/nodepool":"pool-%d","karpenter.sh/registered":"true","karpenter.sh/initialized":"true"}`
 	const providerID = `"providerID":"cloud:///region-1a/i-%017d"`
+	const template = `"template":{"spec":{"nodeClassRef":{"group":"cloud.example.com","kind":"NodeClass","name":"default"}}}`
 	list := func(apiVersion, kind string, count int, item func(i int) string) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = fmt.Fprintf(w, `{"apiVersion":%q,"kind":%q,"items":[%s]}`, apiVersion, kind, strings.Join(lo.Times(count, item), ","))
 	}
 	switch path.Base(request.URL.Path) {
+	case "cloud.example.com":
+		_, _ = fmt.Fprint(w, `{"versions":[{"groupVersion":"cloud.example.com/v1","version":"v1"}]}`)
+	case "v1":
+		_, _ = fmt.Fprint(w, `{"resources":[{"name":"nodeclasses","kind":"NodeClass"}]}`)
+	case "nodeclasses":
+		list("cloud.example.com/v1", "NodeClassList", 1, func(int) string { return `{"metadata":{"name":"default","generation":1}}` })
 	case "nodes":
 		list("v1", "NodeList", c.nodes, func(i int) string {
 			// One node in a hundred is NotReady.
@@ -56,7 +63,7 @@ func (c *benchCluster) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 			if result := results[fmt.Sprint("pool-", i)]; result != nil {
 				status = fmt.Sprintf(`{"conditions":%s,"disruption":%s}`, lo.Must(json.Marshal(result.Conditions)), lo.Must(json.Marshal(result.Status)))
 			}
-			return fmt.Sprintf(`{"metadata":{"name":"pool-%d"},"spec":{"disruption":{"consolidateAfter":"0s","budgets":[%s]}},"status":%s}`, i, c.budgets, status)
+			return fmt.Sprintf(`{"metadata":{"name":"pool-%d"},"spec":{`+template+`,"disruption":{"consolidateAfter":"0s","budgets":[%s]}},"status":%s}`, i, c.budgets, status)
 		})
 	}
 }
@@ -77,6 +84,8 @@ func measurePasses(b *testing.B, pools, nodes int, budgets string) (figures pass
 	lo.Must0(r.cluster.LoadInventory(b.Context()))
 	figures.bytesPerNode = (liveHeap() - before) / float64(nodes)
 	lo.Must0(r.cluster.LoadPools(b.Context()))
+	r.cluster.NodeClasses.Load(b.Context(), r.cluster.Pools.List())
+	lo.Must0(r.cluster.NodeClasses.Err(r.cluster.Pools.List()[0].Spec.Template.NodeClassRef()))
 	figures.first = lo.Duration(func() { r.pass(b.Context(), true, extension.Served{Presence: extension.Ours}) })
 
 	// The pools come back with what that pass would have stored.

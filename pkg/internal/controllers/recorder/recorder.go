@@ -75,7 +75,14 @@ func (r *Recorder) Run(ctx context.Context) {
 	var group sync.WaitGroup
 	kube.Go(ctx, &group, r.leaving.Run)
 	if r.options.Retention > 0 {
-		kube.Go(ctx, &group, func(ctx context.Context) { r.store.follow(ctx, r.cluster.TrackWatch) })
+		kube.Go(ctx, &group, func(ctx context.Context) {
+			// Each list in flight buffers megabytes, so this one waits for the others.
+			select {
+			case <-r.cluster.Synced():
+				r.store.follow(ctx, r.cluster.TrackWatch)
+			case <-ctx.Done():
+			}
+		})
 		kube.Go(ctx, &group, func(ctx context.Context) { r.store.retain(ctx, r.isLeaving) })
 	}
 	work := func(workers int, queue workqueue.TypedInterface[string], do func(context.Context, string)) {

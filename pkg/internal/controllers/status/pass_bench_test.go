@@ -1,6 +1,7 @@
 package status
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -83,9 +84,7 @@ func measurePasses(b *testing.B, pools, nodes int, budgets string) (figures pass
 	before := liveHeap()
 	lo.Must0(r.cluster.LoadInventory(b.Context()))
 	figures.bytesPerNode = (liveHeap() - before) / float64(nodes)
-	lo.Must0(r.cluster.LoadPools(b.Context()))
-	r.cluster.NodeClasses.Load(b.Context(), r.cluster.Pools.List())
-	lo.Must0(r.cluster.NodeClasses.Err(r.cluster.Pools.List()[0].Spec.Template.NodeClassRef()))
+	loadPools(b.Context(), r)
 	figures.first = lo.Duration(func() { r.pass(b.Context(), true, extension.Served{Presence: extension.Ours}) })
 
 	// The pools come back with what that pass would have stored.
@@ -103,6 +102,14 @@ func measurePasses(b *testing.B, pools, nodes int, budgets string) (figures pass
 		b.Fatalf("the passes were not steady ones over the whole load: %+v", last.Status)
 	}
 	return figures
+}
+
+// loadPools reads their NodeClass too, without which a pass skips them.
+func loadPools(ctx context.Context, r *Reconciler) {
+	lo.Must0(r.cluster.LoadPools(ctx))
+	pools := r.cluster.Pools.List()
+	r.cluster.NodeClasses.Load(ctx, pools)
+	lo.Must0(r.cluster.NodeClasses.Err(pools[0].Spec.Template.NodeClassRef()))
 }
 
 func liveHeap() float64 {

@@ -91,7 +91,7 @@ func startHeld(ctx context.Context, b *testing.B, selector string) func() time.D
 	r := lo.Must(New(&rest.Config{Host: server.URL}, Options{Interval: benchInterval, Clock: testingclock.NewFakeClock(time.Now())}, func() {}))
 	c.reconciler = r
 	lo.Must0(r.cluster.LoadInventory(ctx))
-	lo.Must0(r.cluster.LoadPools(ctx))
+	loadPools(ctx, r)
 	go r.workloads.Run(ctx)
 
 	pass := func() { r.pass(ctx, true, extension.Served{Presence: extension.Ours}) }

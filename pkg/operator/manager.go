@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -34,21 +33,16 @@ const (
 	retryPeriod   = 5 * time.Second
 )
 
-// gcPercent lets the heap grow by less than Go's default. Little stays live, so collecting is cheap.
-const gcPercent = 30
-
 func runController(ctx context.Context, kubeconfig *kubeconfigFlag, flags controllerFlags, logs io.Writer) error {
 	if err := flags.complete(); err != nil {
 		return usageError{err}
-	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
 	}
 	log := startLog(logs, flags.logLevel)
 	config, err := kubeconfig.load()
 	if err != nil {
 		return err
 	}
+	saveMemory(config)
 	if err := preflight(ctx, config, flags); err != nil && ctx.Err() == nil {
 		return err
 	}

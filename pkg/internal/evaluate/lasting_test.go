@@ -53,6 +53,10 @@ func (s *scene) refuse(message string) {
 	s.remove(name)
 }
 
+func refuseElsewhere(s *scene) {
+	s.addEvent("batch-x7k2p", "InsufficientCapacityError", "InsufficientInstanceCapacity")
+}
+
 func withGracePeriod(s *scene) {
 	s.drain("web-0")
 	s.change("web-0", func(m *snapshot.Member) {
@@ -137,6 +141,22 @@ var _ = DescribeTable("a rollout is Stalled", func(arrange func(*scene), after t
 	Entry("in a minute for an offering that the pool lacks, with no refusal", func(s *scene) {
 		s.addPod("web-0", "Deployment")
 		s.addEvent("web-0", karpenter.ReasonBlocked, fitsNowhere+"no instance type has the required offering")
+	}, time.Minute, "PodsUnschedulable"),
+	Entry("only at the deadline if another pool's refusal has taken its last offering, so that the scheduler leaves it out", func(s *scene) {
+		refuseElsewhere(s)
+		unschedulable()(s)
+	}, deadline, "Unknown"),
+	Entry("once that is repeated after the offering is back", func(s *scene) {
+		refuseElsewhere(s)
+		unschedulable()(s)
+		s.run(karpenter.OfferingHidden)
+		s.Workloads.Events["web-0"][0].Last = s.now
+	}, karpenter.OfferingHidden, "PodsUnschedulable"),
+	Entry("in a minute if the pods fitted nowhere before that refusal", func(s *scene) {
+		unschedulable()(s)
+		s.run(interval)
+		refuseElsewhere(s)
+		s.Workloads.Events["web-0"][0].Last = s.now
 	}, time.Minute, "PodsUnschedulable"),
 	Entry("not for a pod that fitted nowhere, and has finished", func(s *scene) {
 		unschedulable()(s)

@@ -103,6 +103,14 @@ var healthyScenes = []*scene{
 		},
 	},
 	{
+		name: "neighbour", story: "that refusal leaves another pool no offering", nodes: 1, instanceTypes: "m7i-flex.large", requirements: inZone("test-zone-1a"),
+		act: func(s *scene) {
+			Eventually(env.Poll("one-zone"), 3*time.Minute).Should(HaveField("Disruption().Holds", Not(BeEmpty())))
+			s.newImage()
+		},
+		expect: func(s *scene) { Expect(s.holds()).To(And(Not(BeEmpty()), HaveEach(HaveField("Lasting", false))), s.describe) },
+	},
+	{
 		name: "slow-shutdown", story: "instances take minutes to shut down",
 		prepare: func(s *scene) { env.SetCloud(s.name, fixtures.Cloud{ShutdownTime: longerThanListing}) },
 		expect: func(s *scene) {

@@ -3,6 +3,7 @@ package holds
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -69,9 +70,19 @@ func (s *search) refusal() (Finding, bool) {
 // It hides one from all pools. If that leaves a pool none, the scheduler may not speak of that pool at all.
 func (s *search) followsShortage(event *snapshot.Event) bool {
 	return !slices.Contains(event.PoolsAtLimit, s.Pool.Name) && slices.ContainsFunc(s.Workloads.Shortages, func(shortage *snapshot.Event) bool {
-		isHidden := !shortage.First.After(event.Last) && event.Last.Sub(shortage.Last) < karpenter.OfferingHidden
-		return isHidden && (event.LacksOffering || s.Pool.NamesClaim(shortage.Object))
+		return hidesOffering(shortage, event.Last) && (event.LacksOffering || s.Pool.NamesClaim(shortage.Object))
 	})
+}
+
+// mayFollowShortage reports whether another pool's shortage could have left this one no offering. Nothing in the
+// event shows that, so only a repeat after the offering is back rules it out.
+func (s *search) mayFollowShortage(event *snapshot.Event) bool {
+	return event.Last.Sub(event.First) < karpenter.OfferingHidden &&
+		slices.ContainsFunc(s.Workloads.Shortages, func(shortage *snapshot.Event) bool { return hidesOffering(shortage, event.First) })
+}
+
+func hidesOffering(shortage *snapshot.Event, at time.Time) bool {
+	return !shortage.First.After(at) && at.Sub(shortage.Last) < karpenter.OfferingHidden
 }
 
 // wasRefused reports whether a NodeClaim went for lack of capacity. Karpenter deletes such a one before it notes

@@ -17,7 +17,8 @@ var podsUnschedulable = &kind{
 		for c, event := range s.events(karpenter.CauseUnschedulable) {
 			if !slices.Contains(event.PoolsAtLimit, s.Pool.Name) && !s.followsShortage(event) {
 				unfit := s.podsNamed(event.Pods, c)
-				s.add(c, Finding{Stage: c.stage, Unfit: unfit, Objects: ownersOf(unfit, event.Pods, c), Since: s.eventTime(event)}.lasting())
+				f := Finding{Stage: c.stage, Unfit: unfit, Objects: ownersOf(unfit, event.Pods, c), Since: s.eventTime(event)}
+				s.add(c, lo.Ternary(s.mayFollowShortage(event), f, f.lasting()))
 			}
 		}
 	},

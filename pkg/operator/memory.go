@@ -10,7 +10,7 @@ import (
 
 const (
 	// gcPercent lets the heap grow by less than Go's default. Little stays live, so collecting is cheap.
-	gcPercent = 30
+	gcPercent = 20
 	// streamBuffer is how much of a response may wait to be decoded. Each list in flight fills Go's default of 4 MiB.
 	streamBuffer = 256 << 10
 )

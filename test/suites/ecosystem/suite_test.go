@@ -75,7 +75,8 @@ func installCRDs(site deploy.Site, dirs ...string) {
 	GinkgoHelper()
 	for _, dir := range dirs {
 		kubectl(site, "apply", "--server-side", "-f", dir)
-		kubectl(site, "wait", "--for=condition=Established", "-f", dir)
+		// kubectl fails at once on a CRD whose conditions are still null.
+		Eventually(site.Kubectl).WithArguments("wait", "--for=condition=Established", "-f", dir).Should(ContainSubstring("condition met"))
 	}
 }
 

@@ -2,6 +2,7 @@ package words
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/samber/lo"
 )
@@ -17,8 +18,10 @@ func Quote(text string) string {
 	return strconv.Quote(text)
 }
 
-// Plain is Quote without the quotation marks.
+var unescapeMarks = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
+
+// Plain is Quote without the quotation marks, so those within the text need no backslash.
 func Plain(text string) string {
 	quoted := Quote(text)
-	return quoted[1 : len(quoted)-1]
+	return unescapeMarks.Replace(quoted[1 : len(quoted)-1])
 }

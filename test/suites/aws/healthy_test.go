@@ -108,7 +108,9 @@ var healthyScenes = []*scene{
 			Eventually(env.Poll("one-zone"), 3*time.Minute).Should(HaveField("Disruption().Holds", Not(BeEmpty())))
 			s.newImage()
 		},
-		expect: func(s *scene) { Expect(s.holds()).To(And(Not(BeEmpty()), HaveEach(HaveField("Lasting", false))), s.describe) },
+		expect: func(s *scene) {
+			Expect(s.holds()).To(And(Not(BeEmpty()), HaveEach(HaveField("Lasting", false))), s.describe)
+		},
 	},
 	{
 		name: "slow-shutdown", story: "instances take minutes to shut down",

@@ -102,15 +102,16 @@ var _ = Describe("through Karpenter's own time-outs, the status", Ordered, Conti
 
 	It("names ReplacementNotReady for an image whose nodes never register, through Karpenter's retry", func() {
 		isNamed, isStalled := isHeldFirstBy(v1.HoldReplacementNotReady), isStalledOn(string(v1.HoldReplacementNotReady))
-		Eventually(env.Poll("bad-image"), 17*time.Minute).Should(And(isNamed, isStalled))
+		Eventually(env.Poll("bad-image"), 19*time.Minute).Should(And(isNamed, isStalled))
 		stalled := firstSeen("bad-image", isStalled).Seen
 		AddReportEntry("named after", firstSeen("bad-image", isNamed).Seen.Sub(broken).Round(time.Second))
 		AddReportEntry("Stalled after", stalled.Sub(broken).Round(time.Second))
+		Expect(stalled).To(BeTemporally(">=", broken.Add(15*time.Minute)), "until Karpenter's time-out, the node may only be slow")
 		expectPluginNames("bad-image")
 
 		By("waiting until Karpenter has deleted its first attempt, and made another")
-		first := lo.Without(claimNames("bad-image"), old["bad-image"]...)[0]
-		Eventually(claimNames, 8*time.Minute).WithArguments("bad-image").Should(And(Not(ContainElement(first)), HaveLen(3)))
+		first := firstHold(firstSeen("bad-image", isNamed).Pool).Objects[0]
+		Eventually(claimNames, 2*time.Minute).WithArguments("bad-image").Should(And(Not(ContainElement(first)), HaveLen(3)))
 		Consistently(env.Poll("bad-image"), 45*time.Second).Should(isStalled)
 		Expect(lo.Filter(history.Of("bad-image"), func(v suite.Version, _ int) bool { return v.Seen.After(stalled) })).To(HaveEach(isStalled))
 

@@ -10,6 +10,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
@@ -66,6 +68,36 @@ func historySpecs() {
 		Entry("forbidden, as over a quota", faults.Refuse(http.StatusForbidden)),
 		Entry("refused", faults.Refuse(http.StatusInternalServerError)),
 		Entry("never answered", faults.Effect(faults.Hang)),
+	)
+
+	DescribeTable("corrects the cause of a node whose event comes late", func(restarts bool) {
+		_, stop := startLinked()
+		node := pool + "-0"
+		env.CreateMachines(pool, 1)
+		Eventually(env.Poll(pool)).Should(HaveField("Disruption().Nodes", int32(1)))
+		setFinalizers := func(list string) {
+			lo.Must(env.Kubectl("patch", "nodeclaim", node, "--type=merge", "-p", `{"metadata": {"finalizers": `+list+`}}`))
+		}
+		setFinalizers(`["test.invalid/hold"]`)
+		env.DeleteMachine(node)
+		Eventually(env.Records).WithArguments(pool).Should(ConsistOf(HaveField("Cause", "Deleted")))
+
+		Expect(env.Client.Create(ctx, &corev1.Event{
+			ObjectMeta:     metav1.ObjectMeta{Namespace: "default", Name: node},
+			InvolvedObject: corev1.ObjectReference{APIVersion: "karpenter.sh/v1", Kind: "NodeClaim", Name: node},
+			Source:         corev1.EventSource{Component: "karpenter"},
+			Type:           corev1.EventTypeWarning, Reason: "SpotInterrupted", FirstTimestamp: metav1.Now(), LastTimestamp: metav1.Now(),
+		})).To(Succeed())
+		if restarts {
+			stop()
+			startLinked()
+		}
+		Consistently(env.Records, 2*time.Second).WithArguments(pool).Should(ConsistOf(HaveField("EndTime", BeNil())))
+		setFinalizers("null")
+		Eventually(env.Records).WithArguments(pool).Should(ConsistOf(And(HaveField("Cause", "Interrupted"), HaveField("Detail", "SpotInterrupted"))))
+	},
+		Entry("under one controller", false),
+		Entry("across a restart", true),
 	)
 
 	It("keeps to its retention and its limit, also after a burst, and deletes nothing with a retention of 0", func() {

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// eventDelay is how long after a deletion the event that explains it may arrive. eventTimeout bounds the wait for the watch.
+	// eventDelay is how long a new record waits for the event that explains it. eventTimeout bounds the wait for the watch.
 	eventDelay   = 2 * time.Second
 	eventTimeout = 30 * time.Second
 	// giveUpAfter is how long after a node has gone its record is still tried.
@@ -61,13 +61,13 @@ func (r *Recorder) write(ctx context.Context, name string) {
 // describe prefers a stored record, since the pods and the events may have gone since. It is false while the cause is not known.
 func (r *Recorder) describe(d departure, life *snapshot.Life, now time.Time) (record.Record, bool) {
 	if d.stored != nil {
-		return *d.stored, true
+		return r.explainLate(d, *d.stored, now)
 	}
 	if life != nil && life.Open != nil {
 		stored := *life.Open
 		// A pod may have been forced while no controller was looking.
 		stored.WorkloadsPartial = stored.WorkloadsPartial || !d.claim.DrainDeadline.IsZero() && d.seenTime.After(d.claim.DrainDeadline)
-		return stored, true
+		return r.explainLate(d, stored, now)
 	}
 	claim := *d.first
 	if claim.Deleted.IsZero() {
@@ -89,6 +89,16 @@ func (r *Recorder) describe(d departure, life *snapshot.Life, now time.Time) (re
 	}
 	history.SetWorkloads(&described, workloads, nil)
 	return described, true
+}
+
+// explainLate looks at the events again once the node is gone, since a busy Karpenter sends them late.
+func (r *Recorder) explainLate(d departure, stored record.Record, now time.Time) (record.Record, bool) {
+	if !d.isGone() || !history.IsUnexplained(&stored) {
+		return stored, true
+	}
+	events, areKnown := r.leaving.EndsOf(d.first)
+	history.Explain(&stored, d.first, events)
+	return stored, areKnown || now.Sub(d.goneTime).Abs() >= eventTimeout
 }
 
 func (r *Recorder) withEnd(name string, whole record.Record) record.Record {

@@ -42,6 +42,18 @@ func CauseOf(claim *snapshot.NodeClaim, events []*snapshot.Event) (cause v1.Caus
 	return cause, detail
 }
 
+// IsUnexplained reports whether the record's cause rests only on the lack of an event.
+func IsUnexplained(r *record.Record) bool {
+	return r.Cause == v1.CauseDeleted || r.Cause == v1.CauseFailedToStart
+}
+
+// Explain gives such a record the cause that an event tells, if any does.
+func Explain(r *record.Record, claim *snapshot.NodeClaim, events []*snapshot.Event) {
+	if endIn(events) != nil {
+		r.Cause, r.Detail = CauseOf(claim, events)
+	}
+}
+
 // endIn returns the latest event that tells why a node goes. Of an interruption's, it prefers that with the cloud's word.
 func endIn(events []*snapshot.Event) (latest *snapshot.Event) {
 	for _, event := range events {

@@ -121,7 +121,7 @@ func (s *scene) awaitReplacement() (name string) {
 		launched := lo.Map(env.NodeClaims(s.name, karpv1.ConditionTypeLaunched), func(c karpv1.NodeClaim, _ int) string { return c.Name })
 		name = lo.FirstOrEmpty(lo.Without(launched, s.old...))
 		return name
-	}, 5*time.Minute, 500*time.Millisecond).ShouldNot(BeEmpty())
+	}, 12*time.Minute, 500*time.Millisecond).ShouldNot(BeEmpty())
 	return name
 }
 

@@ -40,7 +40,8 @@ var _ = Describe("through Karpenter's own time-outs, the status", Ordered, Conti
 	if !*isLong {
 		return
 	}
-	const busyNodes, pacedNodes = 110, 24
+	// Karpenter picks about a node a second, and must stay busy for the two and a half minutes that a hold takes to be stored.
+	const busyNodes, pacedNodes = 180, 24
 	var broken time.Time
 
 	BeforeAll(func() {
@@ -113,7 +114,7 @@ var _ = Describe("through Karpenter's own time-outs, the status", Ordered, Conti
 		first := firstHold(firstSeen("bad-image", isNamed).Pool).Objects[0]
 		Eventually(claimNames, 2*time.Minute).WithArguments("bad-image").Should(And(Not(ContainElement(first)), HaveLen(3)))
 		Consistently(env.Poll("bad-image"), 45*time.Second).Should(isStalled)
-		Expect(lo.Filter(history.Of("bad-image"), func(v suite.Version, _ int) bool { return v.Seen.After(stalled) })).To(HaveEach(isStalled))
+		Expect(lo.Filter(history.Of("bad-image"), func(v suite.Version, _ int) bool { return !v.Seen.Before(stalled) })).To(HaveEach(isStalled))
 
 		By("reverting the edit")
 		useNodeClass("bad-image", "default")

@@ -59,10 +59,12 @@ func follow[O client.Object](env *suite.Env, w *witness, list client.ObjectList,
 	}()
 }
 
+// picksIn counts a node once for a reason, as a budget does: Karpenter may clear its mark and set it again.
 func (w *witness) picksIn(pool string, since time.Time) []pick {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return lo.Filter(w.picks, func(p pick, _ int) bool { return p.Pool == pool && p.Seen.After(since) })
+	picks := lo.Filter(w.picks, func(p pick, _ int) bool { return p.Pool == pool && p.Seen.After(since) })
+	return lo.UniqBy(picks, func(p pick) string { return p.Claim + "/" + string(p.Reason) })
 }
 
 // longestUnexplainedTaint is the longest time for which a picked node had the taint but no reason yet.

@@ -34,7 +34,7 @@ func newWitness(env *suite.Env) *witness {
 	follow(env, w, &karpv1.NodeClaimList{}, func(claim *karpv1.NodeClaim) {
 		mark := claim.StatusConditions().Get(karpv1.ConditionTypeDisruptionReason)
 		if mark.IsTrue() && !w.marked[claim.Name] {
-			w.picks = append(w.picks, pick{claim.Labels[karpv1.NodePoolLabelKey], claim.Name, claim.Status.NodeName, v1.Reason(mark.Message), time.Now()})
+			w.add(pick{claim.Labels[karpv1.NodePoolLabelKey], claim.Name, claim.Status.NodeName, v1.Reason(mark.Message), time.Now()})
 		}
 		w.marked[claim.Name] = mark.IsTrue()
 	})
@@ -59,12 +59,18 @@ func follow[O client.Object](env *suite.Env, w *witness, list client.ObjectList,
 	}()
 }
 
-// picksIn counts a node once for a reason, as a budget does: Karpenter may clear its mark and set it again.
+// add lets a pick take the place of one that Karpenter has already given up, since that one uses no budget.
+func (w *witness) add(next pick) {
+	if i := slices.IndexFunc(w.picks, func(p pick) bool { return p.Pool == next.Pool && !w.marked[p.Claim] }); i >= 0 {
+		w.picks = slices.Delete(w.picks, i, i+1)
+	}
+	w.picks = append(w.picks, next)
+}
+
 func (w *witness) picksIn(pool string, since time.Time) []pick {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	picks := lo.Filter(w.picks, func(p pick, _ int) bool { return p.Pool == pool && p.Seen.After(since) })
-	return lo.UniqBy(picks, func(p pick) string { return p.Claim + "/" + string(p.Reason) })
+	return lo.Filter(w.picks, func(p pick, _ int) bool { return p.Pool == pool && p.Seen.After(since) })
 }
 
 // longestUnexplainedTaint is the longest time for which a picked node had the taint but no reason yet.

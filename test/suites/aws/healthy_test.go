@@ -6,11 +6,13 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
 	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
+	"github.com/disruptionstatus/disruption-status/test/internal/suite"
 )
 
 // longerThanListing is past the minute after which a lasting cause stalls, and the two after which another is listed.
@@ -68,7 +70,11 @@ var healthyScenes = []*scene{
 			s.newImage()
 			env.Interrupt(s.awaitReplacement())
 		},
-		expect: func(s *scene) { Expect(claims.Of(s.name)).To(HaveLen(3)) },
+		expect: func(s *scene) {
+			// How many NodeClaims Karpenter makes on the way is its own affair.
+			Expect(lo.Filter(claims.Of(s.name), func(life suite.Life, _ int) bool { return wasInterrupted(life) })).To(ConsistOf(And(
+				HaveField("Name", Not(BeElementOf(s.old))), HaveField("Status.NodeName", BeEmpty()), HaveField("Gone", Not(BeZero())))))
+		},
 	},
 	{
 		name: "runner", story: "a pod with do-not-disrupt and no owner ends by itself",

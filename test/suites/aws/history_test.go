@@ -94,9 +94,11 @@ func (s *scene) expectRecords(causeOf func(suite.Life) string) (count int) {
 	return count
 }
 
+func wasInterrupted(life suite.Life) bool { return life.Annotations["test.invalid/interrupt"] != "" }
+
 // inRollout gives the cause where nodes go only by drift or by an interruption.
 func inRollout(life suite.Life) string {
-	if life.Annotations["test.invalid/interrupt"] != "" && !life.StatusConditions().IsTrue(karpv1.ConditionTypeDisruptionReason) {
+	if wasInterrupted(life) && !life.StatusConditions().IsTrue(karpv1.ConditionTypeDisruptionReason) {
 		return "Interrupted"
 	}
 	return "Drifted"

@@ -42,7 +42,7 @@ func (e *scheduleEdge) specs(on *stage) {
 		on.awaitPicks(e.pool, time.Time{}, limit)
 		awaitIdleRound(on.Env).expectAgreement(e.pool)
 		on.expectSpent(e.pool, v1.ReasonDrifted, time.Time{}, limit)
-		first := on.picksIn(e.name, time.Time{})[0].Seen
+		first := on.firstPickIn(e.name)
 		Expect(first).To(BeTemporally(">=", e.end))
 		AddReportEntry("from the end of the freeze to the first disruption", first.Sub(e.end).Round(100*time.Millisecond))
 	})

@@ -1,6 +1,7 @@
 package oracle_test
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -27,10 +28,12 @@ type witness struct {
 	picks   []pick
 	marked  map[string]bool
 	tainted map[string]time.Time
+	// firstPicks is by pool, and counts a pick that was given up too.
+	firstPicks map[string]time.Time
 }
 
 func newWitness(env *suite.Env) *witness {
-	w := &witness{marked: map[string]bool{}, tainted: map[string]time.Time{}}
+	w := &witness{marked: map[string]bool{}, tainted: map[string]time.Time{}, firstPicks: map[string]time.Time{}}
 	follow(env, w, &karpv1.NodeClaimList{}, func(claim *karpv1.NodeClaim) {
 		mark := claim.StatusConditions().Get(karpv1.ConditionTypeDisruptionReason)
 		if mark.IsTrue() && !w.marked[claim.Name] {
@@ -65,6 +68,13 @@ func (w *witness) add(next pick) {
 		w.picks = slices.Delete(w.picks, i, i+1)
 	}
 	w.picks = append(w.picks, next)
+	w.firstPicks[next.Pool] = cmp.Or(w.firstPicks[next.Pool], next.Seen)
+}
+
+func (w *witness) firstPickIn(pool string) time.Time {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.firstPicks[pool]
 }
 
 func (w *witness) picksIn(pool string, since time.Time) []pick {

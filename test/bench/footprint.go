@@ -36,7 +36,7 @@ func growth(step string, before, after footprint) {
 // againstBaseline compares a controller that has been through start-up, a rollout and a re-list.
 func (b *bench) againstBaseline(r running) {
 	b.forceRelist(r)
-	ourPass, _ := r.meanPass(func() { time.Sleep(2*interval + time.Second) })
+	ourPass := r.medianPass()
 	ourPeak := peakMiB(r.PID())
 
 	pass, peak := b.runBaseline(b.nodes)

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -63,6 +64,17 @@ func (r running) meanPass(work func()) (mean time.Duration, count int) {
 	countAfter, timeAfter := r.passes()
 	Expect(countAfter).To(BeNumerically(">", countBefore))
 	return (timeAfter - timeBefore) / time.Duration(countAfter-countBefore), countAfter - countBefore
+}
+
+// medianPass is over nine intervals, as the baseline's is over nine passes.
+func (r running) medianPass() time.Duration {
+	times := lo.Times(9, func(int) time.Duration {
+		mean, _ := r.meanPass(func() { time.Sleep(interval + time.Second) })
+		return mean
+	})
+	progress("a pass in each of nine intervals: %v", lo.Map(times, func(d time.Duration, _ int) time.Duration { return short(d) }))
+	slices.Sort(times)
+	return times[len(times)/2]
 }
 
 func (b *bench) requestsSince(r running, since time.Time) []cluster.Request {

@@ -34,5 +34,6 @@ func (r *Reconciler) forgetDeletedPools() {
 		r.metrics.History.Forget(name)
 		r.writers.forget(name)
 		r.damper.Forget(name)
+		delete(r.settled, name)
 	}
 }

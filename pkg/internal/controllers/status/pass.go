@@ -71,7 +71,7 @@ func (r *Reconciler) pass(ctx context.Context, isRegular bool, served extension.
 func (r *Reconciler) schedule(update publish.Update, isRegular bool, now time.Time) time.Time {
 	nextEdge := nextChange(&update.Assessment.Status)
 	switch {
-	case !update.IsNeeded():
+	case !r.settled.IsNeeded(update):
 		r.assessments.MarkWritten(update.Pool, update.Assessment)
 		r.writers.forget(update.Pool.Name)
 	case update.TakesBackRolledOut():

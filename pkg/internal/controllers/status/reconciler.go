@@ -48,6 +48,7 @@ type Reconciler struct {
 	assessing   sync.Mutex
 	assessments *evaluate.Cache
 	damper      publish.Damper
+	settled     publish.Settled
 	writers     *writers
 	client      publish.Client
 	events      *publish.Events
@@ -80,6 +81,7 @@ func New(config *rest.Config, options Options, wake func()) (*Reconciler, error)
 		workloads:   workloads,
 		client:      client,
 		assessments: evaluate.NewCache(evaluate.Options{BudgetedRepair: options.BudgetedRepair, ProgressDeadline: options.ProgressDeadline}),
+		settled:     publish.Settled{},
 		heartbeat:   heartbeat{clock: options.Clock},
 		pacer:       pacer{interval: options.Interval},
 	}

@@ -11,11 +11,15 @@ var _ = DescribeTable("an update that has settled is needed again", func(change 
 	settled, update := Settled{}, edit(&snapshot.Pool{}, frozen, whole)
 	Expect(settled.IsNeeded(update)).To(BeTrue())
 	update.Pool = written(update)
-	Expect(settled.IsNeeded(update) || settled.IsNeeded(update)).To(BeFalse())
+	for range 2 {
+		Expect(settled.IsNeeded(update)).To(BeFalse())
+	}
 
 	update.Assessment = new(*update.Assessment)
 	change(&update)
-	Expect(settled.IsNeeded(update) && settled.IsNeeded(update)).To(BeTrue())
+	for range 2 {
+		Expect(settled.IsNeeded(update)).To(BeTrue())
+	}
 },
 	Entry("when the pool loses the field", func(u *Update) {
 		u.Pool = new(*u.Pool)

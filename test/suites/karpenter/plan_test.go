@@ -113,6 +113,8 @@ func planSpecs() {
 	It("counts what Karpenter marks once the file is applied, and only reads", func() {
 		reader := env.NewUser(permissions("*", "*", "list"))
 		dice := rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), 0))
+		// One restatement drifts every node. Dealt in turn, it cannot hide both of the edits that drift only some.
+		shift := dice.IntN(len(restatements))
 		var all []planned
 		// Each manifest also undoes the edit before it, and the last round undoes them all.
 		for _, round := range append(lo.Chunk(dice.Perm(len(edits)), len(plannedPools)), nil) {
@@ -121,7 +123,7 @@ func planSpecs() {
 			for i, pool := range plannedPools {
 				patches := []string{restatements[dice.IntN(len(restatements))]}
 				if i < len(round) {
-					patches = append(patches, edits[round[i]])
+					patches = []string{restatements[(shift+round[i])%len(restatements)], edits[round[i]]}
 				}
 				By(pool + ": " + strings.Join(patches, " and "))
 				manifests, before[pool] = manifests+plannedManifest(pool, patches...), marked(pool)

@@ -67,7 +67,9 @@ func (s *scene) expectRestartChangesNothing() {
 	}
 	restarted.assessAndStore()
 	// With only the condition stored, the clocks start again, and one of them is that of the marks that vanished.
-	if !s.PartialSchema || s.last.RolledOut().Status != metav1.ConditionUnknown {
+	// The time of the last progress is lost too, so an event from before it can pass for current.
+	isMisled := restarted.rollout().State == v1.RolloutStalled && s.rollout().State != v1.RolloutStalled && s.hasEventBeforeProgress()
+	if !s.PartialSchema || s.last.RolledOut().Status != metav1.ConditionUnknown && !isMisled {
 		Expect(restarted.verdict()).To(Equal(s.verdict()), "the verdict after a restart at %s", s.now)
 		Expect(restarted.events).To(HaveLen(len(s.events)), "the events after a restart at %s", s.now)
 	}
@@ -80,8 +82,11 @@ func (s *scene) expectRestartChangesNothing() {
 
 // objectsDateEvents is false where only a stored status can tell that an event is from before an edit, or before a node went.
 func (s *scene) objectsDateEvents() bool {
-	isOutdated := func(event *snapshot.Event) bool {
+	return s.Pool.SpecTime.Equal(s.rollout().Checkpoint.TemplateTime.Time) && !s.hasEventBeforeProgress()
+}
+
+func (s *scene) hasEventBeforeProgress() bool {
+	return lo.SomeBy(lo.Flatten(lo.Values(s.Workloads.Events)), func(event *snapshot.Event) bool {
 		return event.Last.Before(lo.FromPtr(s.rollout().LastProgressTime).Time)
-	}
-	return s.Pool.SpecTime.Equal(s.rollout().Checkpoint.TemplateTime.Time) && !lo.SomeBy(lo.Flatten(lo.Values(s.Workloads.Events)), isOutdated)
+	})
 }

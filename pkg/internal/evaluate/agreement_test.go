@@ -67,9 +67,9 @@ func (s *scene) expectRestartChangesNothing() {
 	}
 	restarted.assessAndStore()
 	// With only the condition stored, the clocks start again, and one of them is that of the marks that vanished.
-	// The time of the last progress is lost too, so an event from before it can pass for current.
-	isMisled := restarted.rollout().State == v1.RolloutStalled && s.rollout().State != v1.RolloutStalled && s.hasEventBeforeProgress()
-	if !s.PartialSchema || s.last.RolledOut().Status != metav1.ConditionUnknown && !isMisled {
+	// Another is that of a young hold, which only put off the stall of a pool that is held without it.
+	isStallDue := s.last.Held.AllHeldSince.After(restarted.last.Held.AllHeldSince) && restarted.rollout().State == v1.RolloutStalled && s.rollout().State != v1.RolloutStalled
+	if !s.PartialSchema || s.last.RolledOut().Status != metav1.ConditionUnknown && !isStallDue {
 		Expect(restarted.verdict()).To(Equal(s.verdict()), "the verdict after a restart at %s", s.now)
 		Expect(restarted.events).To(HaveLen(len(s.events)), "the events after a restart at %s", s.now)
 	}
@@ -81,12 +81,10 @@ func (s *scene) expectRestartChangesNothing() {
 }
 
 // objectsDateEvents is false where only a stored status can tell that an event is from before an edit, or before a node went.
+// After a restart, the controller cannot tell either.
 func (s *scene) objectsDateEvents() bool {
-	return s.Pool.SpecTime.Equal(s.rollout().Checkpoint.TemplateTime.Time) && !s.hasEventBeforeProgress()
-}
-
-func (s *scene) hasEventBeforeProgress() bool {
-	return lo.SomeBy(lo.Flatten(lo.Values(s.Workloads.Events)), func(event *snapshot.Event) bool {
-		return event.Last.Before(lo.FromPtr(s.rollout().LastProgressTime).Time)
-	})
+	isOutdated := func(event *snapshot.Event) bool {
+		return event.Last.Before(lo.Latest(lo.FromPtr(s.rollout().LastProgressTime).Time, s.restartTime))
+	}
+	return s.Pool.SpecTime.Equal(s.rollout().Checkpoint.TemplateTime.Time) && !lo.SomeBy(lo.Flatten(lo.Values(s.Workloads.Events)), isOutdated)
 }

@@ -88,6 +88,8 @@ type Input struct {
 	// Previous is the status to go on from, or nil. Without one, a stored RolledOut tells the state and no more.
 	Previous  *v1.DisruptionStatus
 	Neighbors []holds.Neighbor
+
+	takeoverTime time.Time
 }
 
 // Assess says how a pool stands, by its objects and its stored status alone. A controller that had just started would say the same.
@@ -112,7 +114,7 @@ func assess(in Input, last Assessment, journal rollout.Journal, now time.Time) (
 	}, journal, now)
 	if mayBeHeld || record.IsLooping() {
 		search := record.HoldsInput()
-		search.Neighbors = in.Neighbors
+		search.Neighbors, search.TakeoverTime = in.Neighbors, in.takeoverTime
 		a.Held = holds.Find(search, now)
 		a.HeldByNamespace = holds.CountByNamespace(a.Held.Listed, last.HeldByNamespace)
 	}

@@ -29,6 +29,17 @@ type entry struct {
 	written *v1.DisruptionStatus
 	// knowsStuck is false from taking over a pool until its stuck nodes have been counted.
 	knowsStuck bool
+	// takeoverTime is zero unless the pool was taken over in a rollout of which it told only that it had not stalled.
+	takeoverTime time.Time
+}
+
+func newEntry(pool *snapshot.Pool, now time.Time) *entry {
+	stored := pool.Status.Condition(v1.ConditionTypeRolledOut)
+	known := &entry{uid: pool.UID, knowsStuck: stored == nil}
+	if state := v1.RolloutState(lo.FromPtr(stored).Reason); StoredStatus(pool) == nil && rollout.IsUnderWay(state) && state != v1.RolloutStalled {
+		known.takeoverTime = now
+	}
+	return known
 }
 
 // NewCache returns an empty cache.
@@ -42,10 +53,10 @@ func (c *Cache) Assess(s snapshot.Snapshot, now time.Time) *Assessment {
 	defer c.mu.Unlock()
 	known := c.byName[s.Pool.Name]
 	if known == nil || known.uid != s.Pool.UID {
-		known = &entry{uid: s.Pool.UID, knowsStuck: s.Pool.Status.Condition(v1.ConditionTypeRolledOut) == nil}
+		known = newEntry(s.Pool, now)
 		c.byName[s.Pool.Name] = known
 	}
-	in := Input{Snapshot: s, Options: c.options, Previous: StoredStatus(s.Pool), Neighbors: lo.Values(c.neighbors)}
+	in := Input{Snapshot: s, Options: c.options, Previous: StoredStatus(s.Pool), Neighbors: lo.Values(c.neighbors), takeoverTime: known.takeoverTime}
 	// What was last written stands in where the CRD holds only a part of it, or has been stripped.
 	if in.Previous == nil || s.PartialSchema && known.written != nil {
 		in.Previous = known.written

@@ -315,6 +315,22 @@ var _ = Describe("where only conditions can be stored, a rollout", func() {
 		Expect(s.events).To(Equal([]string{started, completed}))
 	})
 
+	It("takes no event from before the last progress for a stall after a restart, until Karpenter repeats it", func() {
+		s := newScene(2, one)
+		s.PartialSchema = true
+		s.drift()
+		s.run(interval)
+		unschedulable("web")(s)
+		s.run(interval)
+		s.replace(interval, "web-1")
+		s.restart()
+		s.run(3 * time.Minute)
+		Expect(s.last.RolledOut().Reason).To(Equal("Progressing"))
+		s.Workloads.Events["web-0"][0].Last = s.now
+		s.run(2 * time.Minute)
+		Expect(s.last.RolledOut().Reason).To(Equal("Stalled"))
+	})
+
 	DescribeTable("stays Stalled through a restart, and repeats no event", func(stall func() *scene, cause string) {
 		s := stall()
 		s.PartialSchema = true

@@ -53,6 +53,8 @@ type scene struct {
 	made    int
 	// neighbor is another pool of the same cluster, or nil.
 	neighbor *scene
+	// restartTime is zero until the first restart.
+	restartTime time.Time
 
 	last   *evaluate.Assessment
 	writes int
@@ -318,6 +320,7 @@ func (s *scene) run(length time.Duration) {
 // restart loses all that is not stored, and reads the workloads only after a first pass.
 func (s *scene) restart() {
 	wasPending := s.pending
+	s.restartTime = s.now
 	s.cache, s.damper, s.Departures, s.pending = evaluate.NewCache(s.options), publish.Damper{}, nil, true
 	s.assessAndStore()
 	s.pending = wasPending

@@ -21,6 +21,8 @@ type Input struct {
 	Deadline time.Duration
 	// TemplateTime is when the template, the limits or the NodeClass last changed.
 	TemplateTime, LastProgressTime time.Time
+	// TakeoverTime is zero unless the time of the last progress was lost then. An event from before may predate that.
+	TakeoverTime time.Time
 	// Failures is nil if there are none.
 	Failures *v1.Failures
 	// Chain is nil unless new nodes drift with nothing changed.

@@ -28,7 +28,7 @@ type search struct {
 
 func runSearch(in Input, candidates []*candidate, now time.Time) *search {
 	s := &search{Input: in, now: now, candidates: candidates, pdbsOf: map[unique.Handle[snapshot.Workload]][]*snapshot.PDB{}}
-	s.evidenceTime = lo.Latest(in.TemplateTime, s.readyTime(), s.lastActivity()).Truncate(time.Second)
+	s.evidenceTime = lo.Latest(in.TemplateTime, in.TakeoverTime, s.readyTime(), s.lastActivity()).Truncate(time.Second)
 	s.isDrainUnread = in.hasUnreadDrain()
 	for _, k := range kinds {
 		s.kind = k.name

@@ -118,7 +118,7 @@ func scenarios(random *rand.Rand) []*scenario {
 	}, {
 		pool: &pool{name: "static"}, story: "a static pool has drifted", needs: withStaticPools, size: 3, static: true,
 		budgets: only(anyForm(between(1, 2), 3)), spec: "{replicas: 3}",
-		arrange: func(p *pool) { p.DriftAndHold(p.name) },
+		arrange: func(p *pool) { p.refuseScaleDown(); p.DriftAndHold(p.name) },
 		reason:  v1.ReasonDrifted, state: v1.StateBudgetAvailable,
 	}, {
 		pool: &pool{name: "invalid"}, story: "another reason's schedule does not parse", size: 1,

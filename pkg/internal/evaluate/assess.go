@@ -92,7 +92,8 @@ type Input struct {
 	takeoverTime time.Time
 }
 
-// Assess says how a pool stands, by its objects and its stored status alone. A controller that had just started would say the same.
+// Assess says how a pool stands, by its objects and its stored status alone. A controller that had just started would say
+// the same, except that it can set earlier events aside where no status is stored.
 func Assess(in Input, now time.Time) *Assessment {
 	a, _ := assess(in, Assessment{}, rollout.Journal{}, now)
 	return a

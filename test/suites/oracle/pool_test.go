@@ -7,7 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
-	admissionv1 "k8s.io/api/admissionregistration/v1"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -104,18 +104,18 @@ func (p *pool) emptyAndDrift() {
 // picked. It then deletes the replacement as one too many, gives up the pick, and leaves that budget unused.
 func (p *pool) refuseScaleDown() {
 	name := metav1.ObjectMeta{Name: p.name}
-	Expect(p.Client.Create(ctx, &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: name, Spec: admissionv1.ValidatingAdmissionPolicySpec{
-		MatchConstraints: &admissionv1.MatchResources{
+	Expect(p.Client.Create(ctx, &registrationv1.ValidatingAdmissionPolicy{ObjectMeta: name, Spec: registrationv1.ValidatingAdmissionPolicySpec{
+		MatchConstraints: &registrationv1.MatchResources{
 			ObjectSelector: &metav1.LabelSelector{MatchLabels: map[string]string{karpv1.NodePoolLabelKey: p.name}},
-			ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: admissionv1.RuleWithOperations{
-				Operations: []admissionv1.OperationType{admissionv1.Delete},
-				Rule:       admissionv1.Rule{APIGroups: []string{"karpenter.sh"}, APIVersions: []string{"*"}, Resources: []string{"nodeclaims"}},
+			ResourceRules: []registrationv1.NamedRuleWithOperations{{RuleWithOperations: registrationv1.RuleWithOperations{
+				Operations: []registrationv1.OperationType{registrationv1.Delete},
+				Rule:       registrationv1.Rule{APIGroups: []string{"karpenter.sh"}, APIVersions: []string{"*"}, Resources: []string{"nodeclaims"}},
 			}}},
 		},
-		Validations: []admissionv1.Validation{{Expression: "false"}},
+		Validations: []registrationv1.Validation{{Expression: "false"}},
 	}})).To(Succeed())
-	Expect(p.Client.Create(ctx, &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: name, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
-		PolicyName: p.name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
+	Expect(p.Client.Create(ctx, &registrationv1.ValidatingAdmissionPolicyBinding{ObjectMeta: name, Spec: registrationv1.ValidatingAdmissionPolicyBindingSpec{
+		PolicyName: p.name, ValidationActions: []registrationv1.ValidationAction{registrationv1.Deny},
 	}})).To(Succeed())
 	Eventually(p.Client.Delete).WithArguments(ctx, p.claimOf(p.nodes[0]), client.DryRunAll).Should(MatchError(ContainSubstring("denied")))
 }

@@ -28,7 +28,7 @@ linters:
     forbidigo:
       forbid:
         - pattern: ^time\.(Now|Since|Until)$
-          msg: evaluate and report take the time as an argument
+          msg: the rules and the reports take the time as an argument
     depguard:
       rules:
         no-fake-clients:
@@ -40,7 +40,13 @@ linters:
         # The layers of docs/architecture.md. Each may import what it lists, and nothing else of this module.
         leaves:
           list-mode: lax
-          files: ["**/pkg/apis/**", "**/pkg/internal/karpenter/**", "**/pkg/internal/terminal/**", "**/pkg/internal/words/**", "**/pkg/internal/version/**", "**/pkg/internal/kube/patch/**", "!$test"]
+          files:
+            - "**/pkg/apis/**"
+            - "**/pkg/internal/karpenter/**"
+            - "**/pkg/internal/text/**"
+            - "**/pkg/internal/version/**"
+            - "**/pkg/internal/kube/patch/**"
+            - "!$test"
           deny: &module-and-clients
             - &module
               pkg: github.com/disruptionstatus/disruption-status/
@@ -49,6 +55,8 @@ linters:
               desc: this package works without a cluster
             - pkg: sigs.k8s.io/controller-runtime
               desc: this package works without a cluster
+          allow:
+            - github.com/disruptionstatus/disruption-status/pkg/internal/text
         snapshot:
           list-mode: lax
           files: ["**/pkg/internal/snapshot/**", "!$test"]
@@ -56,112 +64,162 @@ linters:
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
             - github.com/disruptionstatus/disruption-status/pkg/internal/karpenter
-            - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot/record
-        evaluate:
+            - github.com/disruptionstatus/disruption-status/pkg/internal/text
+        rules:
           list-mode: lax
-          files: ["**/pkg/internal/evaluate/**", "!$test"]
+          files:
+            - "**/pkg/internal/budget/**"
+            - "**/pkg/internal/disruption/**"
+            - "**/pkg/internal/drift/**"
+            - "**/pkg/internal/evaluate/**"
+            - "**/pkg/internal/holds/**"
+            - "**/pkg/internal/rollout/**"
+            - "**/pkg/internal/survival/**"
+            - "!$test"
+          deny: *module-and-clients
+          allow:
+            - github.com/disruptionstatus/disruption-status/pkg/internal/survival
+            - github.com/disruptionstatus/disruption-status/pkg/apis
+            - github.com/disruptionstatus/disruption-status/pkg/internal/budget
+            - github.com/disruptionstatus/disruption-status/pkg/internal/disruption
+            - github.com/disruptionstatus/disruption-status/pkg/internal/drift
+            - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate
+            - github.com/disruptionstatus/disruption-status/pkg/internal/holds
+            - github.com/disruptionstatus/disruption-status/pkg/internal/karpenter
+            - github.com/disruptionstatus/disruption-status/pkg/internal/rollout
+            - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
+            - github.com/disruptionstatus/disruption-status/pkg/internal/text
+        fleet:
+          list-mode: lax
+          files: ["**/pkg/internal/fleet/**", "!$test"]
           deny: *module-and-clients
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
+            - github.com/disruptionstatus/disruption-status/pkg/internal/budget
+            - github.com/disruptionstatus/disruption-status/pkg/internal/disruption
+            - github.com/disruptionstatus/disruption-status/pkg/internal/drift
             - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate
+            - github.com/disruptionstatus/disruption-status/pkg/internal/fleet
+            - github.com/disruptionstatus/disruption-status/pkg/internal/holds
             - github.com/disruptionstatus/disruption-status/pkg/internal/karpenter
+            - github.com/disruptionstatus/disruption-status/pkg/internal/rollout
             - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
-            - github.com/disruptionstatus/disruption-status/pkg/internal/words
+            - github.com/disruptionstatus/disruption-status/pkg/internal/text
         report:
           list-mode: lax
           files: ["**/pkg/internal/report/**", "!$test"]
           deny: *module-and-clients
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
+            - github.com/disruptionstatus/disruption-status/pkg/internal/budget
+            - github.com/disruptionstatus/disruption-status/pkg/internal/disruption
+            - github.com/disruptionstatus/disruption-status/pkg/internal/drift
             - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate
+            - github.com/disruptionstatus/disruption-status/pkg/internal/fleet
+            - github.com/disruptionstatus/disruption-status/pkg/internal/holds
             - github.com/disruptionstatus/disruption-status/pkg/internal/karpenter
             - github.com/disruptionstatus/disruption-status/pkg/internal/report
+            - github.com/disruptionstatus/disruption-status/pkg/internal/rollout
             - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
-            - github.com/disruptionstatus/disruption-status/pkg/internal/terminal
-            - github.com/disruptionstatus/disruption-status/pkg/internal/words
+            - github.com/disruptionstatus/disruption-status/pkg/internal/survival
+            - github.com/disruptionstatus/disruption-status/pkg/internal/text
         manifest:
           list-mode: lax
           files: ["**/pkg/internal/manifest/**", "!$test"]
           deny: *module-and-clients
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
+            - github.com/disruptionstatus/disruption-status/pkg/internal/karpenter
             - github.com/disruptionstatus/disruption-status/pkg/internal/manifest
-            - github.com/disruptionstatus/disruption-status/pkg/internal/report/lint
             - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
-            - github.com/disruptionstatus/disruption-status/pkg/internal/words
-        crd:
+            - github.com/disruptionstatus/disruption-status/pkg/internal/text
+        extension:
           list-mode: lax
-          files: ["**/pkg/internal/crd/**", "!$test"]
+          files: ["**/pkg/internal/extension/**", "!$test"]
           deny: *module-and-clients
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
-            - github.com/disruptionstatus/disruption-status/pkg/internal/crd
+            - github.com/disruptionstatus/disruption-status/pkg/internal/extension
             - github.com/disruptionstatus/disruption-status/pkg/internal/kube/patch
             - github.com/disruptionstatus/disruption-status/pkg/internal/manifest
-            - github.com/disruptionstatus/disruption-status/pkg/internal/words
         kube:
           list-mode: lax
           files: ["**/pkg/internal/kube/**", "!$test"]
           deny: [*module]
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/internal/kube
-        observe:
+        cluster:
           list-mode: lax
-          files: ["**/pkg/internal/observe/**", "!$test"]
+          files: ["**/pkg/internal/cluster/**", "!$test"]
           deny: [*module]
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
             - github.com/disruptionstatus/disruption-status/pkg/internal/karpenter
             - github.com/disruptionstatus/disruption-status/pkg/internal/kube
             - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
-            - github.com/disruptionstatus/disruption-status/pkg/internal/words
-        publish:
+            - github.com/disruptionstatus/disruption-status/pkg/internal/text
+        metrics:
           list-mode: lax
-          files: ["**/pkg/internal/publish/**", "!$test"]
+          files: ["**/pkg/internal/metrics/**", "!$test"]
           deny: [*module]
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
-            - github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension
+            - github.com/disruptionstatus/disruption-status/pkg/internal/drift
             - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate
+            - github.com/disruptionstatus/disruption-status/pkg/internal/holds
             - github.com/disruptionstatus/disruption-status/pkg/internal/kube
             - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
-            - github.com/disruptionstatus/disruption-status/pkg/internal/words
         controllers:
           list-mode: lax
           files: ["**/pkg/internal/controllers/**", "!$test"]
           deny: [*module]
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
+            - github.com/disruptionstatus/disruption-status/pkg/internal/budget
+            - github.com/disruptionstatus/disruption-status/pkg/internal/cluster
             - github.com/disruptionstatus/disruption-status/pkg/internal/controllers
-            - github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension
+            - github.com/disruptionstatus/disruption-status/pkg/internal/disruption
             - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate
+            - github.com/disruptionstatus/disruption-status/pkg/internal/extension
+            - github.com/disruptionstatus/disruption-status/pkg/internal/holds
             - github.com/disruptionstatus/disruption-status/pkg/internal/kube
-            - github.com/disruptionstatus/disruption-status/pkg/internal/observe
-            - github.com/disruptionstatus/disruption-status/pkg/internal/publish
+            - github.com/disruptionstatus/disruption-status/pkg/internal/metrics
             - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
-            - github.com/disruptionstatus/disruption-status/pkg/internal/words
         cleanup:
           list-mode: lax
           files: ["**/pkg/internal/cleanup/**", "!$test"]
           deny: [*module]
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
-            - github.com/disruptionstatus/disruption-status/pkg/internal/controllers/crd
-            - github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension
+            - github.com/disruptionstatus/disruption-status/pkg/internal/cluster
+            - github.com/disruptionstatus/disruption-status/pkg/internal/controllers
+            - github.com/disruptionstatus/disruption-status/pkg/internal/extension
             - github.com/disruptionstatus/disruption-status/pkg/internal/kube
-            - github.com/disruptionstatus/disruption-status/pkg/internal/observe
-            - github.com/disruptionstatus/disruption-status/pkg/internal/publish
             - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
-            - github.com/disruptionstatus/disruption-status/pkg/internal/words
+            - github.com/disruptionstatus/disruption-status/pkg/internal/text
+        view:
+          list-mode: lax
+          files: ["**/pkg/internal/view/**", "!$test"]
+          deny: [*module]
+          allow:
+            - github.com/disruptionstatus/disruption-status/pkg/internal/cluster
+            - github.com/disruptionstatus/disruption-status/pkg/internal/disruption
+            - github.com/disruptionstatus/disruption-status/pkg/internal/fleet
+            - github.com/disruptionstatus/disruption-status/pkg/internal/manifest
+            - github.com/disruptionstatus/disruption-status/pkg/internal/report
+            - github.com/disruptionstatus/disruption-status/pkg/internal/rollout
+            - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
+            - github.com/disruptionstatus/disruption-status/pkg/internal/text
+            - github.com/disruptionstatus/disruption-status/pkg/internal/version
         controller:
           list-mode: lax
           files: ["**/pkg/controller/**", "!$test"]
           deny: [*module]
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
-            - github.com/disruptionstatus/disruption-status/pkg/internal/controllers/status
-            - github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension
+            - github.com/disruptionstatus/disruption-status/pkg/internal/controllers/nodepool
             - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate
+            - github.com/disruptionstatus/disruption-status/pkg/internal/extension
             - github.com/disruptionstatus/disruption-status/pkg/internal/kube
             - github.com/disruptionstatus/disruption-status/pkg/internal/version
         operator:
@@ -170,30 +228,26 @@ linters:
           deny: [*module]
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
-            - github.com/disruptionstatus/disruption-status/pkg/internal/cleanup
             - github.com/disruptionstatus/disruption-status/pkg/controller
-            - github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension
-            - github.com/disruptionstatus/disruption-status/pkg/internal/crd/rewrite
+            - github.com/disruptionstatus/disruption-status/pkg/internal/cleanup
+            - github.com/disruptionstatus/disruption-status/pkg/internal/extension
             - github.com/disruptionstatus/disruption-status/pkg/internal/kube
             - github.com/disruptionstatus/disruption-status/pkg/internal/manifest
-            - github.com/disruptionstatus/disruption-status/pkg/internal/terminal
+            - github.com/disruptionstatus/disruption-status/pkg/internal/text
             - github.com/disruptionstatus/disruption-status/pkg/internal/version
-            - github.com/disruptionstatus/disruption-status/pkg/internal/words
         plugin:
           list-mode: lax
           files: ["**/pkg/plugin/**", "!$test"]
-          deny: [*module]
+          deny: *module-and-clients
           allow:
             - github.com/disruptionstatus/disruption-status/pkg/apis
-            - github.com/disruptionstatus/disruption-status/pkg/internal/evaluate
-            - github.com/disruptionstatus/disruption-status/pkg/internal/kube
-            - github.com/disruptionstatus/disruption-status/pkg/internal/manifest
-            - github.com/disruptionstatus/disruption-status/pkg/internal/observe
+            - github.com/disruptionstatus/disruption-status/pkg/internal/fleet
+            - github.com/disruptionstatus/disruption-status/pkg/internal/manifest/admission
             - github.com/disruptionstatus/disruption-status/pkg/internal/report
             - github.com/disruptionstatus/disruption-status/pkg/internal/snapshot
-            - github.com/disruptionstatus/disruption-status/pkg/internal/terminal
+            - github.com/disruptionstatus/disruption-status/pkg/internal/text
             - github.com/disruptionstatus/disruption-status/pkg/internal/version
-            - github.com/disruptionstatus/disruption-status/pkg/internal/words
+            - github.com/disruptionstatus/disruption-status/pkg/internal/view
         commands:
           list-mode: lax
           files: ["**/cmd/disruption-status/**", "**/cmd/kubectl-karpenter_budgets/**", "!$test"]
@@ -204,7 +258,7 @@ linters:
   exclusions:
     rules:
       - linters: [forbidigo]
-        path-except: pkg/internal/(evaluate|report|snapshot)/
+        path-except: pkg/internal/(snapshot|budget|drift|holds|rollout|survival|disruption|evaluate|fleet|report)/
       - linters: [forbidigo]
         path: _test\.go
 

@@ -1,4 +1,4 @@
-# The checks that take too long for `make test`.
+# The checks that take too long for `make test` and `make test-e2e`.
 
 .PHONY: compat test-long test-soak fuzz
 
@@ -10,7 +10,7 @@ compat: ## Hold the status against each release of Karpenter; CELLS=v1.8.2/1.36 
 	@failed=; for cell in $(CELLS); do \
 		echo "Karpenter $${cell%/*} on Kubernetes $${cell#*/}"; \
 		go test ./test/suites/oracle -count=1 -timeout 40m -v -karpenter=$${cell%/*} -kubernetes=$${cell#*/} \
-			$(if $(SEED),-ginkgo.seed=$(SEED)) || failed="$$failed $$cell"; \
+			$(SEED_FLAG) || failed="$$failed $$cell"; \
 	done; \
 	[ -z "$$failed" ] || { echo "Failed:$$failed"; exit 1; }
 
@@ -18,8 +18,11 @@ test-long: ## Run the stalls that wait for Karpenter's own time-outs, and check 
 	go test ./test/suites/karpenter -count=1 -timeout 60m -v -long
 	go test ./test/suites/aws -count=1 -timeout 60m -v -long
 
-test-soak: ## Run over a hundred random rollouts beside the AWS provider; SEED=7 chooses
-	go test ./test/suites/aws -count=1 -timeout 60m -v -soak $(if $(SEED),-ginkgo.seed=$(SEED))
+# No other target takes its seed from the clock.
+test-soak: SEED := $(or $(SEED),$(shell date +%s))
+test-soak: ## Run the seeded unit tests, and over a hundred rollouts beside the AWS provider, on a new seed; SEED=7 chooses
+	go test $(sort $(dir $(shell grep -rl GinkgoRandomSeed ./pkg))) -count=1 $(SEED_FLAG)
+	go test ./test/suites/aws -count=1 -timeout 60m -v -soak $(SEED_FLAG)
 
 # Go fuzzes one target at a time, and keeps a failing input in the package's testdata/fuzz.
 fuzz: ## Run each fuzz target for 10 seconds, or for FUZZTIME

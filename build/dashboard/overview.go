@@ -11,6 +11,7 @@ import (
 const problems = `group by (nodepool, problem) (
   label_replace(disruption_status_rollout_stalled, "problem", "The rollout is stalled: $1", "cause", "(.*)")
   or on (nodepool) label_replace(disruption_status_rollout_state{state="Stalled"}, "problem", "The rollout is stalled", "", "")
+  or label_replace(disruption_status_cannot_launch == 1, "problem", "The NodePool is not Ready", "", "")
   or label_replace(disruption_status_state{state="InvalidBudget"}, "problem", "A budget does not parse", "", "")
   or label_replace(disruption_status_state{state="NodesNotReady"}, "problem", "NotReady nodes use up the budget", "", "")
   or label_replace(time() - disruption_status_oldest_disruption_start_timestamp_seconds > 3600,

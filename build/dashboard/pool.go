@@ -17,8 +17,11 @@ import (
 const pool = `nodepool=~"$nodepool"`
 
 var (
-	rolloutStates = []label{{"Complete", "green"}, {"Progressing", "blue"}, {"Waiting", "purple"}, {"Stalled", "red"}}
-	budgetStates  = []label{
+	rolloutStates = []label{
+		{"Complete", "green"}, {"Progressing", "blue"}, {"Waiting", "purple"}, {"Stalled", "red"},
+		{"AwaitingPods", "yellow"}, {"AwaitingKarpenter", "yellow"}, {"NodeClassNotReady", "orange"},
+	}
+	budgetStates = []label{
 		{"BudgetAvailable", "green"}, {"Unlimited", "green"}, {"BudgetExhausted", "blue"}, {"ZeroBudget", "purple"},
 		{"NodesNotReady", "orange"}, {"InvalidBudget", "red"}, {"NoNodes", "gray"}, {"Disabled", "gray"},
 	}
@@ -56,7 +59,7 @@ func stateOverTime() *statetimeline.PanelBuilder {
 }
 
 func rolloutProgress() *timeseries.PanelBuilder {
-	return nodeGraph("Rollout progress", "The rollout is complete when no node is outdated.").
+	return nodeGraph("Rollout progress", "The rollout is complete when no node is outdated, and the moved pods are Ready.").
 		Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal)).FillOpacity(40).
 		WithTarget(rangeQuery("replaced", "Replaced", `max(disruption_status_nodes_replaced{`+pool+`})`)).
 		WithTarget(rangeQuery("outdated", "Outdated", `max(disruption_status_nodes_outdated{`+pool+`})`))

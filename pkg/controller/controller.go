@@ -1,5 +1,5 @@
 // Package controller registers the disruption-status controller in a controller-runtime manager, be
-// it the add-on's own or that of an existing Karpenter operator. It imports controllers/status.
+// it the add-on's own or that of an existing Karpenter operator.
 package controller
 
 import (
@@ -20,8 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/controllers/status"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/controllers/nodepool"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/version"
 )
@@ -29,16 +28,17 @@ import (
 // Controller reports disruption budgets and rollouts on every NodePool. It is an operatorpkg controller,
 // so Karpenter's operator.WithControllers takes it as it is.
 type Controller struct {
-	options    status.Options
-	reconciler *status.Reconciler
+	options    nodepool.Options
+	reconciler *nodepool.Reconciler
 }
 
 // New returns a controller that is ready to be registered, once.
 func New(options ...Option) *Controller {
-	c := &Controller{options: status.Options{
-		Interval: DefaultInterval, ProgressDeadline: DefaultProgressDeadline, ExtendCRD: true, Clock: clock.RealClock{},
+	c := &Controller{options: nodepool.Options{
+		Interval: DefaultInterval, ExtendCRD: true, Clock: clock.RealClock{},
 		HistoryRetention: DefaultHistoryRetention, HistoryLimit: DefaultHistoryLimit,
 	}}
+	c.options.ProgressDeadline = DefaultProgressDeadline
 	for _, option := range options {
 		option(c)
 	}
@@ -50,7 +50,7 @@ func (c *Controller) Name() string { return v1.Reporter }
 
 // Register adds the controller to a manager, where it runs while that manager leads. It uses the
 // manager's connection settings, but not its cache, its scheme or its rate limiter.
-func (c *Controller) Register(ctx context.Context, m manager.Manager) error {
+func (c *Controller) Register(_ context.Context, m manager.Manager) error {
 	if c.options.Interval < minInterval {
 		return fmt.Errorf("the interval is %s, but must be %s or more", c.options.Interval, minInterval)
 	}
@@ -60,9 +60,8 @@ func (c *Controller) Register(ctx context.Context, m manager.Manager) error {
 	if c.options.HistoryRetention < 0 || c.options.HistoryLimit < 1 {
 		return fmt.Errorf("the history has a retention of %s and a limit of %d, but these must be 0 or more, and 1 or more", c.options.HistoryRetention, c.options.HistoryLimit)
 	}
-	c.options.Columns = extension.LayoutFrom(ctx)
 	wakeUps := make(chan event.TypedGenericEvent[struct{}], 1)
-	reconciler, err := status.New(ownConfig(m.GetConfig()), c.options, func() {
+	reconciler, err := nodepool.New(ownConfig(m.GetConfig()), c.options, func() {
 		select {
 		case wakeUps <- event.TypedGenericEvent[struct{}]{}:
 		default:
@@ -105,7 +104,7 @@ func ownConfig(shared *rest.Config) *rest.Config {
 	config.UserAgent = v1.Reporter + "/" + version.String()
 	// The number of writers bounds our load. A limiter of the host's would have us spend its requests.
 	config.RateLimiter, config.QPS = nil, -1
-	// A timeout would cut every watch short.
+	// Our requests have deadlines of their own.
 	config.Timeout = 0
 	// The one warning that we provoke is for a pruned field, and that is handled.
 	config.WarningHandler, config.WarningHandlerWithContext = nil, rest.NoWarnings{}

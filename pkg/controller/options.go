@@ -3,9 +3,11 @@ package controller
 import (
 	"time"
 
+	"github.com/samber/lo"
 	"k8s.io/utils/clock"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/extension"
 )
 
 // DefaultInterval is the time between passes unless WithInterval says otherwise.
@@ -33,6 +35,11 @@ func WithInterval(interval time.Duration) Option {
 // WithExtendCRD says whether to add the field and the columns to the NodePool CRD. The default is true.
 func WithExtendCRD(extend bool) Option {
 	return func(c *Controller) { c.options.ExtendCRD = extend }
+}
+
+// WithCompactColumns says whether to leave all columns but ROLLOUT to -o wide. The default is false.
+func WithCompactColumns(compact bool) Option {
+	return func(c *Controller) { c.options.Columns = lo.Ternary(compact, extension.Compact, extension.Full) }
 }
 
 // WithBudgetedRepair says whether to report the reason Unhealthy. That is right if Karpenter is 1.15

@@ -19,10 +19,6 @@ func newCleanupCommand(kubeconfig *kubeconfigFlag) *cobra.Command {
 			"`helm uninstall` runs this with --uninstall, which does both. It is safe to run again.",
 		Args: noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
-			if options.RolloutOnly && (uninstall || options.LeaseNamespace != "" || options.DeleteHistory) {
-				return usageError{errors.New("--rollout-only leaves the controller running, " +
-					"so it takes neither --uninstall nor --leader-election-namespace nor --delete-history")}
-			}
 			if uninstall && options.LeaseNamespace == "" {
 				return usageError{errors.New("--uninstall needs the release's namespace in --leader-election-namespace")}
 			}
@@ -37,8 +33,6 @@ func newCleanupCommand(kubeconfig *kubeconfigFlag) *cobra.Command {
 			return cleanup.Run(command.Context(), config, options)
 		},
 	}
-	command.Flags().BoolVar(&options.RolloutOnly, "rollout-only", false,
-		"after a rollback, remove only what the first release would leave stale: RolledOut, the rollout and the holds")
 	command.Flags().BoolVar(&options.DeleteHistory, "delete-history", false, "also delete all DisruptionRecords and their CRD, which nothing else does")
 	command.Flags().BoolVar(&options.KeepCRD, "keep-crd", false, "clean the NodePools alone, as when their CRD is kept in Git")
 	command.Flags().StringVar(&options.LeaseNamespace, "leader-election-namespace", "", "also delete the controller's Lease in this `namespace`")

@@ -1,5 +1,5 @@
 // Package operator is the disruption-status program: its flags, its checks at start-up and its
-// subcommands. It imports controller and the packages behind the subcommands.
+// subcommands.
 package operator
 
 import (

@@ -9,10 +9,10 @@ import (
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/rewrite"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/extension"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/extension/rewrite"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 func newExtendCRDCommand() *cobra.Command {
@@ -33,10 +33,10 @@ func newExtendCRDCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error {
 			result, err := extendCRD(command.Context(), paths[0], command.InOrStdin(), layout)
 			if err != nil {
-				return errors.New(terminal.Escape(err.Error()))
+				return errors.New(words.Escape(err.Error()))
 			}
 			for _, warning := range result.Warnings {
-				command.PrintErrln("warning:", terminal.Escape(warning))
+				command.PrintErrln("warning:", words.Escape(warning))
 			}
 			if _, err := command.OutOrStdout().Write(result.Text); err != nil {
 				return fmt.Errorf("cannot write the result: %w", err)

@@ -17,8 +17,9 @@ import (
 	karpenterapis "sigs.k8s.io/karpenter/pkg/apis"
 	"sigs.k8s.io/yaml"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/operator"
+	_ "github.com/disruptionstatus/disruption-status/test/seed"
 )
 
 func TestOperator(t *testing.T) {
@@ -131,6 +132,9 @@ var _ = Describe("extend-crd", func() {
 		Entry("for a placeholder that parses", strings.Replace(stock, "  annotations:\n", "  annotations:\n    a: {{ .Values.a }}\n", 1), "render it first"),
 		Entry("for a CRD from before Karpenter 1.0", strings.Replace(stock, "name: v1\n", "name: v1beta1\n", 1), "has no version v1"),
 		Entry("for a key that is there twice", stock+"spec: {}\n", `the key "spec" is there twice`),
+		Entry("for aliases past the limit",
+			stock+"a: &a "+strings.Repeat("x", 1<<20)+"\nb: ["+strings.Repeat("*a,", 17)+"]\n",
+			"aliases expand to more than the limit of 16 MiB"),
 		Entry("for a file past the limit", stock+strings.Repeat(" ", 16<<20), "larger than the limit of 16 MiB"),
 	)
 

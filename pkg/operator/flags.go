@@ -11,7 +11,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/disruptionstatus/disruption-status/pkg/controller"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/extension"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 const (
@@ -35,11 +36,11 @@ type controllerFlags struct {
 }
 
 func (f *controllerFlags) bind(flags *pflag.FlagSet) {
-	flags.DurationVar(&f.interval, "interval", controller.DefaultInterval, "time between passes, 1s or more")
-	flags.DurationVar(&f.progressDeadline, "progress-deadline", controller.DefaultProgressDeadline,
+	bindDuration(flags, &f.interval, "interval", controller.DefaultInterval, "time between passes, 1s or more")
+	bindDuration(flags, &f.progressDeadline, "progress-deadline", controller.DefaultProgressDeadline,
 		"how long a rollout may go without replacing a node before it is Stalled, or 0 for no deadline")
-	flags.DurationVar(&f.historyRetention, "history-retention", controller.DefaultHistoryRetention,
-		"how long DisruptionRecords are kept, such as 72h, or 0 to record and delete nothing")
+	bindDuration(flags, &f.historyRetention, "history-retention", controller.DefaultHistoryRetention,
+		"how long DisruptionRecords are kept, such as 3d, or 0 to record and delete nothing")
 	flags.IntVar(&f.historyLimit, "history-limit", controller.DefaultHistoryLimit, "how many DisruptionRecords are kept at most")
 	flags.BoolVar(&f.extendCRD, "extend-crd", true, "add status.disruption and the columns to the NodePool CRD")
 	bindColumns(flags, &f.columns)
@@ -51,6 +52,23 @@ func (f *controllerFlags) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&f.probeAddress, "health-probe-bind-address", addressOff,
 		"the `address` that serves /healthz and /readyz, or 0 for none")
 	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "the minimum log `level`: debug, info or error")
+}
+
+// durationValue is a flag that takes days too.
+type durationValue time.Duration
+
+func (d *durationValue) String() string { return time.Duration(*d).String() }
+func (d *durationValue) Type() string   { return "duration" }
+
+func (d *durationValue) Set(text string) error {
+	parsed, err := words.ParseDuration(text)
+	*d = durationValue(parsed)
+	return err
+}
+
+func bindDuration(flags *pflag.FlagSet, target *time.Duration, name string, byDefault time.Duration, usage string) {
+	*target = byDefault
+	flags.Var((*durationValue)(target), name, usage)
 }
 
 func bindColumns(flags *pflag.FlagSet, layout *extension.Layout) {

@@ -21,7 +21,7 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/controller"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/version"
 )
 
@@ -54,8 +54,8 @@ func runController(ctx context.Context, kubeconfig *kubeconfigFlag, flags contro
 		controller.WithInterval(flags.interval), controller.WithProgressDeadline(flags.progressDeadline),
 		controller.WithExtendCRD(flags.extendCRD), controller.WithBudgetedRepair(flags.budgetedRepair),
 		controller.WithHistory(flags.historyRetention, flags.historyLimit),
+		controller.WithCompactColumns(flags.columns == extension.Compact),
 	)
-	ctx = extension.WithLayout(ctx, flags.columns)
 	if err := errors.Join(c.Register(ctx, m), m.AddHealthzCheck("passes", c.Healthy), m.AddReadyzCheck("ping", healthz.Ping)); err != nil {
 		return fmt.Errorf("cannot start: %w", err)
 	}

@@ -68,7 +68,7 @@ func neededPermissions(flags controllerFlags) []permission {
 		withVerbs(permission{Group: group, Resource: "nodepools", Subresource: "status"}, "patch"),
 		withVerbs(permission{Group: group, Resource: "nodeclaims"}, "list", "watch"),
 		withVerbs(permission{Resource: "nodes"}, "list", "watch"),
-		withVerbs(permission{Group: "events.k8s.io", Resource: "events", Namespace: metav1.NamespaceDefault}, "create"),
+		withVerbs(permission{Resource: "events", Namespace: metav1.NamespaceDefault}, "create"),
 	)
 	if !flags.leaderElect {
 		return permissions

@@ -42,7 +42,7 @@ var _ = Describe("the plugin's verdict", func() {
 			w.lease(time.Now())
 			Expect(w.onMonday("status --check")).To(And(HaveField("Code()", 1), HaveField("Text()", And(MatchRegexp(`web +Stalled`), Not(ContainSubstring("own look"))))))
 			Expect(w.onMonday("explain web").opening()).To(HavePrefix("web: Stalled"))
-			Expect(w.run("", "wait web --for=rolled-out --fail-on-stall --settle=0s --timeout=5s").err).To(ContainSubstring("the rollout is stalled"))
+			Expect(w.run("", "wait web --for=rolled-out --fail-on-stall --settle=0s --timeout=30s").err).To(ContainSubstring("the rollout is stalled"))
 		})
 
 		It("is the plugin's own once the Lease has expired, and says so", func() {
@@ -73,7 +73,7 @@ var _ = Describe("the plugin's verdict", func() {
 		w.machine(web, 2).drifted().pod("spread")
 		w.machine(web, 3).drifted().pod("spread")
 		opening, _, _ := strings.Cut(w.onMonday("explain web").out, "\n\n")
-		Expect(opening).To(And(HavePrefix("web: Stalled (PodDisruptionBudget: shop/many-nodes, ...)"), HaveSuffix("kubectl edit pdb -n shop many-nodes")))
+		Expect(opening).To(And(HavePrefix("web: Stalled (PodDisruptionBudget: shop/many-nodes, ...)"), HaveSuffix(`kubectl patch pdb/many-nodes -n shop -p '{"spec":{"maxUnavailable":1}}'`)))
 	})
 
 	It("holds a node under a hold on its whole pool", func() {

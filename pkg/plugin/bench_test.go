@@ -20,7 +20,7 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/plugin"
 )
 
-// BenchmarkLintTree fails if ten times the tree takes much more than ten times as long.
+// BenchmarkLintTree times a tree, and one of ten times its size. test/bench judges the figures.
 func BenchmarkLintTree(b *testing.B) {
 	g := NewWithT(b)
 	sizes := []int{2_000, 20_000}
@@ -40,8 +40,6 @@ func BenchmarkLintTree(b *testing.B) {
 	tenth, full := slices.Min(times[0]).Seconds(), slices.Min(times[1]).Seconds()
 	b.ReportMetric(tenth, "s/2000-files")
 	b.ReportMetric(full, "s/20000-files")
-	b.ReportMetric(full/tenth, "ratio")
-	g.Expect(full / tenth).To(BeNumerically("<", 13))
 }
 
 // repository has one pool in a hundred files. A tenth of the others mention Karpenter, and so are parsed.
@@ -65,7 +63,7 @@ func repository(b *testing.B, files int) string {
 	return dir
 }
 
-// BenchmarkTimelineMemory fails if a year of dense schedules takes much more memory than a month.
+// BenchmarkTimelineMemory measures a month and a year of dense schedules. test/bench judges the figures.
 func BenchmarkTimelineMemory(b *testing.B) {
 	hourly := pool(lo.Times(50, func(i int) string { return during(fmt.Sprint(i), fmt.Sprint(i, " * * * *"), "1m") })...)
 	peakHeap := func(args ...string) float64 {
@@ -81,7 +79,6 @@ func BenchmarkTimelineMemory(b *testing.B) {
 				month, year := peakHeap(append(flags, "--days=30")...), peakHeap(append(flags, "--days=366")...)
 				b.ReportMetric(month, "MiB/month")
 				b.ReportMetric(year, "MiB/year")
-				NewWithT(b).Expect(year / month).To(BeNumerically("<", 3))
 			}
 		})
 	}
@@ -91,8 +88,12 @@ func BenchmarkTimelineMemory(b *testing.B) {
 type heapWatcher struct{ peak uint64 }
 
 func (w *heapWatcher) Write(text []byte) (int, error) {
+	w.sample()
+	return len(text), nil
+}
+
+func (w *heapWatcher) sample() {
 	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	metrics.Read(sample)
 	w.peak = max(w.peak, sample[0].Value.Uint64())
-	return len(text), nil
 }

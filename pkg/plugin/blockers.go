@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
@@ -9,10 +8,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/blockers"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/view"
 )
 
 func (a *app) blockers() *cobra.Command {
@@ -21,7 +19,8 @@ func (a *app) blockers() *cobra.Command {
 		Short: "List what would hold the nodes if they drifted now",
 		Long: `List all that would hold a node if it drifted now, whether or not any has, with
 the fix. It tells what blocks a node until somebody acts, what is killed after a
-terminationGracePeriod instead, and what only delays.
+terminationGracePeriod instead, and what only delays. It also lists the
+workloads that would go down, which change no exit code.
 
 With -n, list only that namespace's workloads. For that, it is enough to be
 allowed to list its pods and PodDisruptionBudgets.`,
@@ -34,10 +33,8 @@ allowed to list its pods and PodDisruptionBudgets.`,
   # Which nodes are left, and what holds each?
   kubectl karpenter-budgets blockers web --by node`,
 	}
-	s := a.selecting(cmd)
-	s.addAtFlag(cmd)
-	s.addZoneFlag(cmd)
-	s.output.addFlag(cmd)
+	s := a.reporting(cmd)
+	s.addSnapshotFlag(cmd)
 	by, orders := "workload", []string{"workload", "node"}
 	cmd.Flags().Var(parsed[string]{&by, oneOf(orders...), "order", by}, "by", "list by workload or by node")
 	suggest(cmd, "by", orders...)
@@ -49,41 +46,31 @@ allowed to list its pods and PodDisruptionBudgets.`,
 		if cmd.Flags().Changed("namespace") && len(validation.IsDNS1123Label(question.Namespace)) > 0 {
 			return fmt.Errorf("-n %q is not the name of a namespace", question.Namespace)
 		}
-		view, err := s.viewOfBlockers(cmd.Context(), question.Namespace)
+		needs := view.Needs{
+			Nodes: view.Required, NodeClasses: view.Optional, Pods: view.Always, Namespace: question.Namespace,
+		}
+		// Without their nodes, the pods of some pools cannot be told from the rest.
+		if s.Selection.IsAll() {
+			needs.PodsAlone = &question.Namespace
+		}
+		loaded, err := s.Load(cmd.Context(), needs)
 		if err != nil {
 			return err
 		}
-		report := question.Answer(view)
+		report := question.Answer(loaded.View)
 		render(a.out, s.output, report, blockers.Print)
 		switch {
 		case !*check:
 			return nil
 		case report.HasLasting():
 			return errFindings
-		case view.Workloads.Lacks(snapshot.SourcePods) || view.Workloads.Lacks(snapshot.SourcePDBs):
+		case loaded.Workloads.Lacks(snapshot.SourcePods) || loaded.Workloads.Lacks(snapshot.SourcePDBs):
 			return errors.New("cannot check without the pods and the PodDisruptionBudgets")
-		case question.Namespace == "" && (view.Namespace() != "" || view.LacksPools()):
+		case question.Namespace == "" && (loaded.Namespace() != "" || loaded.LacksPools()):
 			return errors.New("cannot check the whole cluster, since not all of it could be read; to check one namespace, name it with -n")
 		default:
 			return nil
 		}
 	}
 	return cmd
-}
-
-// viewOfBlockers reads the pods of the namespace or, if that is empty, all that the user may.
-func (s *source) viewOfBlockers(ctx context.Context, namespace string) (fleet.View, error) {
-	l, err := s.load(ctx)
-	// Without their nodes, the pods of some pools cannot be told from the rest.
-	if refusal := l.refusal(err); refusal != nil && len(s.selection.names) == 0 && s.selection.selector.Empty() {
-		return s.viewOfPodsAlone(ctx, l, namespace, refusal)
-	}
-	if err = errors.Join(err, l.uncounted); err != nil {
-		return fleet.View{}, err
-	}
-	view := l.view()
-	if err := s.addWorkloads(ctx, l.config, &view, observe.WorkloadQuery{Namespace: namespace}); err != nil || namespace == "" {
-		return view, err
-	}
-	return view, needPods(view)
 }

@@ -2,6 +2,7 @@ package plugin_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -113,7 +114,8 @@ var _ = Describe("blockers", func() {
 	It("fails the check for a drain that is stuck, and says that it keeps the others", func() {
 		o := recorded("stuck-deletion").onMonday("blockers --check")
 		Expect(o.code).To(Equal(1))
-		Expect(o.prose()).To(And(ContainSubstring("Unknown: 1 node of apps would be blocked"), ContainSubstring("the other nodes would wait too")))
+		Expect(o.prose()).To(And(ContainSubstring("VolumeAttached: 1 node of apps would be blocked"),
+			ContainSubstring("the other nodes would wait too")))
 	})
 
 	It("warns of a stall that no hold explains", func() {
@@ -184,8 +186,8 @@ var _ = Describe("blockers", func() {
 		}
 		text := w.onMonday("blockers")
 		Expect(strings.Count(text.out, "\n")).To(BeNumerically("<", 300))
-		Expect(text.out).NotTo(MatchRegexp(`.{81}`))
-		Expect(text.prose()).To(And(ContainSubstring("400 would be blocked"), ContainSubstring("and 17 more; see -n team-0"), ContainSubstring("and 7 more; -n lists")))
+		Expect(regexp.MustCompile(`(?m)^ *kubectl .*`).ReplaceAllString(text.out, "")).NotTo(MatchRegexp(`.{81}`))
+		Expect(text.prose()).To(And(ContainSubstring("400 would be blocked"), ContainSubstring("and 18 more; see -n team-0"), ContainSubstring("and 7 more; -n lists")))
 		Expect(w.onMonday("blockers --by node").out).To(ContainSubstring("and 300 more nodes"))
 		Expect(w.blockers("")).To(HaveLen(400))
 	})
@@ -208,11 +210,11 @@ var _ = DescribeTable("explain says of a pod whose node has not drifted", func(p
 	Expect(o.prose()).To(MatchRegexp(want))
 },
 	Entry("that it would hold it", "checkout-on-web-1",
-		`: does not hold its node now, but would hold the node if it drifted \(PodDisruptionBudget\) .* kubectl edit pdb -n shop checkout`, nil),
+		`: does not hold its node now, but would hold the node if it drifted \(PodDisruptionBudget\) .* kubectl patch pdb/checkout -n shop`, nil),
 	Entry("that it would be killed", "checkout-on-batch-1", `until it is killed.* terminationGracePeriod \(1h\)`, nil),
-	Entry("that nothing would", "cart-on-web-3", `: does not hold its node Its .* if it drifted Nothing\. `, nil),
+	Entry("that nothing would", "cart-on-web-3", `: does not hold its node; its workload would go down .* if it drifted Nothing\. `, nil),
 	Entry("the same to the owner of its namespace", "checkout-on-web-1",
-		`^pod shop/checkout-on-web-1: would hold the node .* on node ip-web-1.* kubectl edit pdb .* Not shown: NodePools .* outside the namespace shop`, clusterWide),
+		`^pod shop/checkout-on-web-1: would hold the node .* on node ip-web-1.* kubectl patch pdb/checkout .* Not shown: NodePools .* outside the namespace shop`, clusterWide),
 	Entry("no more than that owner can know", "cart-on-web-3", `would not hold its node .* Nothing that could be read`, clusterWide),
 	Entry("the same to someone who may read pools, but no nodes", "checkout-on-web-1", `: would hold the node`, []string{"nodes"}),
 )

@@ -6,15 +6,16 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/window"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/view"
 )
 
 // calendarFlags are what window and freeze share.
@@ -27,9 +28,9 @@ type calendarFlags struct {
 
 func (a *app) addCalendarFlags(cmd *cobra.Command, reasonsUsage string) *calendarFlags {
 	c := &calendarFlags{source: a.selecting(cmd), cmd: cmd}
-	c.files = a.addFileFlags(cmd)
+	c.addFileFlags(cmd)
 	cmd.Flags().StringArrayVar(&c.reasons, "reasons", nil, reasonsUsage)
-	cmd.Flags().Var(parsed[*time.Location]{&c.zone, parseZone, "zone", "UTC"}, "timezone", "the zone of the days and times, such as Europe/Berlin")
+	c.addZoneFlag(cmd, "the zone of the days and times, such as Europe/Berlin")
 	c.output.addFlag(cmd)
 	suggest(cmd, "reasons", reasons...)
 	refuseRepeats(cmd, "timezone")
@@ -52,21 +53,20 @@ func (c *calendarFlags) namedReasons() (named []v1.Reason, err error) {
 	return slices.Compact(named), nil
 }
 
-// pool returns the one whose budgets are to be kept. Its Pool is nil if the command line names none.
-func (c *calendarFlags) pool(ctx context.Context) (sizing.Sized, error) {
-	if len(c.selection.names) == 0 && !c.files.given() && !c.cmd.Flags().Changed("selector") {
-		return sizing.Sized{}, nil
+// pool returns the one whose budgets are to be kept, or nil if the command line names none.
+func (c *calendarFlags) pool(ctx context.Context) (*snapshot.Pool, error) {
+	if len(c.Selection.Names) == 0 && !c.Files.AreGiven() && !c.cmd.Flags().Changed("selector") {
+		return nil, nil
 	}
-	c.skipNodes()
-	l, err := c.load(ctx)
+	loaded, err := c.Load(ctx, view.Needs{})
 	if err != nil {
-		return sizing.Sized{}, err
+		return nil, err
 	}
-	if len(l.pools) > 1 {
-		names := lo.Map(l.pools, func(sized sizing.Sized, _ int) string { return sized.Pool.Name })
-		return sizing.Sized{}, errors.New("the output is for one NodePool, so name one of " + words.Some(names))
+	if len(loaded.Pools) > 1 {
+		names := lo.Map(loaded.Pools, func(sized sizing.Sized, _ int) string { return sized.Pool.Name })
+		return nil, errors.New("the output is for one NodePool, so name one of " + words.Some(names))
 	}
-	return l.pools[0], nil
+	return loaded.Pools[0].Pool, nil
 }
 
 // print keeps the notes out of data, which must stay a patch that kubectl accepts.

@@ -86,6 +86,13 @@ var _ = Describe("The command line", func() {
 		Expect(at).To(BeTemporally("~", time.Now().Add(2*time.Hour), 10*time.Minute))
 	})
 
+	It("takes days wherever it takes a duration", func() {
+		at := decode[struct{ At time.Time }](run(pool(), "explain", "-f", "-", "--at", "+2d", "-o", "json")).At
+		Expect(at).To(BeTemporally("~", time.Now().Add(48*time.Hour), 10*time.Minute))
+		estimate := "estimate --at " + monday + " " + file + "--per-node "
+		Expect(line(estimate + "1d12h")).To(And(HaveField("Code()", 0), Equal(line(estimate+"36h"))))
+	})
+
 	It("has version as a command too", func() {
 		Expect(line("version").out).To(And(ContainSubstring("version"), Equal(line("--version").out)))
 	})

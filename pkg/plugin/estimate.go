@@ -3,18 +3,15 @@ package plugin
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/nodepool"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/admission"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/estimate"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/forecast"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/view"
 )
 
 func (a *app) estimate() *cobra.Command {
@@ -31,41 +28,35 @@ a limit would stop is given no end.`,
   # Estimate a pool that exists only as a file, for nodes that take 8 minutes
   kubectl karpenter-budgets estimate -f pool.yaml --nodes 200 --per-node 8m`,
 	}
-	s := a.reporting(cmd)
+	s := a.reportingOnFiles(cmd)
+	s.addSnapshotFlag(cmd)
 	var question estimate.Question
 	var perNode *time.Duration
 	addPerNodeFlag(cmd, &perNode, "the pool's measured pace")
-	cmd.Flags().Var(list(&question.Try), "try", "`budgets` to try in place of the pool's own, such as 5%,10%,3")
+	cmd.Flags().Func("try", "`budgets` to try in place of the pool's own, such as 5%,10%,3", list(&question.Try))
 	cmd.Flags().BoolVar(&question.All, "all-nodes", false, "replace every node, even if only some are drifted")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		question.PerNode = lo.FromPtr(perNode)
 		for i, value := range question.Try {
 			question.Try[i] = strings.TrimSpace(value)
-			if err := nodepool.CheckNodes(question.Try[i]); err != nil {
+			if err := admission.CheckNodes(question.Try[i]); err != nil {
 				return fmt.Errorf("--try: %w", err)
 			}
 		}
-		l, err := s.load(cmd.Context())
-		if err != nil {
+		loaded, err := s.Load(cmd.Context(), view.Needs{
+			Nodes: view.Required, NodeClasses: view.Optional, Records: view.LacksPace(question.PerNode),
+			Pods: func(r *view.Result) bool { return view.HasNodes(r) && question.HasPace(r.View) },
+		})
+		switch {
+		case loaded.NodesErr != nil:
+			return fmt.Errorf("nodes could not be counted, so give the size with --nodes: %w", loaded.NodesErr)
+		case err != nil:
 			return err
+		case !question.HasPace(loaded.View):
+			return errors.New(`flag "per-node" not set, and no pace has been measured; ` +
+				"the controller measures one in a pool's first rollout")
 		}
-		if l.uncounted != nil {
-			return fmt.Errorf("nodes could not be counted, so give the size with --nodes: %w", l.uncounted)
-		}
-		view := l.view()
-		addRecordsForPace(cmd.Context(), l, &view, question.PerNode)
-		hasPace := func(pool sizing.Sized) bool {
-			return forecast.PaceOf(pool.Pool, view.Past.OfPool(pool.Pool.Name), question.PerNode).PerNode() > 0
-		}
-		if !slices.ContainsFunc(l.pools, hasPace) {
-			return errors.New(`flag "per-node" not set, and no pace has been measured; the controller measures one in a pool's first rollout`)
-		}
-		if l.hasNodes() {
-			if err := a.addWorkloads(cmd.Context(), l.config, &view, observe.WorkloadQuery{}); err != nil {
-				return err
-			}
-		}
-		render(a.out, s.output, question.Answer(view), estimate.Print)
+		render(a.out, s.output, question.Answer(loaded.View), estimate.Print)
 		return nil
 	}
 	return cmd

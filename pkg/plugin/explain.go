@@ -1,16 +1,14 @@
 package plugin
 
 import (
-	"context"
+	"fmt"
+	"slices"
+	"strings"
 
-	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/explain"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/view"
 )
 
 func (a *app) explain() *cobra.Command {
@@ -21,8 +19,9 @@ func (a *app) explain() *cobra.Command {
 its nodes, why they drifted or do not consolidate, and what the budgets allow.
 
 For a node or a pod, say when it will be replaced, and whether it is what holds
-things up, or would be if the node drifted. For a pod, it is enough to be
-allowed to list the pods and PodDisruptionBudgets of its namespace.`,
+things up, or would be if the node drifted. For a pending pod, say what it waits
+for. For a pod, it is enough to be allowed to list the pods and
+PodDisruptionBudgets of its namespace.`,
 		Example: `  # Why is the rollout of this pool not moving?
   kubectl karpenter-budgets explain web
 
@@ -33,30 +32,21 @@ allowed to list the pods and PodDisruptionBudgets of its namespace.`,
   kubectl karpenter-budgets explain -f pool.yaml --nodes 20 \
     --at 2026-03-02T09:00:00Z`,
 	}
-	s := a.reporting(cmd)
+	s := a.reportingOnFiles(cmd)
+	s.addSnapshotFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		subject, err := s.takeSubject(args)
+		question, err := s.takeQuestion(args)
 		if err != nil {
 			return err
 		}
-		l, err := s.load(cmd.Context())
-		if refusal := l.refusal(err); refusal != nil && subject != nil && subject.isPod {
-			return s.explainPodAlone(cmd.Context(), subject.name, l, refusal)
-		}
-		if err != nil {
-			return err
-		}
-		view, err := a.viewToExplain(cmd.Context(), l)
+		loaded, err := s.Load(cmd.Context(), needsToExplain(question))
 		if err != nil {
 			return err
 		}
 		var report *explain.Report
-		if subject == nil {
-			report = explain.New(view)
-		} else {
-			report, err = a.explainSubject(cmd.Context(), *subject, l, view)
-		}
-		if err != nil {
+		if question == nil {
+			report = explain.New(loaded.View)
+		} else if report, err = question.Answer(loaded.View, loaded.Node); err != nil {
 			return err
 		}
 		render(a.out, s.output, report, explain.Print)
@@ -65,19 +55,63 @@ allowed to list the pods and PodDisruptionBudgets of its namespace.`,
 	return cmd
 }
 
-// viewToExplain reads pods for any pool that has nodes, since they also decide what consolidates.
-func (a *app) viewToExplain(ctx context.Context, l loaded) (fleet.View, error) {
-	view := l.view()
-	if l.cluster == nil {
-		return view, nil
+// needsToExplain has the pods of any pool with nodes, since they also decide what consolidates.
+func needsToExplain(question *explain.Question) view.Needs {
+	needs := view.Needs{
+		Nodes: view.Expected, NodeClasses: view.Expected, Leases: view.Expected, GonePools: true,
+		Pods: view.HasNodes, Events: true, Churn: view.MayChurn,
 	}
-	if err := a.addWorkloads(ctx, l.config, &view, observe.WorkloadQuery{SkipPods: !l.hasNodes()}); err != nil {
-		return view, err
+	if question == nil {
+		return needs
 	}
-	refs := lo.Map(l.pools, func(p sizing.Sized, _ int) snapshot.NodeClassRef { return p.Pool.Spec.Template.NodeClassRef() })
-	view.Unread = append(view.Unread, unreadNodeClasses(l.cluster, refs)...)
-	leases, err := observe.ListLeases(ctx, l.config)
-	view.Leases, view.Unread = leases, append(view.Unread, unread(snapshot.SourceLease, err)...)
-	err = a.addPastForChurn(ctx, l, &view)
-	return view, err
+	needs.Nodes, needs.Node = view.Required, question.Node
+	needs.Past = func(r *view.Result) bool { return question.IsAboutGoneNode(r.View, r.Node) }
+	if question.Pod != "" {
+		needs.Pods, needs.PodsAlone, needs.PendingPod = view.Always, &question.Namespace, question.PendingPod
+	}
+	return needs
+}
+
+// takeQuestion returns nil if the arguments are pools. Otherwise it selects all pools, since any can have the node.
+func (s *source) takeQuestion(args []string) (*explain.Question, error) {
+	for _, arg := range args {
+		kind, name, hasKind := strings.Cut(arg, "/")
+		kind, _, _ = strings.Cut(strings.ToLower(kind), ".")
+		isPod := slices.Contains([]string{"pod", "pods", "po"}, kind)
+		isNode := slices.Contains([]string{"node", "nodes", "no", "nodeclaim", "nodeclaims"}, kind)
+		switch {
+		case hasKind && slices.Contains(workloadKinds, kind):
+			return nil, s.refuseWorkload(arg)
+		case !hasKind || !isPod && !isNode:
+			continue
+		case name == "":
+			return nil, fmt.Errorf("%q lacks a name", arg)
+		case len(args) > 1 || s.Files.AreGiven() || s.Sizing.Nodes != nil || !s.Selection.Selector.Empty():
+			return nil, fmt.Errorf("%q is explained by itself, from the cluster; "+
+				"leave out other names, -f, -k, -l and --nodes", arg)
+		}
+		s.Selection.Names = nil
+		if isNode {
+			return &explain.Question{Node: name}, nil
+		}
+		namespace, err := s.Namespace()
+		return &explain.Question{Pod: name, Namespace: namespace}, err
+	}
+	return nil, nil
+}
+
+// workloadKinds are as kubectl takes them, short names included.
+var workloadKinds = []string{
+	"deployment", "deployments", "deploy", "statefulset", "statefulsets", "sts", "daemonset", "daemonsets", "ds",
+	"replicaset", "replicasets", "rs", "job", "jobs", "cronjob", "cronjobs", "cj", "rollout", "rollouts",
+}
+
+func (s *source) refuseWorkload(arg string) error {
+	namespace, err := s.Namespace()
+	if err != nil {
+		namespace = "NAMESPACE"
+	}
+	return fmt.Errorf("explain takes a pool, node/NAME or pod/NAME, and %q is a workload.\n"+
+		"To see whether it would hold a node or go down: %[2]s blockers -n %[3]s\n"+
+		"To see when its pods were moved: %[2]s history -n %[3]s", arg, name, namespace)
 }

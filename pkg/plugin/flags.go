@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words/spelling"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/spelling"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 var reasons = []v1.Reason{v1.ReasonDrifted, v1.ReasonEmpty, v1.ReasonUnderutilized, v1.ReasonUnhealthy}
@@ -63,9 +63,9 @@ func between(least, most int64) func(string) (*int32, error) {
 
 func atLeast(least time.Duration) func(string) (*time.Duration, error) {
 	return func(text string) (*time.Duration, error) {
-		d, err := time.ParseDuration(strings.ToLower(text))
+		d, err := words.ParseDuration(strings.ToLower(text))
 		if err != nil || d < least {
-			return nil, fmt.Errorf("use a duration of %s or more, such as 90s, 10m or 1h30m", least)
+			return nil, fmt.Errorf("use a duration of %s or more, such as 90s, 1h30m or 7d", least)
 		}
 		return &d, nil
 	}
@@ -88,11 +88,15 @@ func meansNow(text string) bool { return text == "" || strings.EqualFold(text, "
 
 // parseTime takes a time without an offset to be in the zone, and a signed duration to count from now.
 func parseTime(flag, text string, zone *time.Location) (time.Time, error) {
-	now := time.Now().In(zone)
+	return parseTimeFrom(time.Now().In(zone), flag, text)
+}
+
+func parseTimeFrom(now time.Time, flag, text string) (time.Time, error) {
+	zone := now.Location()
 	if meansNow(text) {
 		return now.Truncate(time.Second), nil
 	}
-	if offset, err := time.ParseDuration(strings.ToLower(text)); err == nil && strings.ContainsAny(text, "+-") {
+	if offset, err := words.ParseDuration(strings.ToLower(text)); err == nil && strings.ContainsAny(text, "+-") {
 		return now.Add(offset).Truncate(time.Second), nil
 	}
 	if at, ok := parseLayouts(text, zone, slices.Concat(offsetLayouts, wallLayouts)); ok {

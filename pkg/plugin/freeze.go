@@ -42,11 +42,9 @@ Karpenter's default of 10% beside the freeze. Nothing is changed.`,
 		if freeze.Reasons, err = c.namedReasons(); err != nil {
 			return err
 		}
-		sized, err := c.pool(cmd.Context())
-		if err != nil {
+		if freeze.Pool, err = c.pool(cmd.Context()); err != nil {
 			return err
 		}
-		freeze.Pool = sized.Pool
 		plan, err := freeze.Plan(time.Now())
 		if err == nil {
 			c.print(plan)

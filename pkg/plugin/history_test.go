@@ -11,20 +11,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot/record"
 )
 
 // went adds the record of a node that began to go so long ago, and took three minutes.
-func (w *world) went(pool string, cause v1.Cause, since, lifetime time.Duration, workloads ...record.Workload) {
-	name := fmt.Sprint("gone-", len(w.objects[record.Resource]))
-	w.add(record.Resource, &record.DisruptionRecord{TypeMeta: servedKinds[record.Resource], ObjectMeta: metav1.ObjectMeta{Name: name}, Record: record.Record{
+func (w *world) went(pool string, cause v1.Cause, since, lifetime time.Duration, workloads ...v1.Workload) {
+	name := fmt.Sprint("gone-", len(w.objects[v1.RecordResource]))
+	w.add(v1.RecordResource, &v1.DisruptionRecord{TypeMeta: servedKinds[v1.RecordResource], ObjectMeta: metav1.ObjectMeta{Name: name}, Record: v1.Record{
 		NodePool: pool, NodeClaim: name, NodeName: "ip-" + name, Cause: cause, Workloads: workloads,
 		LaunchTime: new(ago(since + lifetime)), StartTime: new(ago(since)), EndTime: new(ago(since - 3*time.Minute)),
 	}})
 }
 
-func deployment(namespace, name string, isForced bool) record.Workload {
-	return record.Workload{Namespace: namespace, Kind: "Deployment", Name: name, Pods: 2, Forced: isForced}
+func deployment(namespace, name string, isForced bool) v1.Workload {
+	return v1.Workload{Namespace: namespace, Kind: "Deployment", Name: name, Pods: 2, Forced: isForced}
 }
 
 var _ = Describe("history", func() {
@@ -38,8 +37,8 @@ var _ = Describe("history", func() {
 	})
 
 	DescribeTable("lists the newest first", func(flags string, want ...string) {
-		items := decode[struct{ Items []record.Record }](w.onMonday("history -o json " + flags)).Items
-		Expect(lo.Map(items, func(r record.Record, _ int) string { return r.NodeClaim })).To(HaveExactElements(want))
+		items := decode[struct{ Items []v1.Record }](w.onMonday("history -o json " + flags)).Items
+		Expect(lo.Map(items, func(r v1.Record, _ int) string { return r.NodeClaim })).To(HaveExactElements(want))
 	},
 		Entry(nil, "", "gone-1", "gone-0"),
 		Entry(nil, "--since 3D", "gone-1", "gone-0", "gone-2"),

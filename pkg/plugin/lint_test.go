@@ -150,6 +150,17 @@ var _ = Describe("lint", func() {
 		Expect(lint(strings.Replace(manifest, "  name:", "  annotations: {disruption-status/lint-ignore: UnknownField}\n  name:", 1))).To(BeEmpty())
 	})
 
+	DescribeTable("reports a progress deadline that would be ignored", func(value string, want ...string) {
+		annotations := "  annotations: {disruption-status/progress-deadline: '" + value + "'}\n  name:"
+		Expect(codes(lint(strings.Replace(pool(tenth), "  name:", annotations, 1)))).To(ConsistOf(want))
+	},
+		Entry(nil, "4d"), Entry(nil, "1h30m"), Entry(nil, "0"), Entry(nil, "${DEADLINE}"),
+		Entry(nil, "4 days", "InvalidProgressDeadline"),
+		Entry(nil, "30", "InvalidProgressDeadline"),
+		Entry(nil, "-1h", "InvalidProgressDeadline"),
+		Entry(nil, "", "InvalidProgressDeadline"),
+	)
+
 	It("checks the pools of a cluster", func() {
 		w := newWorld()
 		w.pool("pinned", `{template: {metadata: {annotations: {karpenter.sh/do-not-disrupt: "true"}}}}`)

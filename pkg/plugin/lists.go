@@ -3,6 +3,7 @@ package plugin
 import (
 	"encoding/csv"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,33 +12,26 @@ import (
 
 var errEmptyValue = errors.New("the value is empty; is a variable unset, or did a command print nothing?")
 
-// listValue is a flag that can be repeated, with items separated by commas or by line breaks. pflag's
+// list fills a flag that can be repeated, with items separated by commas or by line breaks. pflag's
 // own would drop every line but the first, and take an empty value for none.
-type listValue struct{ items *[]string }
-
-func list(items *[]string) pflag.Value { return listValue{items} }
-
-func (l listValue) String() string { return "" }
-func (l listValue) Type() string   { return "list" }
-
-func (l listValue) Set(text string) error {
-	lines, err := splitLines(text)
-	if err != nil {
-		return err
-	}
-	for _, line := range lines {
-		items, err := csv.NewReader(strings.NewReader(line)).Read()
+func list(target *[]string) func(string) error {
+	return func(text string) error {
+		lines, err := splitLines(text)
 		if err != nil {
 			return err
 		}
-		for _, item := range items {
-			if item == "" {
+		for _, line := range lines {
+			items, err := csv.NewReader(strings.NewReader(line)).Read()
+			if err != nil {
+				return err
+			}
+			if slices.Contains(items, "") {
 				return errEmptyValue
 			}
-			*l.items = append(*l.items, item)
+			*target = append(*target, items...)
 		}
+		return nil
 	}
-	return nil
 }
 
 func splitLines(text string) ([]string, error) {
@@ -64,8 +58,7 @@ func (s *singleValue) Set(text string) error {
 // refuseRepeats is for the flags that users repeat in the belief that both values count.
 func refuseRepeats(cmd *cobra.Command, names ...string) {
 	for _, name := range names {
-		if flag := cmd.Flags().Lookup(name); flag != nil {
-			flag.Value = &singleValue{Value: flag.Value}
-		}
+		flag := cmd.Flags().Lookup(name)
+		flag.Value = &singleValue{Value: flag.Value}
 	}
 }

@@ -1,5 +1,4 @@
-// Package plugin is the command line of `kubectl karpenter-budgets`: flags, help and exit codes. It
-// imports the packages of report, which do the work.
+// Package plugin is the command line of `kubectl karpenter-budgets`: flags, help and exit codes.
 package plugin
 
 import (
@@ -13,11 +12,10 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
-	"k8s.io/client-go/rest"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/version"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/view"
 )
 
 const name = "kubectl karpenter-budgets"
@@ -45,7 +43,7 @@ func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams)
 	for line := range strings.Lines("error: " + err.Error()) {
 		a.log.Line(terminal.Plain, strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  "))
 	}
-	if errors.Is(err, errTimeout) || errors.Is(err, errStalled) {
+	if errors.Is(err, view.ErrTimeout) || errors.Is(err, view.ErrStalled) {
 		return 1
 	}
 	return 2
@@ -80,11 +78,8 @@ disruption-status controller need not be installed.`,
 		return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
 	})
 	a.connection.AddFlags(root.PersistentFlags())
-	root.AddCommand(a.status(), a.explain(), a.history(), a.blockers(), a.plan(), a.wait(), a.estimate(), a.version(), a.options(root.PersistentFlags()))
-	root.AddCommand(a.timeline(), a.lint(), a.window(), a.freeze())
-	for _, cmd := range root.Commands() {
-		refuseRepeats(cmd, "selector", "for")
-	}
+	root.AddCommand(a.status(), a.explain(), a.history(), a.blockers(), a.plan(), a.wait(), a.estimate(), a.snapshot())
+	root.AddCommand(a.timeline(), a.lint(), a.window(), a.freeze(), a.version(), a.options(root.PersistentFlags()))
 	root.SetUsageTemplate(usage)
 	return root
 }
@@ -112,19 +107,4 @@ func (a *app) options(flags *pflag.FlagSet) *cobra.Command {
 		Args:  cobra.NoArgs,
 		Run:   func(cmd *cobra.Command, _ []string) { cmd.Print(flags.FlagUsagesWrapped(terminal.Width)) },
 	}
-}
-
-func (a *app) connect() (*rest.Config, *observe.Cluster, error) {
-	config, err := a.connection.ToRESTConfig()
-	if err != nil {
-		return nil, nil, err
-	}
-	// Each list asks for one page at a time, which is throttle enough.
-	config.QPS, config.UserAgent = -1, "kubectl-karpenter_budgets/"+version.String()
-	cluster, err := observe.NewCluster(config)
-	return config, cluster, err
-}
-
-func (a *app) warn(text string) {
-	a.log.Prose("Warning: ", text)
 }

@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot/record"
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 )
 
 var servedKinds = map[string]metav1.TypeMeta{
@@ -30,12 +30,12 @@ var servedKinds = map[string]metav1.TypeMeta{
 	"ec2nodeclasses":       {APIVersion: "karpenter.k8s.aws/v1", Kind: "EC2NodeClass"},
 	"aksnodeclasses":       {APIVersion: "karpenter.azure.com/v1", Kind: "AKSNodeClass"},
 	"nodeclasses":          {APIVersion: "eks.amazonaws.com/v1", Kind: "NodeClass"},
-	"disruptionrecords":    {APIVersion: record.GroupVersion.String(), Kind: record.Kind},
+	"disruptionrecords":    {APIVersion: v1.RecordGroupVersion.String(), Kind: v1.RecordKind},
 	"leases":               {APIVersion: "coordination.k8s.io/v1", Kind: "Lease"},
 }
 
-// replay serves fixed lists on loopback, so that output can be compared byte for byte. What depends on
-// a real API server or on Karpenter is in test/suites/karpenter.
+// replay serves fixed lists on loopback, for what no file can stand for: watches, refusals, and the commands that take
+// no --snapshot. What depends on a real API server or on Karpenter is in test/suites/karpenter.
 type replay struct {
 	objects map[string][]metav1.Object
 	// documents are those of discovery and OpenAPI, by path.
@@ -94,6 +94,7 @@ func fieldsOf(object metav1.Object) fields.Set {
 	switch typed := object.(type) {
 	case *corev1.Event:
 		set["involvedObject.kind"], set["source"], set["reason"] = typed.InvolvedObject.Kind, typed.Source.Component, typed.Reason
+		set["involvedObject.name"] = typed.InvolvedObject.Name
 	case *corev1.Pod:
 		set["spec.nodeName"] = typed.Spec.NodeName
 	}

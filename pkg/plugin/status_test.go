@@ -35,9 +35,6 @@ func (w *world) store(pool *karpv1.NodePool, rollout v1.RolloutStatus, holds ...
 	w.objects["nodepools"][lo.IndexOf(w.objects["nodepools"], metav1.Object(pool))] = &unstructured.Unstructured{Object: object}
 }
 
-// onMonday runs a command at the time for which worlds are built.
-func (w *world) onMonday(line string) outcome { return w.run("", line+" --at "+monday) }
-
 // midRollout has a pool "web" with 2 of 8 nodes left, which take 5 minutes each.
 func midRollout(state v1.RolloutState, holds ...v1.Hold) *world {
 	w := newWorld()

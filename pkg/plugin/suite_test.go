@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/disruptionstatus/disruption-status/pkg/plugin"
+	_ "github.com/disruptionstatus/disruption-status/test/seed"
 )
 
 func TestPlugin(t *testing.T) {

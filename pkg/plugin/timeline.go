@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/timeline"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/view"
 )
 
 func (a *app) timeline() *cobra.Command {
@@ -20,7 +21,7 @@ taken of the pool's present size.`,
   kubectl karpenter-budgets timeline -f pool.yaml --nodes 20 \
     --from 2026-12-21 --days 14`,
 	}
-	s := a.reporting(cmd)
+	s := a.reportingOnFiles(cmd)
 	var from string
 	days := new(int32(7))
 	cmd.Flags().StringVar(&from, "from", "", "the `time` at which to begin, such as 2026-03-02; the same as --at (default: now)")
@@ -33,14 +34,14 @@ taken of the pool's present size.`,
 			}
 			s.at = from
 		}
-		l, err := s.load(cmd.Context())
+		loaded, err := s.Load(cmd.Context(), view.Needs{Nodes: view.Expected})
 		if err != nil {
 			return err
 		}
-		if l.uncounted != nil {
-			a.warn("nodes could not be counted: " + l.uncounted.Error())
+		if loaded.NodesErr != nil {
+			s.Warn("nodes could not be counted: " + loaded.NodesErr.Error())
 		}
-		report := timeline.New(l.pools, l.at, int(*days))
+		report := timeline.New(loaded.Pools, loaded.At, int(*days))
 		switch s.output {
 		case "json":
 			return timeline.JSON(a.streams.Out, report)

@@ -43,7 +43,7 @@ var _ = Describe("explain, on a cluster,", func() {
 		}
 	},
 		Entry("for limits", func(m machine) { m.drifted().event("DisruptionBlocked", overLimits, time.Minute).pod("web") },
-			"web: Stalled (NodePoolLimits)", "Next: Raise spec.limits"),
+			"web: Stalled (NodePoolLimits)", "Next: First give Deployment shop/web"),
 		Entry("for pods that fit nowhere", func(m machine) {
 			m.drifted().event("DisruptionBlocked", "Not all pods would schedule, shop/web-on-web-1 => incompatible requirements", time.Minute).pod("web")
 		}, "Stalled (PodsUnschedulable: Deployment shop/web)"),
@@ -115,7 +115,7 @@ var _ = Describe("explain, on a cluster,", func() {
 		web.Spec.Template.Spec.NodeClassRef.Name = "misspelt"
 		web.Status.Conditions = []status.Condition{{Type: status.ConditionReady, Status: metav1.ConditionFalse, Reason: "NodeClassNotFound", LastTransitionTime: ago(time.Hour)}}
 		w.machine(web, 1).drifted()
-		Expect(w.onMonday("explain web").prose()).To(ContainSubstring(`Next: Check that the NodeClass "misspelt" in spec.template.spec.nodeClassRef exists`))
+		Expect(w.onMonday("explain web").prose()).To(ContainSubstring(`Next: Create the NodeClass "misspelt", or point spec.template.spec.nodeClassRef`))
 	})
 
 	It("says where the time of a rollout went", func() {
@@ -133,7 +133,7 @@ var _ = Describe("explain, on a cluster,", func() {
 		w.machine(web, 999).drifted().node.Annotations = map[string]string{karpv1.DoNotDisruptAnnotationKey: "true"}
 		o := w.onMonday("explain web")
 		Expect(strings.Count(o.out, "\n")).To(BeNumerically("<", 100))
-		Expect(o.out).To(And(ContainSubstring("and 497 more"), ContainSubstring("kubectl annotate node ip-web-999 karpenter.sh/do-not-disrupt-\n")))
+		Expect(o.out).To(And(ContainSubstring("and 497 more"), ContainSubstring("kubectl annotate node/ip-web-999 karpenter.sh/do-not-disrupt-\n")))
 	})
 
 	It("gives the evidence on only the ten most urgent of many pools", func() {

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
 )
 
 // openTerminal returns a pseudo-terminal, and what is written to it.

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/nodepool"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/admission"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/window"
 )
 
@@ -56,16 +56,15 @@ that are not named get Karpenter's default of 10%. Nothing is changed.`,
 		if err != nil {
 			return err
 		}
-		sized, err := c.pool(cmd.Context())
-		if err != nil {
+		if request.Pool, err = c.pool(cmd.Context()); err != nil {
 			return err
 		}
-		if sized.Pool == nil && request.Replace {
+		if request.Pool == nil && request.Replace {
 			return errors.New("--replace changes the budgets of a pool; name one, or give its file with -f")
 		}
 		request.Reasons = lo.CoalesceSliceOrEmpty(named, []v1.Reason{v1.ReasonDrifted})
-		request.Pool, request.Zone = sized.Pool, c.zone
-		request.BudgetedRepair = c.sizing.BudgetedRepair || sized.Pool != nil && sizing.ReportsUnhealthy(sized.Pool)
+		request.Zone = c.zone
+		request.BudgetedRepair = c.Sizing.BudgetedRepair || request.Pool != nil && sizing.ReportsUnhealthy(request.Pool)
 		plan, err := request.Plan(time.Now())
 		if err == nil {
 			c.print(plan)
@@ -76,5 +75,5 @@ that are not named get Karpenter's default of 10%. Nothing is changed.`,
 }
 
 func parseBudget(text string) (string, error) {
-	return text, nodepool.CheckNodes(text)
+	return text, admission.CheckNodes(text)
 }

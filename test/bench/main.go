@@ -1,5 +1,6 @@
-// Command bench measures the release build on a real API server, beside baselines in the same run, and
-// prints each figure with its target. It reads /proc, so it needs Linux, and wants an idle machine.
+// Command bench measures the release build on a real API server, beside baselines in the same run. It prints each
+// figure with its target, and exits with 1 if one is missed. It reads /proc, so it needs Linux, and wants an idle
+// machine. docs/performance.md has the method.
 package main
 
 import (
@@ -8,9 +9,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"syscall"
 	"time"
 
@@ -21,28 +20,29 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/controller"
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
 	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
-	"github.com/disruptionstatus/disruption-status/test/internal/tools"
 )
 
-const (
-	interval     = controller.DefaultInterval
-	nodesPerPool = 50
-)
+const interval = controller.DefaultInterval
 
 var (
+	// ctx ends when the run is interrupted.
 	ctx = context.Background()
 
-	stallPools = flag.Int("stall-pools", 0, "measure only the stall, with so many pools of 50 nodes")
+	only  = flag.String("only", "", "run only these measurements, separated by commas")
+	scale = flag.Float64("scale", 1, "run a trial at this share of the size, such as 0.05, which judges no target")
 )
 
 type bench struct {
 	*cluster.Cluster
 	fixtures.Fixtures
-	programs string
-	// pools and nodes say how far the cluster is loaded.
-	pools, nodes int
-	// poolCost is what creating one pool took, as a measure of the machine.
-	poolCost time.Duration
+	*report
+
+	loaded loaded
+	// These are kept from one step for a later one.
+	testBinaries       map[string]string
+	lastFootprint      footprint
+	startupWithoutPods time.Duration
+	baselineWithPods   baseline
 }
 
 func main() {
@@ -55,77 +55,52 @@ func main() {
 }
 
 func run() (err error) {
-	interrupted, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	if !(*scale > 0 && *scale <= 1) {
+		return fmt.Errorf("the scale is %v, but must be above 0 and at most 1", *scale)
+	}
+	chosen, err := chooseSteps(*only)
+	if err != nil {
+		return err
+	}
+	var release func()
+	ctx, release = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer release()
-	programs, err := buildPrograms()
-	if err != nil {
-		return err
-	}
-	c, err := cluster.Start(cluster.Options{AWS: true, Records: true})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, c.Stop()) }()
-
-	ended := make(chan error, 1)
-	gomega.SetDefaultEventuallyTimeout(5 * time.Minute)
+	gomega.SetDefaultEventuallyTimeout(4 * time.Minute)
 	gomega.SetDefaultEventuallyPollingInterval(250 * time.Millisecond)
-	gomega.RegisterFailHandler(func(message string, _ ...int) {
-		ended <- errors.New(message)
-		select {}
-	})
-	go func() {
-		(&bench{Cluster: c, Fixtures: fixtures.New(c.Client), programs: programs}).measure()
-		ended <- nil
-	}()
-	select {
-	case <-interrupted.Done():
-		return errors.New("interrupted")
-	case err = <-ended:
+	gomega.RegisterFailHandler(func(message string, _ ...int) { panic(failure(message)) })
+
+	b := &bench{report: newReport(os.Stdout, isFullSize()), testBinaries: map[string]string{}}
+	defer func() { err = errors.Join(err, b.conclude()) }()
+	inProcess, onCluster := splitSteps(chosen)
+	if err := b.runSteps(inProcess); err != nil || len(onCluster) == 0 {
 		return err
 	}
-}
-
-func (b *bench) measure() {
-	if *stallPools > 0 {
-		b.load(*stallPools, *stallPools*nodesPerPool)
-		b.stall()
-		return
-	}
-	b.load(10, 500)
-	b.latency()
-	small := b.footprint()
-	b.load(100, 500)
-	morePools := b.footprint()
-	b.load(100, 5000)
-	large := b.footprint()
-	growth("10 to 100 pools", small, morePools)
-	growth("500 to 5,000 nodes", morePools, large)
-
-	b.editNodeClasses()
-	running := b.startController()
-	b.idle(running)
-	b.rollout(running)
-	b.againstBaseline(running)
-	b.commonEdge(running)
-	b.departures()
-	b.fullHistory()
-	b.stall()
-}
-
-// buildPrograms builds the checkout and the last release, both with the flags of a release.
-func buildPrograms() (string, error) {
-	fmt.Println("Building the controller, the plugin, the baseline and the last release.")
-	dir := filepath.Join(tools.Root(), "bin", "bench")
-	build := func(source, output string, packages ...string) error {
-		command := exec.Command("go", append([]string{"-C", source, "build", "-trimpath", "-ldflags=-s -w", "-o", output + "/"}, packages...)...)
-		command.Env = append(os.Environ(), "CGO_ENABLED=0")
-		_, err := cluster.Output(command)
+	if err := b.startCluster(); err != nil {
 		return err
 	}
-	release, err := tools.ReleaseSource()
-	if err != nil {
-		return "", err
-	}
-	return dir, errors.Join(build(tools.Root(), dir, "./cmd/...", "./test/bench/baseline"), build(release, filepath.Join(dir, "release"), "./cmd/disruption-status"))
+	defer func() { err = errors.Join(err, b.Stop()) }()
+	return b.runSteps(onCluster)
 }
+
+func (b *bench) startCluster() (err error) {
+	if err := b.buildPrograms(); err != nil {
+		return err
+	}
+	// Only etcd and the API server inherit these. The load comes near etcd's default quota, and the API server
+	// must leave memory for kubectl.
+	if err := errors.Join(
+		os.Setenv("ETCD_QUOTA_BACKEND_BYTES", fmt.Sprint(8<<30)), os.Setenv("GOMEMLIMIT", "7GiB"),
+	); err != nil {
+		return err
+	}
+	if b.Cluster, err = cluster.Start(cluster.Options{AWS: true, Records: true}); err != nil {
+		return err
+	}
+	b.Fixtures = fixtures.New(b.Client)
+	return nil
+}
+
+func isFullSize() bool { return *scale == 1 }
+
+// scaled returns a count or a time at the chosen scale, but no less than still makes the measurement work.
+func scaled[T int | time.Duration](full, least T) T { return max(least, T(float64(full)**scale)) }

@@ -1,18 +1,12 @@
 package main
 
 import (
-	"fmt"
-	"path/filepath"
-	"strings"
 	"time"
 
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
@@ -20,126 +14,97 @@ import (
 	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
 )
 
-// flipping names a pool of one node, its namespace, and the PodDisruptionBudget that alone holds it.
+// flipping names a pool of one node, and the PodDisruptionBudget that alone holds it.
 const flipping = "flipping"
 
-// stall fills the cluster with pods, and then has PodDisruptionBudgets hold every node.
+// stall has PodDisruptionBudgets hold every node.
 func (b *bench) stall() {
-	b.driftOneByOne(func() { b.loadWorkloads(b.pools) })
-	b.againstRelease()
-
-	progress("marking all %d nodes Drifted", b.nodes)
-	inParallel(0, b.pools, b.markHeld)
-	b.addFlippingPool()
-	r := b.startController()
-	b.awaitAll(func(p fixtures.Pool) bool {
-		return p.Rollout().State == v1.RolloutStalled && p.Rollout().LastStallCause == string(v1.HoldPodDisruptionBudget)
-	})
-	b.whileStalled(r)
-	ourPeak := peakMiB(r.PID())
-	b.outagesInStall(r)
-	r.Stop()
-
-	_, peak := b.runBaseline(b.nodes+1, "-pods")
-	report("peak memory, all nodes held", "at most 1/12, aim 1/20", peak/ourPeak >= 12, "%.1f MiB, 1/%.1f of the baseline's %.0f MiB", ourPeak, peak/ourPeak, peak)
-	b.lookUps()
-	b.pluginOnStall()
-}
-
-// againstRelease compares the two controllers while pods exist, but no node is outdated.
-func (b *bench) againstRelease() {
-	settle := func(binary string) (peak float64, requests []cluster.Request) {
-		r := b.startBinary(binary, "--interval=1s")
-		defer r.Stop()
-		r.meanPass(b.rewriteNodeClasses)
-		return peakMiB(r.PID()), b.requestsSince(r, time.Time{})
+	if b.baselineWithPods.peak == 0 {
+		b.baselineWithPods = b.runBaseline()
 	}
-	released, _ := settle(filepath.Join(b.programs, "release", "disruption-status"))
-	ours, requests := settle(filepath.Join(b.programs, "disruption-status"))
-	reads := lo.CountBy(requests, func(r cluster.Request) bool {
-		return !r.IsWrite() && lo.Contains([]string{"pods", "poddisruptionbudgets", "events"}, r.ObjectRef.Resource)
+	pdb := b.addFlippingPool()
+	relay := lo.Must(b.AddRelay(b.newUser()))
+	r := b.startControllerAs(relay.User)
+	defer r.Stop()
+
+	// The controller's part is three minutes of counting requests, which leaves the machine to the plugin.
+	together(b.pluginOnStall, func() {
+		b.awaitAll(isStalled)
+		b.whileStalled(r, pdb)
 	})
-	report("reads of pods, PDBs and events, no node outdated", "0", reads == 0, "%d", reads)
-	report("peak memory, no node outdated", "within 5% of the release's", ours <= 1.05*released, "%.1f MiB, %.2fx the release's %.1f MiB", ours, ours/released, released)
+	b.judgeLength("length of `explain` for a pool with 500 held pods", 100, b.runPlugin("explain", poolName(0)))
+	b.note("a pass with every node held", "%s", r.medianPass(1, interval+time.Second))
+	judgeShare(b.report, "peak memory with every node held", podsMemoryParts, r.peak(),
+		theBaselineWithAim, b.baselineWithPods.peak)
+
+	b.judgeOutage(r, "a broken connection", relay.Break)
+	b.judgeOutage(r, "a restart of the API server", b.restartAPIServer)
+	b.note("peak memory after those two", "%s", r.peak())
 }
 
-func (b *bench) addFlippingPool() {
+func isStalled(p fixtures.Pool) bool {
+	return p.Rollout().State == v1.RolloutStalled && p.Rollout().LastStallCause == string(v1.HoldPodDisruptionBudget)
+}
+
+func (b *bench) addFlippingPool() *policyv1.PodDisruptionBudget {
 	b.CreatePool(flipping, usualBudgets(), onNodeClass(poolName(0)))
-	b.CreateMachine(cloudMachine(flipping, flipping))
+	machine := cloudMachine(flipping, flipping)
+	machine.Claim.Spec.NodeClassRef.Name = poolName(0)
+	b.CreateMachine(machine)
 	b.SetClaimCondition(flipping, karpv1.ConditionTypeDrifted, "NodePoolDrifted", time.Now())
-	Expect(b.Client.Create(ctx, blockingPDB(corev1.NamespaceDefault, flipping))).To(Succeed())
-	Expect(b.Client.Create(ctx, realPod(corev1.NamespaceDefault, flipping, flipping))).To(Succeed())
-	b.pools++
+	b.addPod(corev1.NamespaceDefault, flipping, flipping)
+	pdb := b.addBlockingPDB(corev1.NamespaceDefault, flipping)
+	b.setAllowed(pdb, 1, 0)
+	return pdb
 }
 
 // whileStalled watches for two minutes, in which one PodDisruptionBudget flips and nothing else changes.
-func (b *bench) whileStalled(r running) {
-	const length = 2 * time.Minute
-	time.Sleep(interval)
+func (b *bench) whileStalled(r running, pdb *policyv1.PodDisruptionBudget) {
+	// The events of the last writes may still be on their way.
+	r.awaitQuiet()
+	since, length := time.Now(), scaled(2*time.Minute, interval+2*time.Second)
+	for flip, ticks := 1, time.Tick(3*time.Second); time.Since(since) < length; flip++ {
+		b.setAllowed(pdb, 1, flip%2)
+		<-ticks
+	}
+	ofFlipping, ofOthers := lo.FilterReject(b.statusWritesSince(r, since), func(write cluster.Request, _ int) bool {
+		return nameOf(write) == flipping
+	})
+	b.showSome(ofOthers)
+	perSecond := float64(len(b.requestsSince(r, since))) / time.Since(since).Seconds()
+	b.judge("requests during a stall, once it is reported", "no write to a stalled pool, and one request a second",
+		len(ofOthers) == 0 && perSecond <= 1, "%d writes, and %.2f a second with the watches", len(ofOthers), perSecond)
+	b.judge("writes for a PodDisruptionBudget that flips every 3s for two minutes", "3", len(ofFlipping) <= 3,
+		"%d", len(ofFlipping))
+}
+
+func (b *bench) judgeOutage(r running, outage string, cause func()) {
 	since := time.Now()
-	pass, _ := r.meanPass(func() {
-		for flip, ticks := 1, time.Tick(3*time.Second); time.Since(since) < length; flip++ {
-			b.flip(flip%2 == 1)
-			<-ticks
-		}
-	})
-	ofFlipping, ofOthers := lo.FilterReject(b.statusWritesSince(r, since), func(write cluster.Request, _ int) bool { return write.ObjectRef.Name == flipping })
-	perSecond := float64(len(b.requestsSince(r, since))) / length.Seconds()
-	report("a stall, once reported", "no write, at most one request a second", len(ofOthers) == 0 && perSecond <= 1,
-		"%d writes, %.2f requests a second with the watches, %s a pass", len(ofOthers), perSecond, short(pass))
-	report("a PDB that flips every 3s for two minutes", "at most 3 writes", len(ofFlipping) <= 3, "%d", len(ofFlipping))
-}
+	cause()
+	var resumedFrom string
+	Eventually(func() bool {
+		requests := b.requestsSince(r, since)
+		resumedFrom = lo.CoalesceOrEmpty(lo.Map(requests, func(request cluster.Request, _ int) string {
+			return request.ResumedFrom("pods")
+		})...)
+		return resumedFrom != "" || countLists(requests, "pods") > 0
+	}).WithPolling(time.Second).Should(BeTrue(), "the pods were not watched again")
 
-// flip writes the status of the flipping PodDisruptionBudget as Kubernetes' disruption controller does.
-func (b *bench) flip(allows bool) {
-	pdb := blockingPDB(corev1.NamespaceDefault, flipping)
-	Expect(b.Client.Get(ctx, client.ObjectKeyFromObject(pdb), pdb)).To(Succeed())
-	condition := metav1.Condition{Type: policyv1.DisruptionAllowedCondition, Status: metav1.ConditionFalse, Reason: policyv1.InsufficientPodsReason}
-	pdb.Status.DisruptionsAllowed = 0
-	if allows {
-		pdb.Status.DisruptionsAllowed, condition.Status, condition.Reason = 1, metav1.ConditionTrue, policyv1.SufficientPodsReason
+	isTooOld := false
+	if resumedFrom != "" {
+		// A server that has just started may refuse to answer until its cache is filled.
+		Eventually(func() (err error) {
+			isTooOld, err = b.IsTooOldForPods(resumedFrom)
+			return err
+		}).Should(Succeed())
 	}
-	pdb.Status.ObservedGeneration, condition.ObservedGeneration = pdb.Generation, pdb.Generation
-	meta.SetStatusCondition(&pdb.Status.Conditions, condition)
-	Expect(b.Client.Status().Update(ctx, pdb)).To(Succeed())
-}
-
-// lookUps times what the controller would do in place of watching the pods.
-func (b *bench) lookUps() {
-	const sample = 20
-	perNode := lo.Duration(func() {
-		for i := range sample {
-			Expect(b.Client.List(ctx, &corev1.PodList{}, client.MatchingFields{"spec.nodeName": nodeName(nodesPerPool - 1 - i)})).To(Succeed())
-		}
-	}) / sample
-	pages := 0
-	whole := lo.Duration(func() {
-		for list := (&corev1.PodList{}); pages == 0 || list.Continue != ""; pages++ {
-			Expect(b.Client.List(ctx, list, client.Limit(500), client.Continue(list.Continue))).To(Succeed())
-		}
-	})
-	progress("in place of a watch: %s for the pods of one node, so %d requests and %s for all; or %d pages and %s for one list",
-		short(perNode), b.nodes, short(perNode*time.Duration(b.nodes)), pages, short(whole))
-}
-
-func (b *bench) pluginOnStall() {
-	plugin := filepath.Join(b.programs, "kubectl-karpenter_budgets")
-	pluginTime, pluginPeak := b.runToEnd(b.Command(plugin, "status"))
-	kubectlTime, kubectlPeak := b.runToEnd(b.KubectlCommand("get", "nodes,nodeclaims,pods,pdb", "-A", "-o", "json"))
-	report("time of status", "at most 1/6", ratio(kubectlTime, pluginTime) >= 6, "%s, 1/%.1f of kubectl's %s", short(pluginTime), ratio(kubectlTime, pluginTime), short(kubectlTime))
-	report("memory of status", "at most 1/12", kubectlPeak/pluginPeak >= 12, "%.1f MiB, 1/%.1f of kubectl's %.0f MiB", pluginPeak, kubectlPeak/pluginPeak, kubectlPeak)
-
-	pluginTime, pluginPeak = b.runToEnd(b.Command(plugin, "blockers"))
-	report("time of blockers", "at most 1/8", ratio(kubectlTime, pluginTime) >= 8, "%s, 1/%.1f of kubectl's %s", short(pluginTime), ratio(kubectlTime, pluginTime), short(kubectlTime))
-	report("memory of blockers", "at most 1/50", kubectlPeak/pluginPeak >= 50, "%.1f MiB, 1/%.1f of kubectl's %.0f MiB", pluginPeak, kubectlPeak/pluginPeak, kubectlPeak)
-
-	length := func(what string, limit int, args ...string) {
-		text, err := cluster.Output(b.Command(plugin, args...))
-		Expect(err).NotTo(HaveOccurred())
-		lines := strings.Count(text, "\n")
-		report(what, fmt.Sprint("under ", limit, " lines"), lines < limit, "%d lines", lines)
+	if isTooOld {
+		b.awaitLists(r, since, "pods")
 	}
-	length("explain for a pool with 500 held pods", 100, "explain", poolName(0))
-	length("blockers, with every node held", 350, "blockers")
-	length("blockers --by node, with every node held", 120, "blockers", "--by=node")
+	// A list that is not called for would come within the first steps of the back-off.
+	time.Sleep(3 * time.Second)
+	r.awaitQuiet()
+	lists := countLists(b.requestsSince(r, since), "pods")
+	b.judge("lists of all pods after "+outage, "none, or one if the resource version is too old",
+		lists <= lo.Ternary(isTooOld, 1, 0), "%d, and it was %s", lists, lo.Ternary(isTooOld, "too old", "not too old"))
 }

@@ -1,104 +1,186 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
+	"github.com/awslabs/operatorpkg/status"
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
+	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
 )
 
-// Each pool has so many Deployments, each with a pod on every node and a PodDisruptionBudget that allows nothing.
-const appsPerPool = 10
+// moveWorkloads takes one controller from the largest stall through a rollout of every node.
+func (b *bench) moveWorkloads() {
+	b.erase(recordsFolder)
+	r := b.startController()
+	defer r.Stop()
+	b.awaitAll(func(p fixtures.Pool) bool { return p.Name == flipping || isStalled(p) })
+	r.medianPass(2, interval+time.Second)
+	stallPeak := r.peak()
 
-func namespaceOf(pool int) string { return fmt.Sprint("team-", pool) }
+	b.dropPDBs(0, appsPerPool/2)
+	b.blockersWithOutages()
+	b.dropPDBs(appsPerPool/2, appsPerPool)
 
-// loadWorkloads fills the nodes of the first so many pools.
-func (b *bench) loadWorkloads(pools int) {
-	progress("loading %d pods and %d PodDisruptionBudgets", pools*nodesPerPool*appsPerPool, pools*appsPerPool)
-	claims := &karpv1.NodeClaimList{}
-	Expect(b.Client.List(ctx, claims)).To(Succeed())
-	byPool := lo.GroupBy(claims.Items, func(claim karpv1.NodeClaim) string { return claim.Labels[karpv1.NodePoolLabelKey] })
-	inParallel(0, pools, func(pool int) {
-		Expect(b.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespaceOf(pool)}})).To(Succeed())
-		for i := range appsPerPool {
-			app := fmt.Sprint("service-", i)
-			Expect(b.Client.Create(ctx, blockingPDB(namespaceOf(pool), app))).To(Succeed())
-			for _, claim := range byPool[poolName(pool)] {
-				Expect(b.Client.Create(ctx, realPod(namespaceOf(pool), app, claim.Status.NodeName))).To(Succeed())
-			}
+	since, largest := time.Now(), 0
+	b.judgeWrites("writes in a rollout of every node and pod", r, func() {
+		for wave := range nodesPerPool / podsPerDeployment {
+			b.progress("replacing %d nodes with their pods", b.loaded.pools*podsPerDeployment)
+			b.replaceWithPods(wave*podsPerDeployment, func() { largest = max(largest, b.largestStatus()) })
+		}
+		b.awaitAll(func(p fixtures.Pool) bool { return p.Name == flipping || isRolledOut(p) })
+	})
+	var records []v1.DisruptionRecord
+	Eventually(func() int {
+		records = b.WholeRecords("")
+		return lo.CountBy(records, func(record v1.DisruptionRecord) bool {
+			return record.EndTime != nil && !slices.ContainsFunc(record.Workloads, v1.Workload.IsDown)
+		})
+	}).WithPolling(interval).Should(Equal(b.loaded.nodes), "records that are whole")
+
+	peak := r.peak()
+	b.judge("peak memory in that rollout", "1.15 times that with every node held", ratio(peak, stallPeak) <= 1.15,
+		"%s, %.2f times %s", peak, ratio(peak, stallPeak), stallPeak)
+	b.judge("size of a pool's status in that rollout", "under 16 KiB", largest < 16<<10, "%.1f KiB", float64(largest)/1024)
+	b.judgeRecordWrites(records, b.requestsSince(r, since))
+}
+
+// dropPDBs deletes those of a half-open range of every pool's apps.
+func (b *bench) dropPDBs(from, to int) {
+	inParallel(0, b.loaded.pools, func(pool int) {
+		for app := from; app < to; app++ {
+			b.erase(fmt.Sprint(pdbsFolder, namespaceOf(pool), "/service-", app))
 		}
 	})
 }
 
-func blockingPDB(namespace, app string) *policyv1.PodDisruptionBudget {
-	return &policyv1.PodDisruptionBudget{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: app},
-		Spec: policyv1.PodDisruptionBudgetSpec{
-			MaxUnavailable: new(intstr.FromInt32(0)),
-			Selector:       &metav1.LabelSelector{MatchLabels: map[string]string{"app.kubernetes.io/name": app}},
-		},
-	}
+// blockersWithOutages has half the workloads hold their nodes, while the other half would go down.
+func (b *bench) blockersWithOutages() {
+	blockers := b.runPlugin("blockers")
+	unprotected := b.loaded.nodes * appsPerPool / podsPerDeployment / 2
+	Expect(strings.Join(strings.Fields(blockers.output()), " ")).
+		To(ContainSubstring(fmt.Sprint(" ", unprotected, " workloads would go down")))
+	b.judgeLength("length of `blockers` with 2,500 outages", 350, blockers)
+	kubectl := b.getEverything(func(soFar cost) bool { return blockersShares.areMet(blockers, soFar) })
+	b.judgeCommand("`blockers` with 2,500 outages and every node held", blockersShares, blockers, kubectl)
 }
 
-// realPod is a Deployment's pod with a sidecar: 8 labels, 4 annotations, 24 variables, probes and 4 volumes.
-func realPod(namespace, app, node string) *corev1.Pod {
-	const hash = "7d9f8b6c5d"
-	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: namespace, Name: app + "-" + hash + "-" + node, Annotations: map[string]string{},
-			Labels: map[string]string{"app.kubernetes.io/name": app, "pod-template-hash": hash},
-			OwnerReferences: []metav1.OwnerReference{
-				{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: app + "-" + hash, UID: types.UID(namespace + app), Controller: new(true)},
-			},
-		},
-		Spec: corev1.PodSpec{NodeName: node},
-	}
-	for i := range 6 {
-		pod.Labels[fmt.Sprint("example.com/label-", i)] = fmt.Sprint(namespace, "-", i)
-	}
-	var mounts []corev1.VolumeMount
-	for i := range 4 {
-		name := fmt.Sprint("config-", i)
-		pod.Annotations["checksum.example.com/"+name] = strings.Repeat("0123456789abcdef", 4)
-		source := corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: app + "-" + name}}
-		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: name, VolumeSource: source})
-		mounts = append(mounts, corev1.VolumeMount{Name: name, MountPath: "/etc/" + name, ReadOnly: true})
-	}
-	size := corev1.ResourceList{"cpu": resource.MustParse("250m"), "memory": resource.MustParse("512Mi")}
-	probe := &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromInt32(8080)}}}
-	for _, name := range []string{"app", "proxy"} {
-		pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{
-			Name: name, Image: "images.example.com/platform/team/" + app + "-" + name + ":v1.23.4",
-			Env: lo.Times(12, func(i int) corev1.EnvVar {
-				return corev1.EnvVar{Name: fmt.Sprint("SERVICE_SETTING_", i), Value: fmt.Sprintf("https://backend-%d.%s.svc.cluster.local:8443", i, namespace)}
-			}),
-			Resources: corev1.ResourceRequirements{Requests: size, Limits: size}, VolumeMounts: mounts, LivenessProbe: probe, ReadinessProbe: probe,
+// replaceWithPods plays one wave, which takes all the pods of some Deployments. In every tenth pool they go before
+// their successors are Ready, which is an outage.
+func (b *bench) replaceWithPods(first int, look func()) {
+	waves := make([]wave, b.loaded.pools)
+	inParallel(0, len(waves), func(pool int) {
+		waves[pool] = b.launchWave(pool, first)
+		if pool%10 != 0 {
+			store(b, podsFolder, waves[pool].pods(b, true))
+		}
+		evicted, now := waves[pool].pods(b, false), metav1.Now()
+		for _, pod := range evicted {
+			pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds = &now, new(int64(0))
+			target := corev1.PodCondition{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, LastTransitionTime: now}
+			pod.Status.Conditions = append(pod.Status.Conditions, target)
+		}
+		store(b, podsFolder, evicted)
+		remove(b, podsFolder, evicted)
+	})
+	look()
+	inParallel(0, len(waves), func(pool int) {
+		// The changes of one transaction share a resource version, so a watch that resumes among them would lose the rest.
+		for i := range waves[pool].claims {
+			remove(b, nodesFolder, waves[pool].nodes[i:i+1])
+			remove(b, claimsFolder, waves[pool].claims[i:i+1])
+		}
+		if pool%10 == 0 {
+			store(b, podsFolder, waves[pool].pods(b, true))
+		}
+	})
+	look()
+}
+
+// wave has the old machines of one pool that go together.
+type wave struct {
+	pool, first int
+	claims      []*karpv1.NodeClaim
+	nodes       []*corev1.Node
+}
+
+const successorSuffix = "-successor"
+
+// launchWave adds the new machines, and has the old ones begin to drain.
+func (b *bench) launchWave(pool, first int) wave {
+	w, now := wave{pool: pool, first: first}, metav1.Now()
+	var claims []*karpv1.NodeClaim
+	var nodes []*corev1.Node
+	for _, name := range b.loaded.nodeNames[pool][first : first+podsPerDeployment] {
+		claim, node := &karpv1.NodeClaim{}, &corev1.Node{}
+		Expect(b.Client.Get(ctx, client.ObjectKey{Name: name}, claim)).To(Succeed())
+		Expect(b.Client.Get(ctx, client.ObjectKey{Name: name}, node)).To(Succeed())
+		newClaim, newNode := copyAs(claim, name+successorSuffix), copyAs(node, name+successorSuffix)
+		newClaim.CreationTimestamp, newNode.Spec.ProviderID = now, "test://"+newNode.Name
+		newClaim.Status.NodeName, newClaim.Status.ProviderID = newNode.Name, newNode.Spec.ProviderID
+		newClaim.Status.Conditions = slices.DeleteFunc(newClaim.Status.Conditions, func(c status.Condition) bool {
+			return c.Type == karpv1.ConditionTypeDrifted
 		})
+		claim.DeletionTimestamp, claim.Finalizers = &now, []string{karpv1.TerminationFinalizer}
+		picked := trueCondition(karpv1.ConditionTypeDisruptionReason, "Drifted")
+		claim.Status.Conditions = append(claim.Status.Conditions, picked)
+		w.claims, w.nodes = append(w.claims, claim), append(w.nodes, node)
+		claims, nodes = append(claims, newClaim), append(nodes, newNode)
 	}
-	return pod
+	store(b, nodesFolder, nodes)
+	store(b, claimsFolder, append(claims, w.claims...))
+	return w
 }
 
-// markHeld does what Karpenter would to the nodes of a pool: it marks each Drifted, and says on it why it stays.
-func (b *bench) markHeld(pool int) {
-	for _, claim := range b.NodeClaims(poolName(pool)) {
-		patch := fmt.Sprintf(`[{"op": "add", "path": "/status/conditions/-", "value": {"type": "Drifted", "status": "True",
-			"reason": "NodePoolDrifted", "message": "", "lastTransitionTime": %q}}]`, metav1.Now().ToUnstructured())
-		Expect(b.Client.Status().Patch(ctx, &claim, client.RawPatch(types.JSONPatchType, []byte(patch)))).To(Succeed())
-		Expect(b.Client.Create(ctx, &corev1.Event{
-			ObjectMeta:     metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: claim.Name + ".blocked"},
-			InvolvedObject: corev1.ObjectReference{APIVersion: "karpenter.sh/v1", Kind: "NodeClaim", Name: claim.Name},
-			Type:           corev1.EventTypeNormal, Reason: "DisruptionBlocked", Source: corev1.EventSource{Component: "karpenter"},
-			Message:        "Pdb prevents pod evictions (PodDisruptionBudget=[" + namespaceOf(pool) + "/service-0])",
-			FirstTimestamp: metav1.Now(), LastTimestamp: metav1.Now(),
-		})).To(Succeed())
+// pods returns those of the old nodes, or their successors.
+func (w wave) pods(b *bench, areSuccessors bool) []*corev1.Pod {
+	return lo.Times(appsPerPool*podsPerDeployment, func(i int) *corev1.Pod {
+		pod := b.replica(w.pool, i%appsPerPool, w.first+i/appsPerPool)
+		if areSuccessors {
+			pod = copyAs(pod, pod.Name+successorSuffix)
+			pod.CreationTimestamp, pod.Spec.NodeName = metav1.Now(), pod.Spec.NodeName+successorSuffix
+			setReady(pod, true)
+		}
+		return pod
+	})
+}
+
+// largestStatus counts Karpenter's conditions too.
+func (b *bench) largestStatus() (bytes int) {
+	list := untypedPools()
+	Expect(b.Client.List(ctx, list)).To(Succeed())
+	for _, pool := range list.Items {
+		bytes = max(bytes, len(lo.Must(json.Marshal(pool.Object["status"]))))
 	}
+	return bytes
+}
+
+func (b *bench) judgeRecordWrites(records []v1.DisruptionRecord, requests []cluster.Request) {
+	writes := lo.Filter(requests, func(request cluster.Request, _ int) bool {
+		return request.IsWrite() && request.ObjectRef.Resource == v1.RecordResource
+	})
+	closest := measureSpacing(writes, time.Time{}, nil).closest
+	counts := lo.CountValuesBy(writes, nameOf)
+	down, others := lo.FilterReject(records, func(record v1.DisruptionRecord, _ int) bool {
+		return lo.SomeBy(record.Workloads, func(w v1.Workload) bool { return w.Outage != nil })
+	})
+	Expect(down).NotTo(BeEmpty(), "no record has an outage")
+	most := func(records []v1.DisruptionRecord) int {
+		return lo.Max(lo.Map(records, func(record v1.DisruptionRecord, _ int) int { return counts[record.Name] }))
+	}
+	Expect(most(others)).NotTo(BeZero(), "the audit log names no record")
+	b.judge("writes to a record in that rollout", "an interval apart, and three in all when nothing is held or down",
+		closest >= interval && most(others) <= 3, "at least %s apart; at most %d, and %d for the %d with an outage",
+		closest.Truncate(time.Millisecond), most(others), most(down), len(down))
 }

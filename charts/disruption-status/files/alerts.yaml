@@ -10,14 +10,25 @@ groups:
       - alert: NodePoolRolloutStalled
         expr: |-
           max without (instance, pod, state) (last_over_time(disruption_status_rollout_state{state="Stalled"}[3m]))
-          unless on (cluster, nodepool) max_over_time(ALERTS{alertstate="firing", alertname=~"NodePool(BudgetInvalid|BudgetUsedByNotReadyNodes|DisruptionStuck|DriftStalled)"}[2m])
+          unless on (cluster, nodepool) max_over_time(ALERTS{alertstate="firing", alertname=~"NodePool(NotReady|BudgetInvalid|BudgetUsedByNotReadyNodes|DisruptionStuck|DriftStalled)"}[2m])
         # Five minutes, and the three that are looked back.
         for: 8m
         labels:
           severity: warning
         annotations:
-          summary: A NodePool's rollout is stalled, and its outdated nodes are not being replaced.
-          description: Run `kubectl describe nodepool {{ $labels.nodepool }}`. The RolledOut condition names what holds the nodes.
+          summary: A NodePool's rollout is stalled, since its nodes are not being replaced or the pods on the new ones are failing.
+          description: Run `kubectl describe nodepool {{ $labels.nodepool }}`. The RolledOut condition names the cause. If that is PodsFailing, stop the rollout with the command that `kubectl karpenter-budgets explain {{ $labels.nodepool }}` prints.
+
+      - alert: NodePoolNotReady
+        expr: |-
+          max without (instance, pod) (last_over_time(disruption_status_cannot_launch[3m])) > 0
+          unless on (cluster, nodepool) max_over_time(ALERTS{alertstate="firing", alertname=~"NodePoolRolloutStalled"}[2m])
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A NodePool is not Ready, so Karpenter can launch no node from it.
+          description: Run `kubectl karpenter-budgets explain {{ $labels.nodepool }}` for Karpenter's reason. Most often the NodeClass is missing or not ready.
 
       - alert: NodePoolBudgetInvalid
         expr: max without (instance, pod, reason, state) (last_over_time(disruption_status_state{state="InvalidBudget"}[3m]))
@@ -61,7 +72,7 @@ groups:
           and max without (instance, pod) (max_over_time(disruption_status_nodes_disrupting[3m])) == 0
           unless max without (instance, pod) (resets(disruption_status_nodes_drifted[5m])) > 0
           unless max without (instance, pod, kind) (last_over_time(disruption_status_nodes_held{kind="OtherNodePool"}[3m]))
-          unless on (cluster, nodepool) max_over_time(ALERTS{alertstate="firing", alertname=~"NodePool(RolloutStalled|DisruptionStuck)"}[2m])
+          unless on (cluster, nodepool) max_over_time(ALERTS{alertstate="firing", alertname=~"NodePool(RolloutStalled|NotReady|DisruptionStuck)"}[2m])
         for: 1h
         labels:
           severity: warning

@@ -63,6 +63,34 @@ spec:
               Why it went: the reason that Karpenter picked it for (such as Drifted), Expired, Interrupted, FailedToStart,
               or Deleted if nothing showed another cause.
             type: string
+          change:
+            description: For a node that went as Drifted, the entry of the NodePool's
+              rollout.changes that outdated it.
+            properties:
+              after:
+                description: The new value, likewise.
+                type: string
+              before:
+                description: |-
+                  The old value, cut short. Absent if it was not set or is not known, for annotations, and for all of a
+                  NodeClass but images and versions.
+                type: string
+              field:
+                description: The path of the field, or image or kubernetesVersion.
+                  It is spec or spec.template if the field is not known.
+                type: string
+              manager:
+                description: The field manager that changed it. Absent for an image
+                  that the cloud has found by itself.
+                type: string
+              object:
+                description: The kind and the name, such as EC2NodeClass/web.
+                type: string
+              time:
+                description: When it changed.
+                format: date-time
+                type: string
+            type: object
           detail:
             description: The reason of the drift, or the cloud's word for the interruption.
             type: string
@@ -148,10 +176,28 @@ spec:
                 namespace:
                   description: Their namespace.
                   type: string
+                outage:
+                  description: Present if the workload had no Ready pod left anywhere
+                    once these had gone.
+                  properties:
+                    endTime:
+                      description: When a pod was Ready again. Absent until then.
+                      format: date-time
+                      type: string
+                    startTime:
+                      description: When its last Ready pod was evicted, deleted or
+                        lost with its node.
+                      format: date-time
+                      type: string
+                  type: object
                 pods:
                   description: How many there were.
                   format: int32
                   type: integer
+                revision:
+                  description: A hash of the revision of those that were Ready, or
+                    "none". Scripts should not read it.
+                  type: string
               type: object
             type: array
             x-kubernetes-list-type: atomic

@@ -1,8 +1,4 @@
-{{/*
-Every name is fixed. A cluster needs one release, and Helm refuses a second whose objects are taken.
-
-`helm upgrade --reuse-values` ignores values.yaml, so a value that an older chart lacked can be missing.
-*/}}
+{{/* Every name is fixed. A cluster needs one release, and Helm refuses a second whose objects are taken. */}}
 
 {{/* The labels of an object. Takes the root, a component and more labels, which cannot replace ours. */}}
 {{- define "disruption-status.labels" -}}
@@ -92,6 +88,5 @@ securityContext:
 
 {{/* The same for the retention of records. */}}
 {{- define "disruption-status.historyRetention" -}}
-{{- $retention := (default (dict) .Values.history).retention -}}
-{{- if not (kindIs "invalid" $retention) }}{{ $retention }}{{ end -}}
+{{- if not (kindIs "invalid" .Values.history.retention) }}{{ .Values.history.retention }}{{ end -}}
 {{- end }}

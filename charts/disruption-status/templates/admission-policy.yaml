@@ -6,7 +6,7 @@ metadata:
   labels:
     {{- include "disruption-status.controllerLabels" $ | nindent 4 }}
 spec:
-  {{- $.Files.Get "files/admission-policy.yaml" | replace "IS_COMPACT" (toString $.Values.columns | eq "compact" | toString) | trim | nindent 2 }}
+  {{- $.Files.Get "files/admission-policy.yaml" | replace "IS_COMPACT" (eq $.Values.columns "compact" | toString) | trim | nindent 2 }}
 ---
 apiVersion: {{ . }}
 kind: MutatingAdmissionPolicyBinding

@@ -85,7 +85,7 @@ metadata:
 spec:
   backoffLimit: 3
   # This ends a Job whose pod never starts. The default leaves a cloud time to give it a node, within Helm's five minutes.
-  activeDeadlineSeconds: {{ default 270 .Values.cleanup.activeDeadlineSeconds | int }}
+  activeDeadlineSeconds: {{ int .Values.cleanup.activeDeadlineSeconds }}
   # A failed Job stays for a day, for its log.
   ttlSecondsAfterFinished: 86400
   template:

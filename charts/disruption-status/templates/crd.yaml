@@ -6,7 +6,7 @@ One that an earlier release of another name has left is used as it is, since Hel
 {{- $live := lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" $crd.metadata.name -}}
 {{- $owner := dig "metadata" "annotations" (dict) $live -}}
 {{- $isOurs := and (eq (get $owner "meta.helm.sh/release-name") .Release.Name) (eq (get $owner "meta.helm.sh/release-namespace") .Release.Namespace) -}}
-{{- if and (ne (toString (default (dict) .Values.history).installCRD) "false") (or (not $live) $isOurs) -}}
+{{- if and .Values.history.installCRD (or (not $live) $isOurs) -}}
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:

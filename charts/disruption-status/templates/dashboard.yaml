@@ -1,4 +1,4 @@
-{{- $dashboard := default (dict) .Values.dashboard -}}
+{{- $dashboard := .Values.dashboard -}}
 {{- if $dashboard.enabled -}}
 apiVersion: v1
 kind: ConfigMap

@@ -37,11 +37,11 @@ spec:
             {{- with include "disruption-status.historyRetention" . }}
             - --history-retention={{ . }}
             {{- end }}
-            {{- with (default (dict) .Values.history).limit }}
+            {{- with .Values.history.limit }}
             - --history-limit={{ int . }}
             {{- end }}
             - --extend-crd={{ .Values.extendCRD }}
-            {{- if eq (toString .Values.columns) "compact" }}
+            {{- if eq .Values.columns "compact" }}
             - --columns=compact
             {{- end }}
             - --budgeted-repair={{ .Values.budgetedRepair }}

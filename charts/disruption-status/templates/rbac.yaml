@@ -26,7 +26,7 @@ rules:
     resources: [nodes]
     verbs: [list, watch]
   # Pods and PodDisruptionBudgets tell what holds a node. Without them, all else works.
-  {{- if ne (toString .Values.readPods) "false" }}
+  {{- if .Values.readPods }}
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch]
@@ -35,7 +35,7 @@ rules:
     resources: [poddisruptionbudgets]
     verbs: [list, watch]
   # NodeClasses tell of an edit before Karpenter has marked a node. Without them, all else works.
-  {{- if ne (toString .Values.readNodeClasses) "false" }}
+  {{- if .Values.readNodeClasses }}
   {{- $known := list "ec2nodeclasses.karpenter.k8s.aws" "aksnodeclasses.karpenter.azure.com" "nodeclasses.eks.amazonaws.com" "kwoknodeclasses.karpenter.kwok.sh" }}
   {{- range concat $known (default (list) .Values.extraNodeClasses) | uniq }}
   {{- $name := splitn "." 2 . }}
@@ -61,10 +61,7 @@ metadata:
   labels:
     {{- include "disruption-status.controllerLabels" . | nindent 4 }}
 rules:
-  - apiGroups: [events.k8s.io]
-    resources: [events]
-    verbs: [create]
-  # Karpenter's events tell why it leaves a node alone.
+  # The controller sends its own events, and reads in Karpenter's why it leaves a node alone.
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch, create]

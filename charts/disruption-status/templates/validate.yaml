@@ -15,6 +15,7 @@
 {{- end }}
 
 {{- $goDuration := `([0-9]*\.?[0-9]+(ms|s|m|h))+` -}}
+{{- $withDays := `([0-9]*\.?[0-9]+(ms|s|m|h|d))+` -}}
 
 {{- include "disruption-status.duration" (dict "name" "interval" "value" .Values.interval "pattern" (printf "^%s$" $goDuration) "maxSeconds" 300
   "want" "a duration from 1s to 5m, such as 10s or 1m30s. A longer one would set off the alert DisruptionStatusStale") -}}
@@ -24,7 +25,7 @@
   "want" "a duration from 1s to 2m, such as 30s or 1m30s. The alerts look back only three minutes") -}}
 
 {{- include "disruption-status.match" (dict "name" "progressDeadline" "value" (include "disruption-status.progressDeadline" .)
-  "pattern" (printf "^(0|%s)?$" $goDuration) "want" "a duration such as 45m or 1h30m, or 0 for no deadline") -}}
+  "pattern" (printf "^(0|%s)?$" $withDays) "want" "a duration such as 45m, 1h30m or 4d, or 0 for no deadline") -}}
 
 {{- include "disruption-status.match" (dict "name" "image.repository" "value" .Values.image.repository "pattern" `^([^/@\s]+/)*[a-z0-9][a-z0-9._-]*$`
   "want" "a lower-case repository name without a tag or a digest. Those go in image.tag and image.digest") -}}
@@ -45,7 +46,7 @@
 {{- end -}}
 
 {{- include "disruption-status.match" (dict "name" "history.retention" "value" (include "disruption-status.historyRetention" .)
-  "pattern" (printf "^(0|%s)?$" $goDuration) "want" "a duration in hours or less, such as 72h, or 0 to record nothing") -}}
+  "pattern" (printf "^(0|%s)?$" $withDays) "want" "a duration such as 72h or 14d, or 0 to record nothing") -}}
 
 {{- range .Values.extraNodeClasses -}}
 {{- include "disruption-status.match" (dict "name" "an entry of extraNodeClasses" "value" . "pattern" `^[a-z0-9]+(\.[a-z0-9-]+){2,}$`

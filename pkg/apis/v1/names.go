@@ -51,8 +51,8 @@ const (
 	// ConditionReasonPartlyUnlimited means that some reasons have a limit and others have none.
 	ConditionReasonPartlyUnlimited = "PartlyUnlimited"
 
-	// ConditionTypeRolledOut is True while no NodeClaim is outdated. The condition's reason is a
-	// RolloutState, ConditionReasonAwaitingKarpenter or ConditionReasonNodeClassNotReady.
+	// ConditionTypeRolledOut is True while no NodeClaim is outdated, and the moved workloads have recovered. The
+	// condition's reason is a RolloutState or, while its status is Unknown, one of the three below.
 	ConditionTypeRolledOut = "RolledOut"
 	// ConditionReasonAwaitingKarpenter means that only Karpenter can tell whether any node is
 	// outdated, and that it has not had the time yet. The condition's status is then Unknown.
@@ -60,6 +60,9 @@ const (
 	// ConditionReasonNodeClassNotReady means that no node is known to be outdated, but that Karpenter cannot
 	// tell while the NodeClass is not ready. The condition's status is then Unknown.
 	ConditionReasonNodeClassNotReady = "NodeClassNotReady"
+	// ConditionReasonAwaitingPods means that no node is outdated, but that more moved workloads have not recovered than
+	// the NodePool tolerates. The condition's status is then Unknown.
+	ConditionReasonAwaitingPods = "AwaitingPods"
 )
 
 // The reasons of the events on a NodePool.
@@ -70,11 +73,16 @@ const (
 	EventRolloutStarted         = "RolloutStarted"
 	EventRolloutStalled         = "RolloutStalled"
 	EventRolloutCompleted       = "RolloutCompleted"
+	EventPodsFailing            = "PodsFailing"
 	EventDisruptionStuck        = "DisruptionStuck"
+	EventNodePoolNotReady       = "NodePoolNotReady"
 )
 
 // AnnotationProgressDeadline on a NodePool overrides the controller's progress deadline, as in "2h".
 const AnnotationProgressDeadline = "disruption-status/progress-deadline"
+
+// AnnotationMaxFailing on a NodePool says how many moved workloads may fail, as in "2" or "10%". "100%" turns the check off.
+const AnnotationMaxFailing = "disruption-status/max-failing"
 
 // Reporter is the name under which the controller reports events, manages fields and holds its Lease.
 const Reporter = "disruption-status"

@@ -4,8 +4,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // How far the replacement of outdated nodes has come. Once Complete, it is the record of the last rollout.
 type RolloutStatus struct {
-	// Complete (no NodeClaim is outdated), Waiting (a budget of 0 covers drift), Stalled (nothing can move,
-	// or the progress deadline has passed) or Progressing.
+	// Complete (no NodeClaim is outdated), Waiting (a budget of 0 covers drift), Stalled (nothing can move, moved
+	// workloads are failing, or the progress deadline has passed) or Progressing.
 	State RolloutState `json:"state"`
 	// The progress and the state, for display. Scripts should read the other fields.
 	Summary string `json:"summary"`
@@ -42,10 +42,14 @@ type RolloutStatus struct {
 	SecondsStalled int64 `json:"secondsStalled"`
 	// The time up to which those three totals are added up. It moves only when something else changes.
 	LastUpdateTime *metav1.Time `json:"lastUpdateTime,omitempty"`
-	// The deleting NodeClaims, outdated or not, that will not go until somebody acts.
+	// The NodeClaims, outdated or not, that have been in one step of starting or leaving for longer than the progress
+	// deadline with no known end ahead, or whose drain a lasting cause holds.
 	Stuck int32 `json:"stuck,omitempty"`
 	// The generation of the NodeClass that this status covers. Absent if the NodeClass cannot be read.
 	NodeClassGeneration int64 `json:"nodeClassGeneration,omitempty"`
+
+	// How the workloads fare that the rollout has moved. Absent if the NodePool turns that check off.
+	Workloads *MovedWorkloads `json:"workloads,omitempty"`
 
 	// Up to 10 changes of the template and the NodeClass, as far as they are known: why the rollout began, and what
 	// was changed during it.
@@ -54,6 +58,9 @@ type RolloutStatus struct {
 
 	// The new nodes in a row that have drifted with nothing changed. Three are a DriftLoop. Scripts should not read it.
 	DriftChain *DriftChain `json:"driftChain,omitempty"`
+
+	// What the controller has warned of. Scripts should not read it.
+	Troubles *Troubles `json:"troubles,omitempty"`
 
 	// What the controller needs to go on after a restart. Absent once the rollout has ended. Scripts should not read it.
 	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
@@ -91,6 +98,16 @@ type DriftChain struct {
 
 	// When the last was marked.
 	MarkTime metav1.Time `json:"markTime"`
+}
+
+// What calls for a person, in a rollout or outside one.
+type Troubles struct {
+	// Whether the NodePool has nodes, and has not been Ready for two minutes.
+	CannotLaunch bool `json:"cannotLaunch,omitempty"`
+	// The stuck NodeClaims, with the evidence as it was first found.
+	StuckMessage string `json:"stuckMessage,omitempty"`
+	// A hash of those NodeClaims and their steps.
+	StuckHash string `json:"stuckHash,omitempty"`
 }
 
 // What the objects themselves do not tell of a rollout.
@@ -174,6 +191,7 @@ type HoldKind string
 
 // The kinds of holds, each root cause before its effects.
 const (
+	HoldPodsFailing                     HoldKind = "PodsFailing"
 	HoldDriftLoop                       HoldKind = "DriftLoop"
 	HoldKarpenterInactive               HoldKind = "KarpenterInactive"
 	HoldNodeClaimNotLaunched            HoldKind = "NodeClaimNotLaunched"

@@ -1,10 +1,13 @@
 // Package v1 names what disruption-status adds to a karpenter.sh/v1 NodePool: the status.disruption
-// field, the DisruptionBlocked and RolledOut conditions, and the events. It imports nothing else of this module.
+// field, the DisruptionBlocked and RolledOut conditions, and the events. It also has the DisruptionRecord.
+// All of these are stored data, so fields may only be added.
 //
 // The comments on fields become the text of `kubectl explain`. The schema has no enums and requires
 // only the list key, so that no value stored by another release can make the API server refuse one
 // of Karpenter's own status writes.
 //
+// +groupName=disruption-status.disruptionstatus.github.io
+// +versionName=v1
 // +kubebuilder:validation:Optional
 package v1
 

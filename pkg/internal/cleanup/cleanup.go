@@ -1,5 +1,4 @@
-// Package cleanup takes out of a cluster all that the controller has put there. It imports the API
-// types, observe, publish, kube, crd/extension and the CRD controller's client.
+// Package cleanup takes out of a cluster all that the controller has put there.
 package cleanup
 
 import (
@@ -15,10 +14,10 @@ import (
 	"k8s.io/client-go/rest"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/cluster"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/controllers/crd"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/observe"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/publish"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/controllers/nodepool"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/extension"
 )
 
 const (
@@ -34,8 +33,6 @@ var onConflict = wait.Backoff{Steps: 8, Duration: 20 * time.Millisecond, Factor:
 type Options struct {
 	// KeepCRD leaves the extension to whoever put it on the CRD.
 	KeepCRD bool
-	// RolloutOnly removes only what the first release does not know of, and would leave stale. It implies KeepCRD.
-	RolloutOnly bool
 	// DeleteHistory deletes the DisruptionRecords with their CRD.
 	DeleteHistory bool
 	// LeaseNamespace, if set, is where the controller's Lease is deleted.
@@ -47,8 +44,8 @@ type Options struct {
 type cleaner struct {
 	Options
 	crds    crd.Client
-	cluster *observe.Cluster
-	pools   publish.Client
+	cache   *cluster.Cache
+	pools   nodepool.Client
 	leases  coordinationclient.LeasesGetter
 	removed bool
 }
@@ -58,14 +55,13 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	config = rest.CopyConfig(config)
 	config.QPS, config.Timeout, config.WarningHandler = -1, requestTimeout, rest.NoWarnings{}
 	crds, crdErr := crd.NewClient(config)
-	cluster, clusterErr := observe.NewCluster(config)
-	pools, poolErr := publish.NewClient(config)
+	cache, clusterErr := cluster.NewCache(config)
+	pools, poolErr := nodepool.NewClient(config)
 	leases, leaseErr := coordinationclient.NewForConfig(config)
 	if err := errors.Join(crdErr, clusterErr, poolErr, leaseErr); err != nil {
 		return fmt.Errorf("cannot use the kubeconfig: %w", err)
 	}
-	options.KeepCRD = options.KeepCRD || options.RolloutOnly
-	c := &cleaner{Options: options, crds: crds, cluster: cluster, pools: pools, leases: leases}
+	c := &cleaner{Options: options, crds: crds, cache: cache, pools: pools, leases: leases}
 	if err := c.cleanKarpenter(ctx); err != nil {
 		return err
 	}
@@ -109,8 +105,6 @@ func (c *cleaner) checkNothingReturns(ctx context.Context, served extension.Serv
 	switch err := errors.Join(crdErr, poolErr); {
 	case err != nil:
 		return fmt.Errorf("cannot check the outcome: %w", err)
-	case len(pools) > 0 && c.RolloutOnly:
-		return errors.New("RolledOut has come back, so this release's controller is still running. Roll it back first, and run cleanup again")
 	case len(pools) > 0:
 		return errors.New("the condition has come back, so a disruption-status controller is still running. Stop it, and run cleanup again")
 	case len(c.crdOps(crd)) > 0:

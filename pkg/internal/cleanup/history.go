@@ -10,7 +10,7 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot/record"
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 )
 
 // deleteHistory leaves the records to the API server, which deletes them before their CRD.
@@ -21,7 +21,7 @@ func (c *cleaner) deleteHistory(ctx context.Context, config *rest.Config) error 
 	client, err := metadata.NewForConfig(config)
 	if err == nil {
 		crds := client.Resource(apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"))
-		err = crds.Delete(ctx, record.Resource+"."+record.Group, metav1.DeleteOptions{})
+		err = crds.Delete(ctx, v1.RecordResource+"."+v1.RecordGroup, metav1.DeleteOptions{})
 	}
 	switch {
 	case err == nil:

@@ -11,10 +11,11 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/cluster"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/kube/patch"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // cleanPools goes on past a pool that fails.
@@ -23,6 +24,7 @@ func (c *cleaner) cleanPools(ctx context.Context, served extension.Served) error
 	if err != nil {
 		return err
 	}
+	c.reportForeignConditions()
 	var failures []error
 	for _, pool := range pools {
 		if err := c.cleanPool(ctx, pool.Name, served); err != nil {
@@ -30,11 +32,7 @@ func (c *cleaner) cleanPools(ctx context.Context, served extension.Served) error
 		}
 	}
 	if cleaned := len(pools) - len(failures); cleaned > 0 {
-		what := "our status"
-		if c.RolloutOnly {
-			what = "RolledOut, the rollout and the holds"
-		}
-		c.Report(fmt.Sprintf("Removed %s from %s.", what, words.Count(cleaned, "NodePool")))
+		c.Report(fmt.Sprintf("Removed our status from %s.", words.Count(cleaned, "NodePool")))
 		c.removed = true
 	}
 	if len(failures) > 0 {
@@ -43,12 +41,21 @@ func (c *cleaner) cleanPools(ctx context.Context, served extension.Served) error
 	return nil
 }
 
+func (c *cleaner) reportForeignConditions() {
+	types := lo.FlatMap(c.cache.Pools.List(), func(pool *snapshot.Pool, _ int) []string { return pool.Status.Foreign })
+	for _, conditionType := range slices.Sorted(slices.Values(lo.Uniq(types))) {
+		c.Report(fmt.Sprintf("Left the condition %s on %s, since another program writes it.",
+			conditionType, words.Count(lo.Count(types, conditionType), "NodePool")))
+	}
+}
+
 // markedPools reads the pools that carry something of ours.
 func (c *cleaner) markedPools(ctx context.Context, served extension.Served) ([]*snapshot.Pool, error) {
-	if err := c.cluster.LoadPools(ctx); err != nil {
+	if err := c.cache.Load(ctx, cluster.Needs{Pools: true}); err != nil {
 		return nil, fmt.Errorf("cannot list the NodePools: %w", err)
 	}
-	return lo.Filter(c.cluster.Pools.List(), func(pool *snapshot.Pool, _ int) bool { return len(c.poolOps(pool, served)) > 0 }), nil
+	isMarked := func(pool *snapshot.Pool, _ int) bool { return len(poolOps(pool, served)) > 0 }
+	return lo.Filter(c.cache.Pools.List(), isMarked), nil
 }
 
 func (c *cleaner) cleanPool(ctx context.Context, name string, served extension.Served) error {
@@ -57,41 +64,30 @@ func (c *cleaner) cleanPool(ctx context.Context, name string, served extension.S
 		return apierrors.IsConflict(err) || apierrors.IsInvalid(err) || apierrors.IsNotFound(err)
 	}
 	return retry.OnError(onConflict, isStale, func() error {
-		pool := c.cluster.Pools.Get(name)
-		if pool == nil || len(c.poolOps(pool, served)) == 0 {
+		pool := c.cache.Pools.Get(name)
+		if pool == nil || len(poolOps(pool, served)) == 0 {
 			return nil
 		}
-		err := c.pools.PatchStatus(ctx, pool, c.poolOps(pool, served)).Error()
+		err := c.pools.PatchStatus(ctx, pool, poolOps(pool, served)).Error()
 		if isStale(err) {
-			return errors.Join(err, c.cluster.Reread(ctx, name))
+			return errors.Join(err, c.cache.Reread(ctx, name))
 		}
 		return err
 	})
 }
 
-func (c *cleaner) poolOps(pool *snapshot.Pool, served extension.Served) []patch.Op {
+func poolOps(pool *snapshot.Pool, served extension.Served) []patch.Op {
 	var ops []patch.Op
 	for i, condition := range slices.Backward(pool.Status.Conditions) {
-		if condition.Type == v1.ConditionTypeRolledOut || condition.Type == v1.ConditionTypeDisruptionBlocked && !c.RolloutOnly {
+		if condition.Type == v1.ConditionTypeRolledOut || condition.Type == v1.ConditionTypeDisruptionBlocked {
 			ops = append(ops, patch.Remove(fmt.Sprint("/status/conditions/", i)))
 		}
 	}
 	if len(ops) > 0 && len(ops) == len(pool.Status.Conditions) {
 		ops = []patch.Op{patch.Remove("/status/conditions")}
 	}
-	const path = "/status/" + extension.Field
-	field := served.Owned(pool.Status.Disruption)
-	if field == nil {
-		return ops
-	}
-	if !c.RolloutOnly {
-		return append(ops, patch.Remove(path))
-	}
-	if field.Rollout != nil {
-		ops = append(ops, patch.Remove(path+"/rollout"))
-	}
-	if field.Holds != nil {
-		ops = append(ops, patch.Remove(path+"/holds"))
+	if served.Owned(pool.Status.Disruption) != nil {
+		ops = append(ops, patch.Remove("/status/"+extension.Field))
 	}
 	return ops
 }

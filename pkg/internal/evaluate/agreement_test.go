@@ -7,37 +7,40 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-// plugin is what the plugin makes of the scene. With an expired Lease, that is its own look.
-func (s *scene) plugin(isLeaseLive bool) fleet.Pool {
+// plugin is what one look of the plugin makes of the scene. With an expired Lease, it goes by the live objects.
+func (s *scene) plugin(isLeaseLive bool) fleet.Pool { return s.view(isLeaseLive).Assess()[0] }
+
+func (s *scene) view(isLeaseLive bool) fleet.View {
 	taken := s.snapshot()
 	view := fleet.View{
 		Pools: []sizing.Sized{sizing.Options{}.Count(taken)}, Workloads: taken.Workloads, At: s.now, ReadTime: s.now,
-		Leases: []snapshot.Lease{{Expires: s.now.Add(lo.Ternary(isLeaseLive, time.Second, -time.Second))}},
+		Recorded: map[string]snapshot.Recorded{s.Pool.Name: s.recorded},
+		Leases:   []snapshot.Lease{{Expires: s.now.Add(lo.Ternary(isLeaseLive, time.Second, -time.Second))}},
 	}
 	if s.neighbor != nil {
 		view.Others = []snapshot.Snapshot{s.neighbor.snapshot()}
 	}
-	return view.Assess()[0]
+	return view
 }
 
 // verdict is the state and, for a stall, the cause.
 func (s *scene) verdict() string {
-	if s.rollout().State == v1.RolloutStalled && !s.PartialSchema {
+	if s.rollout().State == v1.RolloutStalled && !s.onlyConditions {
 		return "Stalled " + s.rollout().LastStallCause
 	}
-	return s.last.RolledOut().Reason
+	return s.state.RolledOut.Reason
 }
 
 func (s *scene) verdictOf(pool fleet.Pool) string {
-	if line := pool.Line(); line.State == v1.RolloutStalled && !s.PartialSchema {
+	if line := pool.Line(); line.State == v1.RolloutStalled && !s.onlyConditions {
 		return "Stalled " + line.Cause
 	}
 	return string(pool.State())
@@ -45,16 +48,23 @@ func (s *scene) verdictOf(pool fleet.Pool) string {
 
 func (s *scene) expectPluginAgrees() {
 	GinkgoHelper()
-	trusting, own := s.plugin(true), s.plugin(false)
-	Expect(trusting.Doubt).To(BeEmpty(), "the plugin doubts RolledOut at %s", s.now)
+	trusting, live := s.plugin(true), s.plugin(false)
+	Expect(trusting.Stale).To(BeEmpty(), "the plugin doubts RolledOut at %s", s.now)
 	Expect(s.verdictOf(trusting)).To(Equal(s.verdict()), "the plugin's verdict at %s", s.now)
-	Expect(own.Doubt).To(Equal(fleet.DoubtLeaseExpired))
-	// With only the condition stored, the own look knows of no deadline and no failure, but it must raise no false alarm.
-	if !s.PartialSchema || own.State() == v1.RolloutStalled && s.objectsDateEvents() {
-		Expect(s.verdictOf(own)).To(Equal(s.verdict()), func() string {
-			return fmt.Sprintf("the plugin's own look at %s finds %+v, and the controller %+v", s.now, own.Assessment.Status.Holds, s.last.Status.Holds)
+	Expect(live.Stale).To(Equal(fleet.StaleLeaseExpired))
+	// With only the condition stored, one look knows of no deadline and no failure, but it must raise no false alarm.
+	if !s.onlyConditions || live.State() == v1.RolloutStalled && !s.hasUndatedEvent() {
+		Expect(s.verdictOf(live)).To(Equal(s.verdict()), func() string {
+			return fmt.Sprintf("at %s the plugin finds %+v, and the controller %+v", s.now, live.Assessment.Holds, s.state.Status.Holds)
 		})
 	}
+}
+
+// hasUndatedEvent reports whether only memory tells if an event is from before an edit, a drain or a restart.
+func (s *scene) hasUndatedEvent() bool {
+	return lo.SomeBy(lo.Flatten(lo.Values(s.Workloads.Events)), func(event *snapshot.Event) bool {
+		return event.Last.Before(lo.Latest(s.drainTime, s.restartTime)) || !s.Pool.SpecTime.Equal(s.templateTime)
+	})
 }
 
 func (s *scene) expectRestartChangesNothing() {
@@ -62,29 +72,16 @@ func (s *scene) expectRestartChangesNothing() {
 	restarted := *s
 	restarted.restart()
 	Expect(restarted.verdict()).To(Equal(s.verdict()), "the first verdict after a restart at %s", s.now)
-	if s.neighbor != nil {
-		restarted.cache.Assess(s.neighbor.snapshot(), s.neighbor.now)
-	}
 	restarted.assessAndStore()
-	// With only the condition stored, the clocks start again, and one of them is that of the marks that vanished.
-	// Another is that of a young hold, which only put off the stall of a pool that is held without it.
-	isStallDue := s.last.Held.AllHeldSince.After(restarted.last.Held.AllHeldSince) && restarted.rollout().State == v1.RolloutStalled && s.rollout().State != v1.RolloutStalled
-	if !s.PartialSchema || s.last.RolledOut().Status != metav1.ConditionUnknown && !isStallDue {
-		Expect(restarted.verdict()).To(Equal(s.verdict()), "the verdict after a restart at %s", s.now)
-		Expect(restarted.events).To(HaveLen(len(s.events)), "the events after a restart at %s", s.now)
+	// Where only the condition is stored, nothing says that marks have just vanished.
+	if s.onlyConditions && s.now.Sub(s.unmarkTime) < karpenter.MarkingTime && restarted.verdict() == string(v1.RolloutComplete) {
+		return
 	}
-	if !s.PartialSchema {
+	Expect(restarted.verdict()).To(Equal(s.verdict()), "the verdict after a restart at %s", s.now)
+	Expect(restarted.events).To(HaveExactElements(s.events), "the events after a restart at %s", s.now)
+	if !s.onlyConditions {
 		Expect(restarted.writes).To(Equal(s.writes), func() string {
-			return fmt.Sprintf("a restart at %s writes %+v", s.now, restarted.last.Status.Rollout)
+			return fmt.Sprintf("a restart at %s writes %+v", s.now, restarted.rollout())
 		})
 	}
-}
-
-// objectsDateEvents is false where only a stored status can tell that an event is from before an edit, or before a node went.
-// After a restart, the controller cannot tell either.
-func (s *scene) objectsDateEvents() bool {
-	isOutdated := func(event *snapshot.Event) bool {
-		return event.Last.Before(lo.Latest(lo.FromPtr(s.rollout().LastProgressTime).Time, s.restartTime))
-	}
-	return s.Pool.SpecTime.Equal(s.rollout().Checkpoint.TemplateTime.Time) && !lo.SomeBy(lo.Flatten(lo.Values(s.Workloads.Events)), isOutdated)
 }

@@ -160,7 +160,7 @@ var _ = Describe("the holds of one outdated node", func() {
 		busy := rollingScene(50, `[{nodes: "100%"}]`)
 		s := newScene(1, one)
 		s.neighbor = busy
-		s.cache, s.Pool.Name, s.Pool.UID = busy.cache, "later", "later"
+		s.Pool.Name = "later"
 		onClaim(func(c *snapshot.NodeClaim, _ time.Time) { c.Pool = "later" })(s)
 		s.run(interval)
 		s.drift()
@@ -195,7 +195,7 @@ var _ = Describe("the list of holds", func() {
 			member.Node.DoNotDisrupt = true
 		}
 		s.run(2 * time.Minute)
-		Expect(s.last.Status.Holds).To(HaveExactElements(And(HaveField("Nodes", int32(500)), HaveField("Objects", HaveLen(10)))))
+		Expect(s.state.Status.Holds).To(HaveExactElements(And(HaveField("Nodes", int32(500)), HaveField("Objects", HaveLen(10)))))
 		Expect(s.message()).To(ContainSubstring("(node-web-0, node-web-1, node-web-10 and 497 more)."))
 	})
 })

@@ -170,7 +170,7 @@ var _ = Describe("on a cloud, a rollout", func() {
 		s := imageScene(1)
 		s.refuse("with fleet error(s), InsufficientInstanceCapacity: We currently do not have sufficient m5.large capacity (id 1)")
 		s.run(time.Minute)
-		Expect(s.last.Status.Holds).To(ConsistOf(HaveField("Message", "The cloud has no instance to give (InsufficientInstanceCapacity), which holds 1 node.")))
+		Expect(s.state.Status.Holds).To(ConsistOf(HaveField("Message", "The cloud has no instance to give (InsufficientInstanceCapacity), which holds 1 node.")))
 		s.refuse("with fleet error(s), InsufficientInstanceCapacity: We currently do not have sufficient m5.large capacity (id 2)")
 		Expect(s.writesDuring(time.Minute)).To(BeZero())
 		s.addStartingNode()
@@ -231,7 +231,7 @@ var _ = Describe("on a cloud, a rollout", func() {
 		withPDB("Deployment", true, asItIs)(s)
 		withGracePeriod(s)
 		Expect(s.stallsAfter()).To(BeZero())
-		Expect(s.last.Status.Holds).To(ConsistOf(And(HaveField("Lasting", true), HaveField("Message", HaveSuffix("forces the deletion by 2026-03-03T09:05:00Z.")))))
+		Expect(s.state.Status.Holds).To(ConsistOf(And(HaveField("Lasting", true), HaveField("Message", HaveSuffix("forces the deletion by 2026-03-03T09:05:00Z.")))))
 		Expect(s.events).To(Equal([]string{started}))
 	})
 
@@ -250,7 +250,7 @@ var _ = Describe("on a cloud, a rollout", func() {
 })
 
 var _ = Describe("RolledOut is Unknown in place of True", func() {
-	reason := func(s *scene) string { return string(s.last.RolledOut().Status) + " " + s.last.RolledOut().Reason }
+	reason := func(s *scene) string { return string(s.state.RolledOut.Status) + " " + s.state.RolledOut.Reason }
 
 	It("while the NodeClass is not ready, and for a minute more", func() {
 		s := newScene(1, one)
@@ -262,7 +262,7 @@ var _ = Describe("RolledOut is Unknown in place of True", func() {
 		Expect(reason(s)).To(Equal("Unknown AwaitingKarpenter"))
 		s.run(interval)
 		Expect(reason(s)).To(Equal("True Complete"))
-		Expect(s.events).To(BeEmpty())
+		Expect(s.events).To(Equal([]string{v1.EventNodePoolNotReady}))
 	})
 
 	It("for a minute after marks vanish, and it is the same rollout if they come back", func() {
@@ -314,7 +314,7 @@ var _ = Describe("RolledOut is Unknown in place of True", func() {
 var _ = DescribeTable("outside a rollout, a deleting node is stuck", func(hold func(*scene), after time.Duration) {
 	for _, isPartial := range []bool{false, true} {
 		s := newScene(1, one)
-		s.PartialSchema = isPartial
+		s.onlyConditions = isPartial
 		s.drain("web-0")
 		hold(s)
 		if after == 0 {

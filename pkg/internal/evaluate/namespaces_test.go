@@ -11,15 +11,16 @@ import (
 	dto "github.com/prometheus/client_model/go"
 	"github.com/samber/lo"
 
+	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/publish/metrics"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/metrics"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 // heldByNamespace scrapes that metric. A key has the kind, whether it is lasting, and the namespace.
 func (s *scene) heldByNamespace() map[string]float64 {
 	registry := prometheus.NewPedanticRegistry()
-	registry.MustRegister(metrics.New(s.cache.Latest, func() map[string]bool { return nil }))
+	registry.MustRegister(metrics.New(func() map[string]evaluate.State { return map[string]evaluate.State{"web": s.state} }, func() map[string]bool { return nil }))
 	family, _ := lo.Find(lo.Must(registry.Gather()), func(f *dto.MetricFamily) bool { return f.GetName() == "disruption_status_nodes_held_by_namespace" })
 	return lo.SliceToMap(family.GetMetric(), func(m *dto.Metric) (string, float64) {
 		return fmt.Sprint(lo.Map(m.GetLabel(), func(label *dto.LabelPair, _ int) string { return label.GetValue() })), m.GetGauge().GetValue()

@@ -3,7 +3,7 @@ package evaluate_test
 import (
 	"cmp"
 	"fmt"
-	"slices"
+	"strings"
 	"time"
 	"unique"
 
@@ -13,8 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/rollout"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/rollout"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -42,13 +42,16 @@ func (s *scene) changeNodeClass(apply func(*snapshot.NodeClass)) {
 func (s *scene) editNodeClass(field string) {
 	s.changeNodeClass(func(c *snapshot.NodeClass) {
 		c.Generation, c.SpecTime, c.ResolvedTime = c.Generation+1, s.now, time.Time{}
-		c.Edits = append(slices.Clip(c.Edits), v1.Change{Object: "Class/default", Field: field, Time: snapshot.Stamp(s.now), Manager: "terraform"})
+		name := strings.TrimPrefix(field, "spec.")
+		c.Fields = lo.Assign(c.Fields, map[string]snapshot.NodeClassField{name: {Digest: uint64(c.Generation)}})
+		owned := &metav1.FieldsV1{Raw: fmt.Appendf(nil, `{"f:spec": {"f:%s": {}}}`, name)}
+		c.Managers = snapshot.Managers{{Manager: "terraform", Time: snapshot.Stamp(s.now), FieldsV1: owned}}
 	})
 }
 
 func (s *scene) resolve(image string) {
 	s.changeNodeClass(func(c *snapshot.NodeClass) {
-		c.ResolvedTime, c.StatusTime, c.IsStatusSeen = cmp.Or(c.ResolvedTime, s.now), s.now, true
+		c.ResolvedTime, c.StatusTime = cmp.Or(c.ResolvedTime, s.now), s.now
 		c.Images = []snapshot.Image{{ID: image, Name: "node-" + image}}
 	})
 }
@@ -70,7 +73,7 @@ var _ = Describe("an edit of the NodeClass", func() {
 	BeforeEach(func() { s = sceneWithNodeClass(2, karpenter.GroupAWS) })
 
 	DescribeTable("keeps the gate shut until it is resolved and Karpenter has had a minute", func(isPartial bool) {
-		s.PartialSchema = isPartial
+		s.onlyConditions = isPartial
 		Expect(s.verdict()).To(Equal("Complete"))
 		s.editNodeClass("spec.subnetSelectorTerms")
 		Expect(s.rollout().NodeClassGeneration).To(BeEquivalentTo(2))
@@ -91,7 +94,7 @@ var _ = Describe("an edit of the NodeClass", func() {
 		Expect(s.rollout().DriftReasons).To(ConsistOf(v1.DriftReason{Reason: "AMIDrift", Nodes: 2}))
 		Expect(s.changes()).To(ConsistOf("Class/default: image changed from v1 to v2 (node-v2), by terraform."))
 		Expect(s.message()).To(ContainSubstring(s.changes()[0]))
-		Expect(s.last.Rollout.Events[0].Message).To(ContainSubstring(s.changes()[0]))
+		Expect(s.lastEvent).To(ContainSubstring(s.changes()[0]))
 
 		By("naming no manager for the next, which the cloud finds by itself")
 		s.replace(time.Minute, "web-0")
@@ -204,6 +207,34 @@ var _ = Describe("new nodes that drift", func() {
 		s.replace(time.Minute, s.Members[0].Claim.Name)
 		s.run(11 * time.Minute)
 		Expect(s.rollout()).To(And(HaveField("Summary", "Complete"), HaveField("DriftChain", BeNil())))
+	})
+
+	DescribeTable("stay one, between two replacements, when a manager of the spec changes only a label of", func(relabel func()) {
+		s.editNodeClass("spec.tags")
+		s.resolve("v1")
+		loop(3)
+		s.replace(time.Minute, s.Members[0].Claim.Name)
+		s.run(interval)
+		relabel()
+		s.run(interval)
+		s.restart()
+		s.run(time.Minute)
+		Expect([]string{s.verdict(), s.verdictOf(s.plugin(false))}).To(HaveEach("Stalled DriftLoop"))
+		s.mark(s.Members[0].Claim.Name, "SecurityGroupDrift")
+		s.pass()
+		Expect(s.rollout().DriftChain.Nodes).To(BeEquivalentTo(4))
+	},
+		Entry("the pool", func() { s.Pool.SpecTime = s.now }),
+		Entry("the NodeClass", func() { s.NodeClass.SpecTime, s.NodeClass.ResolvedTime = s.now, s.now }),
+	)
+
+	It("stop being one at an edit while there is no leader", func() {
+		loop(3)
+		s.now = s.now.Add(interval)
+		s.edit("{weight: 5}")
+		s.karpenterSees()
+		s.restart()
+		Expect(s.verdict()).To(Equal("Progressing"))
 	})
 
 	It("stop being one at an edit, and wait in a freeze", func() {

@@ -22,7 +22,7 @@ var _ = Describe("outdated nodes", func() {
 		s := newScene(3, one)
 		s.editTemplate("next")
 		s.pass()
-		Expect(s.last.RolledOut()).To(And(HaveField("Status", metav1.ConditionFalse), HaveField("ObservedGeneration", s.Pool.Generation)))
+		Expect(s.state.RolledOut).To(And(HaveField("Status", metav1.ConditionFalse), HaveField("ObservedGeneration", s.Pool.Generation)))
 		Expect(s.rollout().DriftReasons).To(Equal([]v1.DriftReason{{Reason: "NodePoolDrifted", Nodes: 3}}))
 	})
 
@@ -38,7 +38,7 @@ var _ = Describe("outdated nodes", func() {
 		s := newScene(2, one)
 		s.edit("{weight: 5, template: {spec: {requirements: [{key: zone, operator: In, values: [a, b]}]}}}")
 		s.run(time.Hour)
-		Expect(s.last.RolledOut().Status).To(Equal(metav1.ConditionTrue))
+		Expect(s.state.RolledOut.Status).To(Equal(metav1.ConditionTrue))
 		Expect(s.events).To(BeEmpty())
 	})
 
@@ -50,6 +50,18 @@ var _ = Describe("outdated nodes", func() {
 		Expect(s.summary()).To(Equal("0/2 Stalled (KarpenterInactive)"))
 	})
 
+	It("date from when an edit was seen, if it only removed a field and so moved no time", func() {
+		s := rollingScene(1, one)
+		s.replace(time.Minute, "web-0")
+		s.run(time.Hour)
+		before := s.Pool.SpecTime
+		s.edit("{template: {metadata: null}}")
+		s.Pool.SpecTime = before
+		s.assessAndStore()
+		Expect(s.summary()).To(Equal("0/1 Progressing"))
+		Expect(s.holds()).To(BeEmpty())
+	})
+
 	DescribeTable("are left to Karpenter's marks, after a minute of AwaitingKarpenter, for", func(distrust func(*scene)) {
 		s := newScene(2, one)
 		s.editTemplate("next")
@@ -57,9 +69,9 @@ var _ = Describe("outdated nodes", func() {
 		s.setReady(metav1.ConditionTrue)
 		s.restart()
 		s.run(50 * time.Second)
-		Expect(s.last.RolledOut()).To(And(HaveField("Status", metav1.ConditionUnknown), HaveField("Reason", "AwaitingKarpenter")))
+		Expect(s.state.RolledOut).To(And(HaveField("Status", metav1.ConditionUnknown), HaveField("Reason", "AwaitingKarpenter")))
 		s.run(10 * time.Second)
-		Expect(s.last.RolledOut().Status).To(Equal(metav1.ConditionTrue))
+		Expect(s.state.RolledOut.Status).To(Equal(metav1.ConditionTrue))
 		s.karpenterMarks()
 		s.pass()
 		Expect(s.summary()).To(Equal("0/2 Progressing"))

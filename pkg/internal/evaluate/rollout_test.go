@@ -110,13 +110,32 @@ var _ = Describe("a rollout", func() {
 
 	It("is the same for two leaders, who count a node once", func() {
 		s := rollingScene(3, one)
-		other := evaluate.NewCache(options)
-		other.Assess(s.snapshot(), s.now)
+		other, behind := s.state, s.snapshot()
 		s.remove("web-0")
 		departures := s.Departures
 		s.run(time.Minute)
+
+		By("giving the other the stored status before it sees the node go")
+		behind.Pool = s.Pool
+		other, _ = evaluate.Step(other.Follow(s.Pool), evaluate.Input{Snapshot: behind, Options: options}, s.now)
 		s.Departures = departures
-		Expect(s.damper.Damp("web", other.Assess(s.snapshot(), s.now), s.now).Status).To(BeComparableTo(*s.Pool.Status.Disruption))
+		other, _ = evaluate.Step(other, evaluate.Input{Snapshot: s.snapshot(), Options: options}, s.now)
+		Expect(other.Status.Rollout).To(And(HaveField("Summary", "1/3 Progressing"), HaveField("Checkpoint", BeComparableTo(s.rollout().Checkpoint))))
+	})
+
+	It("goes on if nodes are outdated again before its end was written", func() {
+		s := rollingScene(1, one)
+		start := s.now
+		s.run(time.Minute)
+		s.addNode()
+		s.remove("web-0")
+		s.state, _ = evaluate.Step(s.state, evaluate.Input{Snapshot: s.snapshot(), Options: options}, s.now)
+		Expect(s.summary()).To(Equal("Complete"))
+		s.Departures = nil
+		s.drift()
+		s.pass()
+		Expect(s.rollout()).To(And(HaveField("Summary", "1/2 Progressing"), HaveField("StartTime.Time", start)))
+		Expect(s.events).To(Equal([]string{started}))
 	})
 
 	It("has no events or holds once the pool is being deleted", func() {
@@ -149,6 +168,28 @@ var _ = Describe("a rollout", func() {
 		Entry("all that the budget allows", 3, time.Duration(0)),
 		Entry("a pause between nodes", 3, 2*time.Minute),
 		Entry("one node at a time", 1, time.Duration(0)),
+	)
+
+	DescribeTable("gives an end only if no hold rules it out:", func(hold func(*scene), hasEnd bool) {
+		s := rollingScene(3, one)
+		hold(s)
+		s.replace(4*time.Minute, "web-0")
+		s.run(time.Minute)
+		Expect(s.rollout().EstimatedEndTime != nil).To(Equal(hasEnd))
+	},
+		Entry("an annotation that lapses in days", func(s *scene) {
+			pod := s.addPod("web-2", "Deployment")
+			pod.DoNotDisrupt, pod.DoNotDisruptUntil = true, s.now.Add(96*time.Hour)
+		}, false),
+		Entry("one that lapses before its node's turn", func(s *scene) {
+			pod := s.addPod("web-2", "Deployment")
+			pod.DoNotDisrupt, pod.DoNotDisruptUntil = true, s.now.Add(6*time.Minute)
+		}, true),
+		Entry("a Job, whose end is not known", func(s *scene) { s.addPod("web-2", "Job").DoNotDisrupt = true }, false),
+		Entry("a PodDisruptionBudget that waits for a moved pod", func(s *scene) {
+			s.addPod("web-2", "Deployment")
+			s.addPDB("checkout", false)
+		}, true),
 	)
 })
 
@@ -285,6 +326,53 @@ var _ = Describe("the progress deadline", func() {
 		Expect(s.rollout().ProgressDeadlineTime.Time).To(BeTemporally("==", monday.Add(95*time.Minute)))
 	})
 
+	It("pauses for a hold that gets a known end just as the deadline is lowered, and leaves time after it", func() {
+		s := rollingScene(1, one)
+		pod := s.addPod("web-0", "Job")
+		pod.DoNotDisrupt = true
+		s.run(20 * time.Minute)
+		pod.Since, pod.DoNotDisruptUntil = s.now, s.now.Add(96*time.Hour)
+		s.Pool.Annotations[v1.AnnotationProgressDeadline] = "5m"
+		s.run(3 * time.Minute)
+		s.now = pod.DoNotDisruptUntil
+		s.run(4 * time.Minute)
+		Expect(s.events).To(Equal([]string{started}))
+		s.run(2 * time.Minute)
+		Expect(s.summary()).To(Equal("0/1 Stalled (Unknown)"))
+	})
+
+	It("does not say that no cause was found beside a hold", func() {
+		s := rollingScene(1, one)
+		s.run(27 * time.Minute)
+		s.addPod("web-0", "Job").DoNotDisrupt = true
+		s.run(4 * time.Minute)
+		Expect(s.holds()).To(HaveExactElements(HavePrefix("PodDoNotDisrupt"), HavePrefix("Unknown")))
+		Expect(s.message()).To(And(ContainSubstring("began too late"), Not(ContainSubstring("No cause"))))
+	})
+
+	DescribeTable("that passes while the pods are", func(hide func(*scene), want string) {
+		s := rollingScene(1, one)
+		hide(s)
+		s.run(31 * time.Minute)
+		Expect(s.verdict()).To(Equal(want))
+		s.pending, s.Workloads.Unread = false, nil
+		s.pass()
+		Expect(s.verdict()).To(HavePrefix("Stalled"))
+	},
+		Entry("loading waits for them", func(s *scene) { s.pending = true }, "Progressing"),
+		Entry("failing waits for them", func(s *scene) { s.Workloads.Unread = []snapshot.Unread{{Source: snapshot.SourcePods}} }, "Progressing"),
+		Entry("failing waits, though a lasting hold was listed that may have gone", func(s *scene) {
+			s.addNode()
+			s.mark("web-1", "SubnetDrift")
+			s.addPod("web-0", "Deployment").DoNotDisrupt = true
+			s.run(time.Minute)
+			s.Workloads.Unread = []snapshot.Unread{{Source: snapshot.SourcePods}}
+		}, "Progressing"),
+		Entry("forbidden does not", func(s *scene) {
+			s.Workloads.Unread = []snapshot.Unread{{Source: snapshot.SourcePods, Forbidden: true}}
+		}, "Stalled Unknown"),
+	)
+
 	It("pauses through a drain whose hold ends by itself, also across a restart", func() {
 		s := rollingScene(2, one)
 		pod := s.addPod("web-0", "Deployment")
@@ -302,22 +390,23 @@ var _ = Describe("the progress deadline", func() {
 })
 
 var _ = Describe("where only conditions can be stored, a rollout", func() {
-	It("is remembered, and its record outlives a restart in the message", func() {
+	It("is remembered until a restart", func() {
 		s := newScene(2, one)
-		s.PartialSchema = true
+		s.onlyConditions = true
 		s.drift()
 		s.pass()
 		s.replace(time.Minute, "web-0")
 		Expect(s.writesDuring(10 * time.Minute)).To(BeZero())
 		s.replace(time.Minute, "web-1")
-		s.restart()
 		Expect(s.message()).To(ContainSubstring("replaced 2 nodes in 12m"))
+		s.restart()
+		Expect(s.message()).To(Equal("No node is outdated."))
 		Expect(s.events).To(Equal([]string{started, completed}))
 	})
 
 	It("takes no event from before the last progress for a stall after a restart, until Karpenter repeats it", func() {
 		s := newScene(2, one)
-		s.PartialSchema = true
+		s.onlyConditions = true
 		s.drift()
 		s.run(interval)
 		unschedulable("web")(s)
@@ -325,19 +414,19 @@ var _ = Describe("where only conditions can be stored, a rollout", func() {
 		s.replace(interval, "web-1")
 		s.restart()
 		s.run(3 * time.Minute)
-		Expect(s.last.RolledOut().Reason).To(Equal("Progressing"))
+		Expect(s.state.RolledOut.Reason).To(Equal("Progressing"))
 		s.Workloads.Events["web-0"][0].Last = s.now
 		s.run(2 * time.Minute)
-		Expect(s.last.RolledOut().Reason).To(Equal("Stalled"))
+		Expect(s.state.RolledOut.Reason).To(Equal("Stalled"))
 	})
 
 	DescribeTable("stays Stalled through a restart, and repeats no event", func(stall func() *scene, cause string) {
 		s := stall()
-		s.PartialSchema = true
+		s.onlyConditions = true
 		s.pass()
 		s.restart()
 		for range 10 {
-			Expect(s.last.RolledOut().Reason).To(Equal("Stalled"))
+			Expect(s.state.RolledOut.Reason).To(Equal("Stalled"))
 			s.run(interval)
 		}
 		Expect(s.message()).To(And(HavePrefix("2 nodes are outdated."), ContainSubstring(cause)))

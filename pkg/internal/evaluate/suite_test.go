@@ -1,6 +1,7 @@
 package evaluate_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -21,9 +22,10 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/holds"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/publish"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	_ "github.com/disruptionstatus/disruption-status/test/seed"
 )
 
 func TestEvaluate(t *testing.T) {
@@ -42,28 +44,35 @@ var (
 // checks that the plugin agrees, and that a restart would change nothing.
 type scene struct {
 	snapshot.Snapshot
-	now     time.Time
-	cache   *evaluate.Cache
-	damper  publish.Damper
-	options evaluate.Options
-	spec    []byte
+	now time.Time
+	// state is the zero value until the first pass, and after a restart.
+	state evaluate.State
+	// onlyConditions says that the pool has no CRD extension.
+	onlyConditions bool
+	options        evaluate.Options
+	spec           []byte
 	// pending hides the workloads, as before their first list.
 	pending bool
 	pdbs    []*snapshot.PDB
 	made    int
+	// livePods come on top of those in Workloads. recorded has no moves unless the scene keeps records.
+	livePods []*livePod
+	recorded snapshot.Recorded
 	// neighbor is another pool of the same cluster, or nil.
 	neighbor *scene
-	// restartTime is zero until the first restart.
-	restartTime time.Time
+	// These are when the scene last did such a thing, whatever the controller made of it.
+	restartTime, templateTime, drainTime, unmarkTime time.Time
 
 	last   *evaluate.Assessment
 	writes int
-	events []string
+	// events are the reasons of those sent, and lastEvent is the last message.
+	events    []string
+	lastEvent string
 }
 
 // newScene has a Complete pool of so many nodes, named web-0 and so on, that Karpenter is up to date with.
 func newScene(nodes int, budgets string) *scene {
-	s := &scene{now: monday, cache: evaluate.NewCache(options), options: options, spec: []byte("{}")}
+	s := &scene{now: monday, options: options, spec: []byte("{}")}
 	s.Pool = &snapshot.Pool{Name: "web", UID: "web", Annotations: map[string]string{karpv1.NodePoolHashVersionAnnotationKey: "v3"}}
 	s.Workloads = &snapshot.Workloads{Pods: map[string][]*snapshot.Pod{}, Events: map[string][]*snapshot.Event{}}
 	s.edit("{disruption: {budgets: " + budgets + "}, template: {spec: {nodeClassRef: {name: default}}}}")
@@ -88,10 +97,14 @@ func rollingScene(nodes int, budgets string) *scene {
 
 func (s *scene) edit(specPatch string) {
 	s.spec = lo.Must(jsonpatch.MergePatch(s.spec, lo.Must(yaml.YAMLToJSON([]byte(specPatch)))))
+	before := s.Pool.Spec
 	s.Pool = new(*s.Pool)
 	s.Pool.Spec, s.Pool.SpecTime = snapshot.Spec{}, s.now
 	Expect(json.Unmarshal(s.spec, &s.Pool.Spec)).To(Succeed())
 	s.Pool.Generation++
+	if !bytes.Equal(before.Template.Raw, s.Pool.Spec.Template.Raw) || !equality.Semantic.DeepEqual(before.Limits, s.Pool.Spec.Limits) {
+		s.templateTime = s.now
+	}
 }
 
 func (s *scene) editTemplate(revision string) {
@@ -133,6 +146,9 @@ func (s *scene) karpenterMarks() {
 
 // mark takes the mark off for an empty reason.
 func (s *scene) mark(name, reason string) {
+	if reason == "" {
+		s.unmarkTime = s.now
+	}
 	s.change(name, func(m *snapshot.Member) {
 		m.Claim.Drifted, m.Claim.DriftReason, m.Claim.DriftTime = reason != "", reason, lo.Ternary(reason != "", s.now, time.Time{})
 	})
@@ -189,6 +205,7 @@ func (s *scene) drain(name string) {
 
 // terminate has a drained node stop using budget.
 func (s *scene) terminate(name string) {
+	s.drainTime = s.now
 	s.change(name, func(m *snapshot.Member) {
 		m.Counted, m.Claim.InstanceTerminating, m.Claim.TerminationStepTime = false, true, s.now
 		m.Claim.Deleted = lo.CoalesceOrEmpty(m.Claim.Deleted, s.now)
@@ -203,6 +220,9 @@ func (s *scene) initialize(name string) {
 
 func (s *scene) remove(name string) {
 	i := s.index(name)
+	if m := s.Members[i]; m.IsInitialized() && !m.Claim.InstanceTerminating {
+		s.drainTime = s.now
+	}
 	s.Departures = append(s.Departures, snapshot.Departure{Member: s.Members[i], Time: s.now})
 	s.Members = slices.Delete(slices.Clone(s.Members), i, i+1)
 }
@@ -259,8 +279,13 @@ func (s *scene) addEvent(claim, reason, message string) *snapshot.Event {
 
 func (s *scene) snapshot() snapshot.Snapshot {
 	taken, read := s.Snapshot, *s.Workloads
-	if read.Lacks(snapshot.SourcePods) {
-		read.Pods = nil
+	if s.pending {
+		read.Unread = []snapshot.Unread{
+			{Source: snapshot.SourcePods, Loading: true}, {Source: snapshot.SourcePDBs, Loading: true}, {Source: snapshot.SourceEvents, Loading: true},
+		}
+	}
+	if s.addLivePods(&read); read.Lacks(snapshot.SourcePods) {
+		read.Pods, read.Replicas = nil, nil
 	}
 	if read.Lacks(snapshot.SourcePDBs) {
 		read.PDBs = nil
@@ -268,7 +293,7 @@ func (s *scene) snapshot() snapshot.Snapshot {
 	if read.Lacks(snapshot.SourceEvents) {
 		read.Events, read.Shortages = nil, nil
 	}
-	taken.Workloads = lo.Ternary(s.pending, nil, &read)
+	taken.Workloads = &read
 	for _, member := range s.Members {
 		if !member.IsInitialized() {
 			taken.Starting = append(slices.Clip(taken.Starting), member.Claim)
@@ -285,28 +310,42 @@ func (s *scene) pass() {
 }
 
 func (s *scene) assessAndStore() {
-	a := s.damper.Damp(s.Pool.Name, s.cache.Assess(s.snapshot(), s.now), s.now)
-	s.last, s.Departures = a, nil
-	differs := !s.PartialSchema && !equality.Semantic.DeepEqual(s.Pool.Status.Disruption, &a.Status)
+	if !s.state.IsOf(s.Pool) {
+		s.state = evaluate.TakeOver(s.Pool, s.onlyConditions, s.now)
+	}
+	in := evaluate.Input{Snapshot: s.snapshot(), Options: s.options, Recorded: s.recorded}
+	if s.neighbor != nil {
+		in.Neighbors = lo.FromSlicePtr(lo.Compact([]*holds.Neighbor{s.neighbor.state.Neighbor}))
+	}
+	s.state = s.state.Follow(s.Pool)
+	s.keepGathered(in.Workloads, s.state.Followed(in.Recorded))
+	s.state, s.last = evaluate.Step(s.state, in, s.now)
+	s.Departures = nil
+	s.store()
+}
+
+func (s *scene) store() {
+	events := s.state.RolloutEvents(s.Pool)
+	differs := !s.onlyConditions && !equality.Semantic.DeepEqual(s.Pool.Status.Disruption, &s.state.Status)
 	s.Pool = new(*s.Pool)
 	s.Pool.Status.Conditions = slices.Clone(s.Pool.Status.Conditions)
-	for _, condition := range a.Conditions {
+	for _, condition := range s.state.Conditions() {
 		condition.LastTransitionTime = metav1.NewTime(s.now)
 		differs = meta.SetStatusCondition(&s.Pool.Status.Conditions, condition) || differs
 	}
-	if s.PartialSchema {
+	if s.onlyConditions {
 		s.Pool.Status.Disruption = nil
 	} else if differs {
-		s.Pool.Status.Disruption = &v1.DisruptionStatus{}
-		lo.Must0(json.Unmarshal(lo.Must(json.Marshal(a.Status)), s.Pool.Status.Disruption))
+		s.Pool.Status.Disruption, s.Pool.StatusTime = &v1.DisruptionStatus{}, s.now
+		lo.Must0(json.Unmarshal(lo.Must(json.Marshal(s.state.Status)), s.Pool.Status.Disruption))
 	}
 	if differs {
 		s.writes++
-		for _, event := range a.Rollout.Events {
-			s.events = append(slices.Clip(s.events), event.Reason)
+		for _, event := range events {
+			s.events, s.lastEvent = append(slices.Clip(s.events), event.Reason), event.Message
 		}
 	}
-	s.cache.MarkWritten(s.Pool, a)
+	s.state = s.state.PublishedAs(s.Pool)
 }
 
 // run makes a pass at each interval, until the time has gone by.
@@ -321,18 +360,18 @@ func (s *scene) run(length time.Duration) {
 func (s *scene) restart() {
 	wasPending := s.pending
 	s.restartTime = s.now
-	s.cache, s.damper, s.Departures, s.pending = evaluate.NewCache(s.options), publish.Damper{}, nil, true
+	s.state, s.Departures, s.pending = evaluate.State{}, nil, true
 	s.assessAndStore()
 	s.pending = wasPending
 }
 
-func (s *scene) rollout() v1.RolloutStatus { return *s.last.Status.Rollout }
+func (s *scene) rollout() v1.RolloutStatus { return *s.state.Status.Rollout }
 func (s *scene) summary() string           { return s.rollout().Summary }
-func (s *scene) message() string           { return s.last.RolledOut().Message }
+func (s *scene) message() string           { return s.state.RolledOut.Message }
 
 // holds gives each as "Kind Stage lasting nodes [objects]".
 func (s *scene) holds() []string {
-	return lo.Map(s.last.Status.Holds, func(h v1.Hold, _ int) string {
+	return lo.Map(s.state.Status.Holds, func(h v1.Hold, _ int) string {
 		return fmt.Sprintf("%s %s %t %d %v", h.Kind, h.Stage, h.Lasting, h.Nodes, h.Objects)
 	})
 }

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -184,7 +184,7 @@ var _ = Describe("the plugin's own look", func() {
 		s.now = s.now.Add(time.Hour)
 		s.drift()
 		s.now = s.now.Add(59 * time.Second)
-		Expect(s.plugin(true)).To(And(HaveField("Doubt", fleet.DoubtOldGeneration), HaveField("Rollout.Summary", "1 left, Progressing")))
+		Expect(s.plugin(true)).To(And(HaveField("Stale", fleet.StaleOldGeneration), HaveField("Rollout.Summary", "1 left, Progressing")))
 		s.now = s.now.Add(time.Second)
 		Expect(s.plugin(true).Rollout.Summary).To(Equal("1 left, Stalled (PodDisruptionBudget)"))
 		s.pdbs[0].Allowed, s.now = 1, s.now.Add(time.Hour)
@@ -206,18 +206,24 @@ var _ = Describe("the plugin's own look", func() {
 		s.pass()
 		s.replace(time.Minute, "web-0")
 		s.now = s.now.Add(5*time.Minute + 59*time.Second)
-		Expect(s.plugin(true)).To(And(HaveField("Doubt", BeEmpty()), HaveField("Rollout.Summary", "1/3 Progressing")))
+		Expect(s.plugin(true)).To(And(HaveField("Stale", BeEmpty()), HaveField("Rollout.Summary", "1/3 Progressing")))
 		s.now = s.now.Add(time.Second)
-		Expect(s.plugin(true)).To(And(HaveField("Doubt", fleet.DoubtDeadlinePassed), HaveField("Rollout.Summary", "1/3 Stalled (Unknown)")))
+		Expect(s.plugin(true)).To(And(HaveField("Stale", fleet.StaleDeadlinePassed), HaveField("Rollout.Summary", "1/3 Stalled (Unknown)")))
 	})
 
 	It("takes over when the NodeClaims contradict the condition, in either direction", func() {
 		s := newScene(1, one)
 		s.mark("web-0", "AMIDrift")
-		Expect(s.plugin(true)).To(And(HaveField("Doubt", fleet.DoubtContradicted), HaveField("State()", v1.RolloutProgressing)))
+		Expect(s.plugin(true)).To(And(HaveField("Stale", fleet.StaleContradicted), HaveField("State()", v1.RolloutProgressing)))
 		s.run(time.Hour)
 		s.remove("web-0")
-		Expect(s.plugin(true)).To(And(HaveField("Doubt", fleet.DoubtContradicted), HaveField("State()", v1.RolloutComplete)))
+		Expect(s.plugin(true)).To(And(HaveField("Stale", fleet.StaleContradicted), HaveField("State()", v1.RolloutComplete)))
+	})
+
+	It("sees a cure before the controller has written it", func() {
+		s, pdb := stalledScene()
+		pdb.Allowed, s.now = 1, s.now.Add(2*time.Second)
+		Expect(s.plugin(true)).To(And(HaveField("Stale", fleet.StaleCured), HaveField("State()", v1.RolloutProgressing)))
 	})
 
 	It("sees a cure that a dead controller does not", func() {

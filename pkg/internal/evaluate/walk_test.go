@@ -90,7 +90,7 @@ var _ = DescribeTable("in a random walk, the plugin agrees and a restart changes
 	for number := range uint64(*walks) {
 		By(fmt.Sprint("walk ", number))
 		w := &walk{scene: newScene(3, one), Rand: rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), number))}
-		w.PartialSchema, w.pdb = isPartial, w.addPDB("checkout", true)
+		w.onlyConditions, w.pdb = isPartial, w.addPDB("checkout", true)
 		w.drift()
 		w.pass()
 		for range 80 {
@@ -98,7 +98,7 @@ var _ = DescribeTable("in a random walk, the plugin agrees and a restart changes
 			steps[w.IntN(len(steps))]()
 			w.now = w.now.Add([]time.Duration{time.Second, interval, interval, time.Minute, 8 * time.Minute}[w.IntN(5)])
 			w.pass()
-			seen[w.last.RolledOut().Reason] = true
+			seen[w.state.RolledOut.Reason] = true
 		}
 		if !isPartial {
 			Expect(lo.Count(w.events, started) - lo.Count(w.events, completed)).To(Equal(lo.Ternary(w.rollout().Checkpoint == nil, 0, 1)))

@@ -14,9 +14,21 @@ const (
 	ReasonRejected         = "ConsolidationRejected"
 	ReasonFailedDraining   = "FailedDraining"
 	ReasonAwaitingVolumes  = "AwaitingVolumeDetachment"
-	reasonRefused          = "InsufficientCapacityError"
+	ReasonRepairBlocked    = "NodeRepairBlocked"
+	ReasonRefused          = "InsufficientCapacityError"
 	reasonSpotInterrupted  = "SpotInterrupted"
+	// Azure creates a VM after the launch, so its refusals come later, under the reason of all its other errors.
+	reasonAsyncError = "AsyncProvisioningError"
 )
+
+// The reasons of the events on a pending pod. The scheduler sends FailedScheduling too.
+const (
+	ReasonNominated        = "Nominated"
+	ReasonFailedScheduling = "FailedScheduling"
+)
+
+// FailedSchedulingLead begins Karpenter's FailedScheduling, and not the scheduler's.
+const FailedSchedulingLead = "Failed to schedule pod, "
 
 // The reasons of the events that tell of a node that goes.
 const (
@@ -88,8 +100,6 @@ var (
 	morePods         = regexp.MustCompile(` and \d+ other\(s\)`)
 	noOffering       = regexp.MustCompile(`required offering|filtered out all`)
 	disruptedFor     = regexp.MustCompile(`Disrupting Node(?:Claim)?: ([A-Z][a-z]{1,30})`)
-	// errorCode finds a cloud's word for an error, such as InsufficientInstanceCapacity.
-	errorCode = regexp.MustCompile(`\b((?:[A-Z][a-z]{1,20}){2,8})\b`)
 )
 
 // Reading is what an event says, without the text that differs each time.
@@ -106,14 +116,17 @@ type Reading struct {
 	ErrorCode string
 	// End is why the node goes, as a record names that, or empty. EndDetail is the cloud's word for an interruption.
 	End, EndDetail string
+
+	hiddenFor time.Duration
 }
 
 // Read reads an event, before whose message client-go may have put a prefix.
 func Read(reason, message string) Reading {
 	switch reason {
-	case reasonRefused:
-		codes := slices.DeleteFunc(captures(errorCode, message), func(code string) bool { return strings.HasPrefix(code, "Node") })
-		return Reading{Cause: CauseRefused, ErrorCode: strings.Join(codes[:min(len(codes), 2)], ", ")}
+	case ReasonRefused:
+		return readRefusal(message)
+	case reasonAsyncError:
+		return readAzureRefusal(message)
 	case reasonSpotInterrupted:
 		return Reading{Cause: CauseInterrupted, End: endInterrupted, EndDetail: reasonSpotInterrupted}
 	case reasonOnInterruption:
@@ -153,7 +166,7 @@ func readUnschedulable(message string) Reading {
 // have repeated it. It repeats most every two minutes, which client-go slows to five or six.
 func Lifetime(reason string, cause Cause) time.Duration {
 	switch {
-	case reason == ReasonUnconsolidatable:
+	case reason == ReasonUnconsolidatable, reason == ReasonRepairBlocked:
 		return 25 * time.Minute
 	case cause == CauseNominated:
 		return 3 * time.Minute

@@ -16,8 +16,11 @@ const (
 	RegistrationTimeout = 15 * time.Minute
 	// TerminationSlack is how long past its deletion time a drain still waits for a pod.
 	TerminationSlack = time.Minute
-	// OfferingHidden covers the three minutes for which a provider hides an offering that it could not get.
-	OfferingHidden = 4 * time.Minute
+	// OfferingHidden covers the time for which a provider hides an offering that it could not get, unless its event
+	// tells of a longer one.
+	OfferingHidden   = awsHidesOffering + hidingSlack
+	awsHidesOffering = 3 * time.Minute
+	hidingSlack      = time.Minute
 )
 
 // LabelAliases are the keys that a provider reads as another. Karpenter's library knows only its own.

@@ -1,10 +1,9 @@
 // Package kube is how the product talks to the API server: clients, list-and-watch, and what to make
 // of a failure. Unlike an informer it keeps only trimmed records, and never holds the whole objects, not
-// even during a list. It imports client-go and nothing of this module.
+// even during a list.
 package kube
 
 import (
-	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -26,7 +25,12 @@ type Kinds map[string]runtime.Object
 func NewClient(config *rest.Config, version schema.GroupVersion, contentType string, kinds Kinds) (*rest.RESTClient, error) {
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, version)
+	masks := masks{}
 	for kind, object := range kinds {
+		if m, isMasked := object.(masked); isMasked {
+			object = m.Object
+			masks.add(kind, m.fields)
+		}
 		scheme.AddKnownTypeWithName(version.WithKind(kind), object)
 	}
 	config = rest.CopyConfig(config)
@@ -36,28 +40,10 @@ func NewClient(config *rest.Config, version schema.GroupVersion, contentType str
 		config.APIPath = "/api"
 	}
 	config.ContentType, config.AcceptContentTypes = contentType, contentType+","+runtime.ContentTypeJSON
-	config.NegotiatedSerializer = recoveringCodecs{serializer.NewCodecFactory(scheme).WithoutConversion()}
+	config.NegotiatedSerializer = codecs{serializer.NewCodecFactory(scheme).WithoutConversion(), masks}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return strictWatches{next} })
+	boundRequests(config)
 	return rest.RESTClientFor(config)
-}
-
-// recoveringCodecs guard our own UnmarshalJSON methods, which a watch runs in a goroutine of client-go's.
-type recoveringCodecs struct{ runtime.NegotiatedSerializer }
-
-func (c recoveringCodecs) DecoderToVersion(decoder runtime.Decoder, version runtime.GroupVersioner) runtime.Decoder {
-	return recoveringDecoder{c.NegotiatedSerializer.DecoderToVersion(decoder, version)}
-}
-
-type recoveringDecoder struct{ next runtime.Decoder }
-
-func (d recoveringDecoder) Decode(
-	data []byte, defaults *schema.GroupVersionKind, into runtime.Object,
-) (object runtime.Object, kind *schema.GroupVersionKind, err error) {
-	err = Recover(context.Background(), func() (err error) {
-		object, kind, err = d.next.Decode(data, defaults, into)
-		return err
-	})
-	return object, kind, err
 }
 
 // strictWatches makes a broken connection end a watch with an error. client-go would pass it off as a

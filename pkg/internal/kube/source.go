@@ -29,8 +29,8 @@ type Source[O runtime.Object, R any] struct {
 	Trim          func(O) R
 	// Resumes makes Follow go on from its resource version after a failure, for a collection that is costly to list.
 	Resumes bool
-	// FromCache lets the watch cache answer a list, for a small collection that etcd has no index for.
-	FromCache bool
+	// Stored, if set, answers List in place of the API server.
+	Stored func(Source[O, R]) ([]R, error)
 }
 
 // Sink receives the records of a Source, from one goroutine.
@@ -43,11 +43,15 @@ type Sink[R any] interface {
 
 // List reads the collection as it is now, page by page, and returns it with its resource version.
 func (s Source[O, R]) List(ctx context.Context) ([]R, string, error) {
+	if s.Stored != nil {
+		records, err := s.Stored(s)
+		if err != nil {
+			return nil, "", fmt.Errorf("listing %s: %w", s.Resource, err)
+		}
+		return records, "", nil
+	}
 	var records []R
 	options := metav1.ListOptions{Limit: pageSize}
-	if s.FromCache {
-		options = metav1.ListOptions{ResourceVersion: "0"}
-	}
 	for {
 		pageCtx, cancel := context.WithTimeoutCause(ctx, pageDeadline, errNoAnswer)
 		page, err := s.request(options).Do(pageCtx).Get()

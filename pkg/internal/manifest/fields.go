@@ -1,6 +1,9 @@
 package manifest
 
-import "go.yaml.in/yaml/v3"
+import (
+	"github.com/samber/lo"
+	"go.yaml.in/yaml/v3"
+)
 
 // Field is one entry of a map.
 type Field struct {
@@ -65,11 +68,7 @@ func Items(node *yaml.Node) []*yaml.Node {
 	if node == nil || node.Kind != yaml.SequenceNode {
 		return nil
 	}
-	items := make([]*yaml.Node, len(node.Content))
-	for i, item := range node.Content {
-		items[i] = resolve(item)
-	}
-	return items
+	return lo.Map(node.Content, func(item *yaml.Node, _ int) *yaml.Node { return resolve(item) })
 }
 
 // Objects lists the objects of a document: the items of a List or a bare sequence, or else itself.
@@ -80,11 +79,7 @@ func Objects(root *yaml.Node) []*yaml.Node {
 			return []*yaml.Node{root}
 		}
 	}
-	var objects []*yaml.Node
-	for _, item := range Items(list) {
-		objects = append(objects, Objects(item)...)
-	}
-	return objects
+	return lo.FlatMap(Items(list), func(item *yaml.Node, _ int) []*yaml.Node { return Objects(item) })
 }
 
 func resolve(node *yaml.Node) *yaml.Node {

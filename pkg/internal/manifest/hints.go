@@ -30,16 +30,26 @@ var hints = []struct {
 	{regexp.MustCompile(fmt.Sprintf(`\[{%d}`, MaxDepth+1)), tooDeep},
 }
 
-// parserError prefers a cause that the text shows, since the parser often complains of a later effect.
-func (p Part) parserError(err error) *Error {
+// syntaxError is the parser's complaint, at its line of the file.
+func (p Part) syntaxError(err error) *Error {
 	match := parserMessage.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(match[1])
 	line, cause := p.linesBefore+max(1, line), "neither YAML nor JSON: "+match[2]
 	if bytes.Contains(p.Text, []byte("NodeClass")) {
 		cause = quotedText.ReplaceAllString(cause, "")
 	}
-	if !utf8.Valid(p.Text) || bytes.IndexByte(p.Text, 0) >= 0 {
-		return &Error{Line: line, Cause: cause + "; save the file as UTF-8 text"}
+	if !p.isText() {
+		cause += "; save the file as UTF-8 text"
+	}
+	return &Error{Line: line, Cause: cause}
+}
+
+func (p Part) isText() bool { return utf8.Valid(p.Text) && bytes.IndexByte(p.Text, 0) < 0 }
+
+// parserError prefers a cause that the text shows, since the parser often complains of a later effect.
+func (p Part) parserError(err error) *Error {
+	if !p.isText() {
+		return p.syntaxError(err)
 	}
 	for _, pattern := range []*regexp.Regexp{templateLine, variableLine} {
 		if at := pattern.FindSubmatchIndex(p.Text); at != nil {
@@ -51,7 +61,7 @@ func (p Part) parserError(err error) *Error {
 			return &Error{Line: p.LineAt(at[0]), Cause: hint.cause}
 		}
 	}
-	return &Error{Line: line, Cause: cause}
+	return p.syntaxError(err)
 }
 
 // LineAt gives the line of the file at an offset in the part.

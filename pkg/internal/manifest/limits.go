@@ -13,19 +13,24 @@ const (
 	maxDocuments = 50_000
 	// maxAliased bounds the values that a file's aliases stand for, which can double with every line.
 	maxAliased = 1_000_000
+	// maxAliasedBytes bounds their text, since one value can be long.
+	maxAliasedBytes = MaxBytes
 )
 
 var (
 	tooDeep    = fmt.Sprintf("nested deeper than the limit of %d levels", MaxDepth)
 	tooAliased = fmt.Sprintf("aliases expand to more than the limit of %d values", maxAliased)
+	tooLong    = fmt.Sprintf("aliases expand to more than the limit of %d MiB", maxAliasedBytes>>20)
 )
 
 // limiter enforces the limits on the documents of one file.
 type limiter struct {
-	aliased int
+	aliased, aliasedBytes int
 }
 
-func (l *limiter) isExceeded() bool { return l.aliased > maxAliased }
+func (l *limiter) isExceeded() bool {
+	return l.aliased > maxAliased || l.aliasedBytes > maxAliasedBytes
+}
 
 // check also moves the document's lines to where it stands in its file.
 func (l *limiter) check(root *yaml.Node, part Part) *Error {
@@ -33,14 +38,17 @@ func (l *limiter) check(root *yaml.Node, part Part) *Error {
 	visit = func(node *yaml.Node, depth int, aliased bool) *Error {
 		if aliased {
 			l.aliased++
+			l.aliasedBytes += textLength(node)
 		} else {
 			node.Line += part.linesBefore
 		}
 		switch {
 		case depth > MaxDepth:
 			return &Error{Line: node.Line, Cause: tooDeep, IsPastLimit: true}
-		case l.isExceeded():
+		case l.aliased > maxAliased:
 			return &Error{Line: node.Line, Cause: tooAliased, IsPastLimit: true}
+		case l.aliasedBytes > maxAliasedBytes:
+			return &Error{Line: node.Line, Cause: tooLong, IsPastLimit: true}
 		case node.Kind == yaml.AliasNode:
 			return visit(node.Alias, depth, true)
 		}
@@ -52,4 +60,9 @@ func (l *limiter) check(root *yaml.Node, part Part) *Error {
 		return nil
 	}
 	return visit(root, 1, false)
+}
+
+// textLength includes the tag and the comments, which a copy of the node is written with.
+func textLength(node *yaml.Node) int {
+	return len(node.Value) + len(node.Tag) + len(node.HeadComment) + len(node.LineComment) + len(node.FootComment)
 }

@@ -6,21 +6,12 @@ import (
 
 	"github.com/samber/lo"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
-const (
-	// MaxChanges bounds the changes of a rollout, and the edits that are kept of one object.
-	MaxChanges    = 10
-	maxValueRunes = 100
-)
-
-// Shorten bounds users' text that goes into the status.
-func Shorten(text string) string {
-	if short := lo.Substring(text, 0, maxValueRunes); len(text) > maxValueRunes && short != text {
-		return short + "..."
-	}
-	return text
-}
+// MaxChanges bounds the changes of a rollout, and the edits that are kept of one object.
+const MaxChanges = 10
 
 // Managers are the managed fields of an object, but for those of its status.
 type Managers []metav1.ManagedFieldsEntry
@@ -35,7 +26,7 @@ func (m Managers) Of(path ...string) (name string, at time.Time) {
 			fields = children["f:"+key]
 		}
 		if written := lo.FromPtr(entry.Time).UTC(); fields != nil && !written.Before(at) {
-			name, at = Shorten(entry.Manager), written
+			name, at = words.Shorten(entry.Manager), written
 		}
 	}
 	return name, at

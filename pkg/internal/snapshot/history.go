@@ -1,40 +1,43 @@
 package snapshot
 
 import (
+	"fmt"
+	"hash/crc32"
+	"strings"
 	"time"
 
 	"github.com/samber/lo"
+	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot/record"
 )
 
-// Life is as much of a record as the controller keeps in memory, and as the rule for churn needs.
-type Life struct {
+// RecordSummary is as much of a record as the controller keeps in memory, and as the rule for churn needs.
+type RecordSummary struct {
 	// Name is the record's.
 	Name, Pool string
 	Cause      v1.Cause
 	// LaunchTime is zero if it is not known. LastTime is the latest that the record has, from which it is retained.
 	LaunchTime, StartTime, LastTime time.Time
-	// Open is the whole record, if that has no end.
-	Open *record.Record
+	// Open is the whole record, if that or one of its outages has no end.
+	Open *v1.Record
 }
 
-// LifeOf leaves out the name.
-func LifeOf(r *record.Record) *Life {
-	return &Life{
+// Summarize leaves out the name.
+func Summarize(r *v1.Record) *RecordSummary {
+	return &RecordSummary{
 		Pool: r.NodePool, Cause: r.Cause, LaunchTime: lo.FromPtr(r.LaunchTime).Time, StartTime: r.Start(),
 		LastTime: lo.Latest(r.Start(), lo.FromPtr(r.EndTime).Time),
 	}
 }
 
-// LeavingPod is a pod on a node that goes.
-type LeavingPod struct {
-	*Pod
-	// TerminationGracePeriod is that of its spec. Karpenter deletes it so long before the node's deadline.
-	TerminationGracePeriod time.Duration
-	IsEvicted              bool
-}
-
 // SourceRecords is the source of DisruptionRecords.
 const SourceRecords Source = "DisruptionRecords"
+
+// RecordName is that of a NodeClaim's record. Karpenter can give a later NodeClaim the same name, but not the same UID.
+func RecordName(claim string, uidHash uint32) string {
+	return fmt.Sprintf("%s-%08x", strings.TrimRight(lo.Substring(claim, 0, 240), ".-"), uidHash)
+}
+
+// HashUID gives what Name needs of a UID.
+func HashUID(uid types.UID) uint32 { return crc32.ChecksumIEEE([]byte(uid)) }

@@ -26,11 +26,50 @@ type Node struct {
 	// DoNotDisruptSince is when the annotation was set, by the managed fields. It can be zero.
 	DoNotDisruptSince time.Time
 	Deleted           time.Time
-	Ready             bool
-	Registered        bool
-	Initialized       bool
-	Tainted           bool
-	DoNotDisrupt      bool
+	// TaintTime is when it was Tainted at the latest, by the managed fields. It can be zero.
+	TaintTime time.Time
+	// Volumes are those that are attached to a deleting Node, with spaces between them.
+	Volumes string
+	// Unreachable says that its kubelet has stopped reporting.
+	Unreachable  bool
+	Ready        bool
+	Registered   bool
+	Initialized  bool
+	Tainted      bool
+	DoNotDisrupt bool
+}
+
+// NodeState says how a member's Node is.
+type NodeState string
+
+// The states.
+const (
+	NodeReady       NodeState = "Ready"
+	NodeNotReady    NodeState = "NotReady"
+	NodeUnreachable NodeState = "Unreachable"
+	NodeAbsent      NodeState = "Absent"
+)
+
+// State takes nil too.
+func (n *Node) State() NodeState {
+	switch {
+	case n == nil:
+		return NodeAbsent
+	case n.Ready:
+		return NodeReady
+	case n.Unreachable:
+		return NodeUnreachable
+	default:
+		return NodeNotReady
+	}
+}
+
+// Phrase follows "is".
+func (s NodeState) Phrase() string {
+	if s == NodeUnreachable {
+		return "unreachable"
+	}
+	return string(s)
 }
 
 // NodeClaim is what is kept of a NodeClaim. A zero time stands for "has not happened".
@@ -49,12 +88,18 @@ type NodeClaim struct {
 	DriftTime   time.Time
 	// LaunchError is the reason that Karpenter gives for having no instance yet, or empty.
 	LaunchError string
+	// Remarks quote its conditions, cut short, while it is starting or leaving. Each try can change them.
+	Remarks string
 
-	Created, LaunchTime, InitializedTime, LastPodEventTime, Deleted time.Time
+	Created, LaunchTime, RegistrationTime, InitializedTime, LastPodEventTime, Deleted time.Time
 	// DrainDeadline is when Karpenter deletes the pods that are left, whatever they ask.
 	DrainDeadline time.Time
 	// TerminationStepTime is since when the NodeClaim is AwaitingVolumes or InstanceTerminating.
 	TerminationStepTime time.Time
+	// DetachedTime is when Karpenter stopped waiting for volumes.
+	DetachedTime time.Time
+	// TellsOfDrain says that it has the condition Drained, which the first releases do not set.
+	TellsOfDrain bool
 
 	Launched, Initialized, Drifted, Consolidatable, AwaitingVolumes, InstanceTerminating bool
 }
@@ -72,8 +117,8 @@ type Shape struct {
 	IsAKSMachine                        bool
 }
 
-// IsUnread reports whether it only stands in for the NodeClaim, if there is one, of a node that a pod names.
-func (c *NodeClaim) IsUnread() bool { return c.Name == "" }
+// IsPlaceholder reports whether it only stands in for the NodeClaim, if there is one, of a node that a pod names.
+func (c *NodeClaim) IsPlaceholder() bool { return c.Name == "" }
 
 // ExpiryTime is when Karpenter deletes the NodeClaim whatever the budgets say, or zero for never.
 func (c *NodeClaim) ExpiryTime() time.Time {

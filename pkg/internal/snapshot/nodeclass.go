@@ -6,11 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // NodeClassRef names a NodeClass of any provider.
@@ -21,7 +20,7 @@ type NodeClassRef struct {
 }
 
 // String gives "EC2NodeClass/web".
-func (r NodeClassRef) String() string { return Shorten(r.Kind) + "/" + Shorten(r.Name) }
+func (r NodeClassRef) String() string { return words.Shorten(r.Kind) + "/" + words.Shorten(r.Name) }
 
 // NodeClass is what is kept of one. Its spec can hold secrets, so there are only digests of that.
 type NodeClass struct {
@@ -38,13 +37,9 @@ type NodeClass struct {
 	// NotReady is the provider's reason while Ready is False for the present generation.
 	NotReady string
 
-	// SpecTime is when it got its present generation. ResolvedTime is when that was first Ready, and zero until then.
-	SpecTime, ResolvedTime time.Time
-	// StatusTime is when the hash, the images or the version last changed, at the latest. IsStatusSeen says that the watch saw that.
-	StatusTime   time.Time
-	IsStatusSeen bool
-	// Edits are the latest that the watch has seen.
-	Edits []v1.Change
+	// These are by the managed fields, and so the latest times at which each can have happened. SpecTime is when it got
+	// its present generation, ResolvedTime when that was Ready or zero until then, and StatusTime when its status changed.
+	SpecTime, ResolvedTime, StatusTime time.Time
 }
 
 // Image is one that new nodes can get.
@@ -65,20 +60,10 @@ func (c *NodeClass) Has(claim *NodeClaim) bool {
 	return c != nil && shape.NodeClass == c.Name && shape.Provider == c.Group
 }
 
-// EditTime is when the last edit took effect. It is zero for none, and for a nil NodeClass.
-func (c *NodeClass) EditTime() time.Time {
-	if c == nil || c.Generation <= 1 {
-		return time.Time{}
-	}
-	return lo.Latest(c.SpecTime, c.ResolvedTime)
-}
-
-// ChangeTime is when it is known to have last changed, with an edit or without.
-func (c *NodeClass) ChangeTime() time.Time {
-	if c != nil && c.IsStatusSeen {
-		return lo.Latest(c.EditTime(), c.StatusTime)
-	}
-	return c.EditTime()
+// HasSameStatus reports whether both have the same hash, images and version.
+func (c *NodeClass) HasSameStatus(other *NodeClass) bool {
+	return c.Hash == other.Hash && c.HashVersion == other.HashVersion && c.KubernetesVersion == other.KubernetesVersion &&
+		slices.EqualFunc(c.Images, other.Images, func(a, b Image) bool { return a.ID == b.ID })
 }
 
 // NodeClassGap says why a pool's NodeClass is not known, to follow "the NodeClass". It is empty for no gap.

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // NodeClassField stands for the value of a field at the top of a NodeClass's spec. The zero value is one that is not set.
@@ -74,7 +75,7 @@ func imagesIn(name string, raw json.RawMessage) (text string) {
 			text = strings.Join(images, ", ")
 		}
 	}
-	return Shorten(text)
+	return words.Shorten(text)
 }
 
 var smallQuantity = regexp.MustCompile(`^[0-9.]{1,20}([kMGT]|[KMGT]i)$`)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 // PDB is what is kept of a PodDisruptionBudget.
@@ -11,6 +12,8 @@ type PDB struct {
 	Namespace, Name string
 	// Selector is nil if it is invalid, which keeps Karpenter from disrupting any node of the cluster.
 	Selector labels.Selector
+	// Its spec has one of these, or neither.
+	MinAvailable, MaxUnavailable *intstr.IntOrString
 	// The counts of its status.
 	Allowed, CurrentHealthy, DesiredHealthy, ExpectedPods int32
 	// BlockedSince is since when it has allowed no eviction, or zero.

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"unique"
 
+	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 )
@@ -21,8 +22,10 @@ const (
 // PDBIndex finds the PodDisruptionBudgets of a pod without trying each one in its namespace.
 // Goroutines can share it. A nil index is empty.
 type PDBIndex struct {
-	byNamespace map[string]map[term][]*PDB
+	// byNamespace is worked out when it is first needed, since most passes ask for no pod.
+	byNamespace func() map[string]map[term][]*PDB
 	invalid     []*PDB
+	keys        func() map[string]*PDB
 
 	mu sync.Mutex
 	// matched has the outcome for workloads that many selectors could select, as those with only NotIn or DoesNotExist can.
@@ -37,20 +40,21 @@ const anyPod term = ""
 
 // NewPDBIndex indexes the given PodDisruptionBudgets.
 func NewPDBIndex(pdbs []*PDB) *PDBIndex {
-	index := &PDBIndex{byNamespace: map[string]map[term][]*PDB{}, matched: map[unique.Handle[Workload]][]*PDB{}}
-	valid := map[string][]*PDB{}
-	for _, pdb := range pdbs {
-		if pdb.Selector == nil {
-			index.invalid = append(index.invalid, pdb)
-		} else {
-			valid[pdb.Namespace] = append(valid[pdb.Namespace], pdb)
-		}
+	valid, invalid := lo.FilterReject(pdbs, func(pdb *PDB, _ int) bool { return pdb.Selector != nil })
+	slices.SortFunc(invalid, comparePDBs)
+	fileAll := func() map[string]map[term][]*PDB {
+		byNamespace := lo.GroupBy(valid, func(pdb *PDB) string { return pdb.Namespace })
+		return lo.MapValues(byNamespace, func(pdbs []*PDB, _ string) map[term][]*PDB { return fileByTerm(pdbs) })
 	}
-	slices.SortFunc(index.invalid, comparePDBs)
-	for namespace, pdbs := range valid {
-		index.byNamespace[namespace] = fileByTerm(pdbs)
+	return &PDBIndex{
+		byNamespace: sync.OnceValue(fileAll), invalid: invalid, matched: map[unique.Handle[Workload]][]*PDB{},
+		keys: sync.OnceValue(func() map[string]*PDB { return lo.KeyBy(slices.Concat(valid, invalid), (*PDB).Key) }),
 	}
-	return index
+}
+
+// Has reports whether a PodDisruptionBudget of that name exists.
+func (x *PDBIndex) Has(namespace, name string) bool {
+	return x != nil && lo.HasKey(x.keys(), namespace+"/"+name)
 }
 
 // fileByTerm files each PDB under the terms of one requirement: the one that it shares with the fewest others.
@@ -111,11 +115,11 @@ func (x *PDBIndex) Selecting(pod *Pod) []*PDB {
 	if x == nil {
 		return nil
 	}
-	if found, isKnown := x.recall(pod.Workload); isKnown {
+	if found, isKnown := x.cached(pod.Workload); isKnown {
 		return found
 	}
 	workload := pod.Workload.Value()
-	byTerm := x.byNamespace[workload.Namespace]
+	byTerm := x.byNamespace()[workload.Namespace]
 	if len(byTerm) == 0 {
 		return nil
 	}
@@ -144,7 +148,7 @@ func (x *PDBIndex) Selecting(pod *Pod) []*PDB {
 	return found
 }
 
-func (x *PDBIndex) recall(workload unique.Handle[Workload]) (found []*PDB, isKnown bool) {
+func (x *PDBIndex) cached(workload unique.Handle[Workload]) (found []*PDB, isKnown bool) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	found, isKnown = x.matched[workload]

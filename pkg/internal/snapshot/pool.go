@@ -25,33 +25,53 @@ type Pool struct {
 	UID             types.UID
 	ResourceVersion string
 	Generation      int64
-	// SpecTime is when the pool got its present generation, as the watch saw it or else by the managed fields. It can be zero.
-	SpecTime time.Time
-	// NodeClassTime is when the watch saw Karpenter report an edit of the NodeClass, or zero.
-	NodeClassTime time.Time
-	// StatusTime is when the controller last wrote the status, by the managed fields. It can be zero.
-	StatusTime time.Time
-	// Managers are those of the template, and Edits the latest changes of it that the watch has seen.
+	// SpecTime is the last write of a manager of the spec, which need not have changed it. StatusTime is the controller's
+	// last write of status.disruption. Both are by the managed fields, and can be zero.
+	SpecTime, StatusTime time.Time
+	// Managers are those of the template.
 	Managers Managers
-	Edits    []v1.Change
 	Deleting bool
-	Status   PoolStatus
+	// IsGone says that it only stands in for a NodePool whose NodeClaims have outlived it. It is Deleting too.
+	IsGone bool
+	Status PoolStatus
 }
 
 // String gives "NodePool/web".
 func (p *Pool) String() string { return "NodePool/" + p.Name }
 
+// maxGenerateName is how much of a generateName the API server keeps.
+const maxGenerateName = 58
+
+// Stem is the same for a generateName and for each name that is made from it.
+func Stem(name string) string {
+	name = name[:min(len(name), maxGenerateName)]
+	return name[:strings.LastIndex(name, "-")+1]
+}
+
 // NamesClaim tells the pool of a NodeClaim that is gone, by the generateName that Karpenter gave it.
 func (p *Pool) NamesClaim(claim string) bool {
-	const maxPrefix = 58
-	suffix, hasPrefix := strings.CutPrefix(claim, lo.Substring(p.Name+"-", 0, maxPrefix))
+	suffix, hasPrefix := strings.CutPrefix(claim, lo.Substring(p.Name+"-", 0, maxGenerateName))
 	return hasPrefix && !strings.Contains(suffix, "-")
+}
+
+// IsReportedOn reports whether the stored RolledOut is of the present generation.
+func (p *Pool) IsReportedOn() bool {
+	stored := p.Status.Condition(v1.ConditionTypeRolledOut)
+	return stored != nil && stored.ObservedGeneration == p.Generation
+}
+
+// EditTime is when the pool got its present generation, as far as this version tells. It can be zero.
+func (p *Pool) EditTime() time.Time {
+	// A write after the controller's has left the generation as it was.
+	if p.IsReportedOn() && p.Status.Disruption != nil && !p.StatusTime.IsZero() {
+		return lo.Earliest(p.SpecTime, p.StatusTime)
+	}
+	return p.SpecTime
 }
 
 // ShowsRolledOut reports whether RolledOut is True for the present generation.
 func (p *Pool) ShowsRolledOut() bool {
-	stored := p.Status.Condition(v1.ConditionTypeRolledOut)
-	return stored != nil && stored.Status == metav1.ConditionTrue && stored.ObservedGeneration == p.Generation
+	return p.IsReportedOn() && p.Status.Condition(v1.ConditionTypeRolledOut).Status == metav1.ConditionTrue
 }
 
 // PoolStatus is the stored status of a NodePool.
@@ -60,6 +80,9 @@ type PoolStatus struct {
 	// RawConditions are all the conditions, byte for byte. Conditions has the same ones at the same indexes.
 	RawConditions []json.RawMessage
 	Conditions    []metav1.Condition
+	// Foreign are those of our types under which another program has stored a condition. Conditions has the zero value
+	// in its place, so that nothing takes it for ours.
+	Foreign []string
 	// Resources is what the pool's nodes count against its limits.
 	Resources Resources
 	// NodeClassGeneration is the last that Karpenter has seen. It is zero before v1.5.

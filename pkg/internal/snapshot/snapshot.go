@@ -16,10 +16,8 @@ type Snapshot struct {
 	Departures []Departure
 	// Starting holds the NodeClaims of all pools that have not initialized, sorted by name.
 	Starting []*NodeClaim
-	// Workloads is nil until they have been read.
+	// Workloads is nil unless they were asked for.
 	Workloads *Workloads
-	// PartialSchema says that the CRD cannot hold all of status.disruption.
-	PartialSchema bool
 }
 
 // Departure is a member as it was last seen, and the time when it went.

@@ -11,6 +11,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
 )
 
 // Spec is a NodePool's spec, after the CRD's defaults. Durations stay text: the CRD admits some that
@@ -55,6 +56,14 @@ func (t Template) NodeClassRef() NodeClassRef {
 	return NodeClassRef{Group: t.Provider, Kind: t.NodeClassKind, Name: t.NodeClass}
 }
 
+// GracePeriod is the terminationGracePeriod that NodeClaims get from the template.
+func (t Template) GracePeriod() string {
+	if t.TerminationGracePeriod == "" && karpenter.IsAutoMode(t.Provider) {
+		return karpenter.AutoModeGracePeriod
+	}
+	return t.TerminationGracePeriod
+}
+
 // Lifetime holds the settings of a NodeClaim, or of a template, that take no notice of budgets.
 type Lifetime struct {
 	ExpireAfter            string `json:"expireAfter"`
@@ -86,6 +95,8 @@ type Disruption struct {
 	ConsolidateAfter    *string                    `json:"consolidateAfter,omitempty"`
 	ConsolidationPolicy karpv1.ConsolidationPolicy `json:"consolidationPolicy,omitempty"`
 	Budgets             []Budget                   `json:"budgets"`
+	// Unknown names the fields of a later Karpenter. A pool from a file has them in its File instead.
+	Unknown []string `json:"-"`
 }
 
 // The CRD's budget for a pool without any, and its limit on the list.

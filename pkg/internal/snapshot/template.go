@@ -8,6 +8,8 @@ import (
 
 	"github.com/samber/lo"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 type object = map[string]json.RawMessage
@@ -98,7 +100,7 @@ func (f TemplateFields) Show(name TemplateField) string {
 	default:
 		_ = json.Unmarshal(f[name], &text)
 	}
-	return Shorten(text)
+	return words.Shorten(text)
 }
 
 // Partition separates the requirements from what goes into Karpenter's hash.

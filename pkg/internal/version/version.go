@@ -1,4 +1,4 @@
-// Package version tells which build is running. It imports the standard library alone.
+// Package version tells which build is running.
 package version
 
 import "runtime/debug"

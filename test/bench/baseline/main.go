@@ -1,11 +1,10 @@
 // Command baseline is what the add-on is measured against: an ordinary controller-runtime program with
 // default caches, whose pass lists Nodes and NodeClaims and joins them. It prints the median time of a
-// pass and the number of nodes joined, and then waits to be stopped.
+// pass and the number of nodes joined, and then keeps its caches up to date until it is stopped.
 package main
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"slices"
 	"time"
@@ -23,19 +22,15 @@ import (
 const passes = 9
 
 func main() {
-	withPods := flag.Bool("pods", false, "also cache the pods and the PodDisruptionBudgets")
-	flag.Parse()
 	ctrl.SetLogger(logr.Discard())
 	ctx := ctrl.SetupSignalHandler()
 	m := lo.Must(ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{Metrics: metricsserver.Options{BindAddress: "0"}}))
 	go func() { lo.Must0(m.Start(ctx)) }()
 	m.GetCache().WaitForCacheSync(ctx)
 
-	if *withPods {
-		// Asking for the informers fills the caches, without the copy that a list would make.
-		lo.Must(m.GetCache().GetInformer(ctx, &corev1.Pod{}))
-		lo.Must(m.GetCache().GetInformer(ctx, &policyv1.PodDisruptionBudget{}))
-	}
+	// Asking for the informers fills the caches, without the copy that a list would make.
+	lo.Must(m.GetCache().GetInformer(ctx, &corev1.Pod{}))
+	lo.Must(m.GetCache().GetInformer(ctx, &policyv1.PodDisruptionBudget{}))
 	// The first pass fills the caches, so it is not timed.
 	joined := lo.Sum(lo.Values(pass(ctx, m.GetClient())))
 	times := lo.Times(passes, func(int) time.Duration { return lo.Duration(func() { pass(ctx, m.GetClient()) }) })

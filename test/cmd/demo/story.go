@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os/exec"
 	"strings"
 	"time"
 
@@ -107,9 +108,23 @@ func (s story) run(args []string) (exitCode int) {
 		fmt.Print(" ", arg)
 	}
 	fmt.Println()
-	command := s.cluster.KubectlCommand(args...)
+	return s.show(s.cluster.KubectlCommand(args...))
+}
+
+// runPrinted hands a command that the plugin has printed to a shell, as it stands.
+func (s story) runPrinted(command string) {
+	Expect(command).NotTo(BeEmpty())
+	fmt.Println("\n$", command)
+	Expect(s.show(s.cluster.Command("sh", "-c", command))).To(BeZero())
+}
+
+func (s story) withPlugin(command *exec.Cmd) *exec.Cmd {
 	command.Env, command.Dir = append(command.Env, "PATH="+s.path), s.cluster.Dir
-	output, _ := command.CombinedOutput()
+	return command
+}
+
+func (s story) show(command *exec.Cmd) (exitCode int) {
+	output, _ := s.withPlugin(command).CombinedOutput()
 	fmt.Println(strings.TrimRight(string(output), "\n"))
 	return command.ProcessState.ExitCode()
 }

@@ -1,5 +1,5 @@
 // Package cluster runs a real Kubernetes cluster on loopback, without containers, in a temporary
-// folder with its own kubeconfig. It imports tools.
+// folder with its own kubeconfig. It imports tools and kubelet.
 package cluster
 
 import (
@@ -30,7 +30,7 @@ type Options struct {
 	// Karpenter is the release of the CRDs and of the program. The default is tools.DefaultKarpenter.
 	Karpenter string
 	NoCRDs    bool
-	// RunKarpenter also starts the scheduler, the controller manager, kwok and Karpenter.
+	// RunKarpenter also starts the scheduler, the controller manager, kwok, package kubelet and Karpenter.
 	RunKarpenter bool
 	// AWS adds the CRD of EC2NodeClass, and has Karpenter run with the AWS provider in place of its kwok provider.
 	AWS bool

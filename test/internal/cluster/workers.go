@@ -8,11 +8,12 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/disruptionstatus/disruption-status/test/internal/kubelet"
 	"github.com/disruptionstatus/disruption-status/test/internal/tools"
 )
 
 // KwokIgnores is the annotation, with the value "true", by which a test takes over a Node's status.
-const KwokIgnores = "test.invalid/own-status"
+const KwokIgnores = kubelet.KwokIgnores
 
 // rareCollection has the cluster's own programs spend memory to save processor time.
 const rareCollection = "GOGC=300"
@@ -62,7 +63,8 @@ func (c *Cluster) startWorkers() error {
 		{c.programs.kubernetes("kube-scheduler"), kubeconfig, "--secure-port=0", "--leader-elect=false"},
 		{c.programs.kubernetes("kube-controller-manager"), kubeconfig, "--secure-port=0", "--leader-elect=false",
 			"--kube-api-qps=200", "--kube-api-burst=300",
-			"--controllers=deployment,replicaset,disruption,garbagecollector,nodelifecycle,podgc", "--flex-volume-plugin-dir=" + c.Dir},
+			"--controllers=deployment,replicaset,statefulset,daemonset,disruption,garbagecollector,nodelifecycle,podgc",
+			"--flex-volume-plugin-dir=" + c.Dir},
 		{c.programs.kwok, kubeconfig, "--config=" + strings.Join(c.programs.stages, ","), "--node-lease-duration-seconds=40",
 			"--manage-nodes-with-annotation-selector=kwok.x-k8s.io/node=fake", "--disregard-status-with-annotation-selector=" + KwokIgnores + "=true"},
 	} {
@@ -72,6 +74,11 @@ func (c *Cluster) startWorkers() error {
 			return err
 		}
 	}
+	stopKubelet, err := kubelet.Run(c.Config, c.Client)
+	if err != nil {
+		return err
+	}
+	c.onStop(func() error { stopKubelet(); return nil })
 	return c.StartKarpenter()
 }
 

@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
@@ -29,8 +30,11 @@ func (s Site) CRD() *apiextensionsv1.CustomResourceDefinition {
 func (s Site) Admitted(given *apiextensionsv1.CustomResourceDefinition) *apiextensionsv1.CustomResourceDefinition {
 	GinkgoHelper()
 	outcome := given.DeepCopy()
-	outcome.ResourceVersion = s.CRD().ResourceVersion
-	Expect(s.Client.Update(context.Background(), outcome, client.DryRunAll)).To(Succeed())
+	// A controller may be writing to the CRD too.
+	Expect(retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		outcome.ResourceVersion = s.CRD().ResourceVersion
+		return s.Client.Update(context.Background(), outcome, client.DryRunAll)
+	})).To(Succeed())
 	return outcome
 }
 

@@ -13,11 +13,13 @@ import (
 	"sync/atomic"
 
 	"k8s.io/client-go/rest"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 )
 
 // Link carries the requests of all the controller processes that serve one set of objects.
 type Link struct {
-	selector string
+	// selectors has a label selector for each resource of which only a part shows.
+	selectors map[string]string
 
 	mu      sync.Mutex
 	rules   []*Rule
@@ -26,9 +28,12 @@ type Link struct {
 }
 
 // NewLink returns a link through which only the NodePools, NodeClaims and Nodes that match the label
-// selector show, so that many controllers can share an API server.
-func NewLink(selector string) *Link {
-	return &Link{selector: selector, streams: map[string]*streams{}}
+// selector show, and only the DisruptionRecords of the given pools, so that many controllers can share an API server.
+func NewLink(selector string, pools ...string) *Link {
+	return &Link{streams: map[string]*streams{}, selectors: map[string]string{
+		NodePools: selector, NodeClaims: selector, Nodes: selector,
+		Records: karpv1.NodePoolLabelKey + " in (" + strings.Join(pools, ",") + ")",
+	}}
 }
 
 // Process is one run of a controller, from its start to its crash.
@@ -93,9 +98,9 @@ func (c *Call) resource() string { return path.Base(c.URL.Path) }
 func (c *Call) isWatch() bool    { return c.URL.Query().Has("watch") }
 
 func (l *Link) narrow(call *Call) {
-	if resource := call.resource(); resource == NodePools || resource == NodeClaims || resource == Nodes {
+	if selector, isNarrowed := l.selectors[call.resource()]; isNarrowed {
 		query := call.URL.Query()
-		query.Set("labelSelector", strings.Join(append(query["labelSelector"], l.selector), ","))
+		query.Set("labelSelector", strings.Join(append(query["labelSelector"], selector), ","))
 		call.URL.RawQuery = query.Encode()
 	}
 }

@@ -12,6 +12,7 @@ const (
 	NodePools  = "nodepools"
 	NodeClaims = "nodeclaims"
 	Nodes      = "nodes"
+	Records    = "disruptionrecords"
 	CRDs       = "customresourcedefinitions"
 )
 
@@ -31,7 +32,7 @@ func EventWrite(c *Call) bool { return c.Method == http.MethodPost && c.resource
 
 // RecordWrite matches the writes of DisruptionRecords.
 func RecordWrite(c *Call) bool {
-	return c.Method != http.MethodGet && strings.Contains(c.URL.Path, "/disruptionrecords")
+	return c.Method != http.MethodGet && strings.Contains(c.URL.Path, "/"+Records)
 }
 
 // CRDExtension matches the patch that extends the CRD.

@@ -29,7 +29,7 @@ const (
 	schemaDelay = 7 * time.Second
 )
 
-// AlteredLabel exempts a pool whose status a test has an admission webhook alter.
+// AlteredLabel exempts a pool whose status a test has an admission webhook or another writer alter.
 const AlteredLabel = "test.invalid/altered"
 
 // Checker follows the NodePools of one cluster.

@@ -14,6 +14,10 @@ import (
 // maxNames bounds the drift reasons, and the objects of a hold.
 const maxNames = 10
 
+var unknownReasons = []string{
+	v1.ConditionReasonAwaitingKarpenter, v1.ConditionReasonNodeClassNotReady, v1.ConditionReasonAwaitingPods,
+}
+
 func (v *version) rollout() *v1.RolloutStatus { return lo.FromPtr(v.field).Rollout }
 
 func rolloutIsSound(s *v1.DisruptionStatus) bool {
@@ -29,7 +33,8 @@ func rolloutIsSound(s *v1.DisruptionStatus) bool {
 	isZeroBudget := slices.ContainsFunc(s.Reasons, func(r v1.ReasonStatus) bool {
 		return r.Reason == v1.ReasonDrifted && r.State == v1.StateZeroBudget
 	})
-	return (r.Outdated > 0 || r.DriftChain != nil) && len(r.Changes) <= maxNames && r.EndTime == nil &&
+	hasFailed := r.State == v1.RolloutStalled && r.LastStallCause == string(v1.HoldPodsFailing)
+	return (r.Outdated > 0 || r.DriftChain != nil || hasFailed) && len(r.Changes) <= maxNames && r.EndTime == nil &&
 		(r.StartTime == nil || strings.HasPrefix(r.Summary, fmt.Sprintf("%d/%d %s", r.Replaced, r.Replaced+r.Outdated, r.State))) &&
 		(r.State != v1.RolloutWaiting || isZeroBudget && r.ProgressDeadlineTime == nil)
 }
@@ -49,10 +54,12 @@ func followsRollout(condition *metav1.Condition, s *v1.DisruptionStatus) bool {
 		return false
 	case s.Rollout.State != v1.RolloutComplete:
 		return condition.Status == metav1.ConditionFalse && condition.Reason == string(s.Rollout.State)
-	case condition.Reason == v1.ConditionReasonAwaitingKarpenter || condition.Reason == v1.ConditionReasonNodeClassNotReady:
+	case slices.Contains(unknownReasons, condition.Reason):
 		return condition.Status == metav1.ConditionUnknown
 	default:
-		return condition.Status == metav1.ConditionTrue && condition.Reason == string(v1.RolloutComplete)
+		moved := lo.FromPtr(s.Rollout.Workloads)
+		return condition.Status == metav1.ConditionTrue && condition.Reason == string(v1.RolloutComplete) &&
+			moved.NotRecovered <= moved.Tolerated
 	}
 }
 

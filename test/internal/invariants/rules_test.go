@@ -9,6 +9,8 @@ import (
 	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
+
+	_ "github.com/disruptionstatus/disruption-status/test/seed"
 )
 
 func TestInvariants(t *testing.T) {

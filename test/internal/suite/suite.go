@@ -10,11 +10,13 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
+	"k8s.io/apimachinery/pkg/util/rand"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
 	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
 	"github.com/disruptionstatus/disruption-status/test/internal/invariants"
+	_ "github.com/disruptionstatus/disruption-status/test/seed" // fixes the seed
 )
 
 // Run runs a package's specs. Waits are generous, since no test is about speed.
@@ -25,6 +27,7 @@ func Run(t *testing.T, name string) {
 	SetDefaultConsistentlyDuration(3 * time.Second)
 	SetDefaultConsistentlyPollingInterval(200 * time.Millisecond)
 	ctrllog.SetLogger(logr.Discard())
+	rand.Seed(GinkgoRandomSeed())
 	RunSpecs(t, name)
 }
 

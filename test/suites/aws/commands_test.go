@@ -39,7 +39,13 @@ type outcome struct {
 	Text string
 }
 
-func plugin(args ...string) outcome { return pluginWith("", args...) }
+// plugin also checks that a snapshot gives the same verdicts.
+func plugin(args ...string) outcome {
+	GinkgoHelper()
+	o := pluginWith("", args...)
+	env.ExpectSameFromSnapshot(pluginPath(), args...)
+	return o
+}
 
 func pluginWith(stdin string, args ...string) outcome {
 	command := env.Command(pluginPath(), args...)

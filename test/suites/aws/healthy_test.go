@@ -1,7 +1,6 @@
 package aws_test
 
 import (
-	"cmp"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -40,7 +39,15 @@ var healthyScenes = []*scene{
 		},
 	},
 	{
-		name: "quick-edits", story: "each replacement is outdated by another edit as soon as it is launched", nodes: 1, replaced: 4,
+		name: "quick-edits", story: "each replacement is outdated by another edit as soon as it is launched", nodes: 1,
+		replaced: func(s *scene) int32 {
+			// Karpenter is free to launch a spare node on the way, which the next edit outdates too.
+			outdated := lo.CountBy(claims.Of(s.name), func(life suite.Life) bool {
+				return life.Status.ImageID != "" && life.Status.ImageID != fixtures.Image(5)
+			})
+			Expect(outdated).To(BeNumerically(">=", 4))
+			return int32(outdated)
+		},
 		act: func(s *scene) {
 			first := s.old
 			for image := 2; image <= 5; image++ {
@@ -135,7 +142,11 @@ func healthySpecs() {
 			s.expectComplete()
 			s.expectNeverStalled()
 			Expect(rolloutEvents(s.name)).To(Equal([]string{v1.EventRolloutStarted, v1.EventRolloutCompleted}), s.describe)
-			Expect(env.Pool(s.name).Rollout().Replaced).To(Equal(cmp.Or(s.replaced, s.size())))
+			replaced := s.size()
+			if s.replaced != nil {
+				replaced = s.replaced(s)
+			}
+			Expect(env.Pool(s.name).Rollout().Replaced).To(Equal(replaced))
 			if s.expect != nil {
 				s.expect(s)
 			}

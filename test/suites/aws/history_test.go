@@ -111,7 +111,7 @@ func historySpecs() {
 			s.prepare = func(s *scene) { env.SetCloud(s.name, fixtures.Cloud{ShutdownTime: leaderChange}) }
 		}
 		second := runReplica()
-		play(lo.Values(departures))
+		play(inKeyOrder(departures))
 
 		By("killing the leader while the first nodes go, and stopping the next while others do")
 		Eventually(env.Records).WithArguments(departures["Drifted"].name).ShouldNot(BeEmpty())

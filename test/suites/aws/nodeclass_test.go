@@ -107,7 +107,7 @@ func loopSpecs() {
 		Expect(plugin("explain", looping.name).Text).To(And(ContainSubstring("status.securityGroups"), Not(ContainSubstring("raise"))))
 		Eventually(env.Poll(looping.name), 3*time.Minute).Should(HaveField("Rollout().DriftChain.Nodes", BeNumerically(">", 3)))
 		Expect(lo.Count(rolloutEvents(looping.name), v1.EventRolloutStalled)).To(Equal(1), looping.describe)
-		env.SetBudgets(looping.name, `[{nodes: "0", reasons: [Drifted]}]`)
+		looping.follow("^Stop the waste")
 		Eventually(env.Poll(looping.name), 3*time.Minute).Should(HaveField("RolledOut().Reason", "Waiting"))
 	})
 }

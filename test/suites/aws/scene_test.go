@@ -3,6 +3,7 @@ package aws_test
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -26,8 +27,8 @@ type scene struct {
 	nodes         int32
 	instanceTypes string
 	requirements  []string
-	// replaced is how many nodes the rollout replaces, if not each once.
-	replaced int32
+	// replaced counts the nodes that the rollout has replaced, if not each once.
+	replaced func(*scene) int32
 	// spec and classSpec are patches, and deadline the pool's progress deadline.
 	spec, classSpec, deadline string
 	workload                  func(*appsv1.Deployment)
@@ -59,17 +60,26 @@ func play(scenes []*scene) {
 		Eventually(env.Poll(s.name), 2*time.Minute).Should(And(Satisfy(fixtures.Pool.IsCurrent), HaveField("RolledOut().Reason", "Complete")), s.name)
 	}
 	for _, s := range scenes {
-		s.acted = inBackground(func() {
-			if s.arrange != nil {
-				s.arrange(s)
-			}
-			if s.act == nil {
-				s.newImage()
-			} else {
-				s.act(s)
-			}
-		})
+		s.begin()
 	}
+}
+
+func (s *scene) begin() {
+	s.acted = inBackground(func() {
+		if s.arrange != nil {
+			s.arrange(s)
+		}
+		if s.act == nil {
+			s.newImage()
+		} else {
+			s.act(s)
+		}
+	})
+}
+
+// inKeyOrder keeps the order of a map, which is random, out of a run.
+func inKeyOrder[K cmp.Ordered](scenes map[K]*scene) []*scene {
+	return lo.Map(slices.Sorted(maps.Keys(scenes)), func(key K, _ int) *scene { return scenes[key] })
 }
 
 func inBackground(work func()) chan struct{} {
@@ -144,6 +154,14 @@ func (s *scene) setPDB(maxUnavailable int, isOperators bool) {
 		spec: {maxUnavailable: %[3]d, selector: {matchLabels: {app: %[1]s}}}}`, s.name, owners, maxUnavailable)
 }
 
+// follow takes the first choice that explain gives, which must match the pattern.
+func (s *scene) follow(pattern string) suite.Choice {
+	GinkgoHelper()
+	first, _ := env.AskAdvice(pluginPath(), s.name)
+	Expect(first.Fix).To(MatchRegexp(pattern))
+	return env.Follow(first)
+}
+
 // expectComplete waits for the end of the rollout, and checks that it left no old node.
 func (s *scene) expectComplete() {
 	GinkgoHelper()
@@ -169,6 +187,9 @@ func (s *scene) holds() []v1.Hold {
 
 // describe tells what the pool has said, for a failure.
 func (s *scene) describe() string {
+	if history == nil {
+		return s.name
+	}
 	versions := lo.UniqBy(history.Of(s.name), func(v suite.Version) string { return v.RolledOut().Reason + v.RolledOut().Message })
 	return s.name + ":\n" + strings.Join(lo.Map(versions, func(v suite.Version, _ int) string {
 		return fmt.Sprintf("%s %s: %s", v.Seen.Format(time.TimeOnly), v.Rollout().Summary, v.RolledOut().Message)

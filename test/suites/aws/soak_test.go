@@ -72,6 +72,7 @@ var _ = Describe("in a hundred random rollouts,", Ordered, ContinueOnFailure, fu
 	stuck := map[v1.HoldKind]*scene{
 		v1.HoldPodDisruptionBudget: {name: "stuck-pdb", nodes: 1, arrange: func(s *scene) { s.setPDB(0, false) }},
 		v1.HoldPodDoNotDisrupt:     {name: "stuck-pod", nodes: 1, arrange: func(s *scene) { s.addPod(corev1.RestartPolicyAlways, "true") }},
+		v1.HoldPodsFailing:         {name: "stuck-image", nodes: 1, workload: onNewImage(crashLoop)},
 		v1.HoldDriftLoop: {name: "stuck-loop", nodes: 1, arrange: func(s *scene) {
 			env.SetCloud(s.name, fixtures.Cloud{ExtraGroup: "sg-extra", BootTime: 20 * time.Second})
 		}},
@@ -85,7 +86,7 @@ var _ = Describe("in a hundred random rollouts,", Ordered, ContinueOnFailure, fu
 		}
 		restart()
 		pools = lo.Times(soakPools, newSoakPool)
-		play(append(lo.Map(pools, func(p *soakPool, _ int) *scene { return p.scene }), lo.Values(stuck)...))
+		play(append(lo.Map(pools, func(p *soakPool, _ int) *scene { return p.scene }), inKeyOrder(stuck)...))
 		done := make(chan struct{})
 		killer := inBackground(func() { down.killAtRandom(rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), soakPools)), done, restart) })
 		for _, p := range pools {
@@ -106,6 +107,7 @@ var _ = Describe("in a hundred random rollouts,", Ordered, ContinueOnFailure, fu
 		for _, p := range pools {
 			Expect(p.rollouts).To(HaveLen(soakRounds))
 			p.expectNeverStalled()
+			Expect(env.EventReasons(p.name)).NotTo(ContainElement(v1.EventPodsFailing), p.describe)
 		}
 	})
 

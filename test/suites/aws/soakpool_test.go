@@ -13,6 +13,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
+	"github.com/disruptionstatus/disruption-status/test/internal/kubelet"
 	"github.com/disruptionstatus/disruption-status/test/internal/suite"
 )
 
@@ -22,6 +23,8 @@ type soakPool struct {
 	*rand.Rand
 	cloud    fixtures.Cloud
 	revision int
+	// startTime is how long after a move its slowest pod counts as Ready.
+	startTime time.Duration
 
 	edits []soakEdit
 	// rollouts are the times from the first edit of each until after its end, and drawn what has happened in them.
@@ -45,7 +48,10 @@ func newSoakPool(n int) *soakPool {
 		name: fmt.Sprint("soak-", n), nodes: int32(1 + p.IntN(3)),
 		spec:      fmt.Sprintf("{disruption: {budgets: [{nodes: %q}]}}", []string{"1", "2", "10%", "50%", "100%"}[p.IntN(5)]),
 		classSpec: fmt.Sprintf("{amiSelectorTerms: [{tags: {family: soak-%d}}]}", n),
-		prepare:   func(s *scene) { env.SetCloud(s.name, p.cloud) },
+		prepare: func(s *scene) {
+			env.SetCloud(s.name, p.cloud)
+			p.drawPods()
+		},
 		act: func(*scene) {
 			time.Sleep(between(p.Rand, time.Second, 45*time.Second))
 			for range soakRounds {
@@ -68,6 +74,24 @@ func (p *soakPool) draws(what string, oneIn int) bool {
 	return isDrawn
 }
 
+// drawPods may add a workload that starts badly on every image. None is a reason to stop a rollout.
+func (p *soakPool) drawPods() {
+	switch replicas := int32(1 + p.IntN(2)); {
+	case p.draws("broken workloads", 6):
+		p.addSmallWorkload(replicas, kubelet.Start{CrashFor: kubelet.Forever, CannotPull: p.IntN(3) == 0})
+	case p.instanceTypes != "":
+		// A refusal makes these pools the last to finish as it is.
+	case p.draws("slow workloads", 4):
+		p.startTime = between(p.Rand, 5*time.Second, time.Minute)
+		p.addSmallWorkload(replicas, kubelet.Start{ReadyAfter: p.startTime})
+	case p.draws("flaky workloads", 3):
+		// Such a pod restarts up to twice, in 16 seconds, and then has to stay up for a minute.
+		p.startTime = 76 * time.Second
+		crashFor := between(p.Rand, time.Second, 15*time.Second)
+		p.addSmallWorkload(replicas, kubelet.Start{CrashFor: crashFor, NoProbe: p.IntN(2) == 0})
+	}
+}
+
 func (p *soakPool) roll() {
 	p.old = claimNames(p.name)
 	p.cloud.BootTime, p.cloud.ShutdownTime = between(p.Rand, 0, 30*time.Second), between(p.Rand, 0, 40*time.Second)
@@ -75,16 +99,18 @@ func (p *soakPool) roll() {
 		p.cloud.Refusals++
 	}
 	env.SetCloud(p.name, p.cloud)
-	release, heldFor := p.hold(), between(p.Rand, 20*time.Second, 150*time.Second)
+	release, heldFor := p.hold(), between(p.Rand, 20*time.Second, 150*time.Second-p.startTime)
 	started := time.Now()
 	p.edit()
 	released := inBackground(func() { release(heldFor) })
 
 	if p.draws("second edits", 5) {
-		// Only while an old node has yet to go is it the same rollout.
+		// This is drawn even if it is not used, so that Karpenter's pace changes no later draw.
+		kind := p.IntN(4)
 		p.awaitReplacement()
+		// Only while an old node has yet to go is it the same rollout.
 		if slices.ContainsFunc(env.NodeClaims(p.name), func(c karpv1.NodeClaim) bool { return slices.Contains(p.old, c.Name) && c.DeletionTimestamp == nil }) {
-			p.editSpec(p.IntN(4))
+			p.editSpec(kind)
 		}
 	} else if p.draws("interruptions", 5) {
 		env.Interrupt(p.awaitReplacement())

@@ -57,6 +57,7 @@ func quietSpecs() {
 			HaveField("Reason", v1.ConditionReasonNodeClassNotReady), HaveField("Message", ContainSubstring("AMI")))))
 		Expect(plugin("status", noImage.name, "--check").Code).To(Equal(1))
 
+		noImage.follow(`^Check that the NodeClass "no-image"`)
 		env.EditEC2NodeClass(noImage.name, fixtures.ImageSpec(1))
 		Eventually(env.Poll(noImage.name), 3*time.Minute).Should(HaveField("RolledOut().Reason", "Complete"))
 		Expect(rolloutEvents(noImage.name)).To(BeEmpty())
@@ -66,9 +67,11 @@ func quietSpecs() {
 		Eventually(env.Poll(deleted.name), 4*time.Minute).Should(HaveField("Rollout().Summary", "Complete, 1 stuck"))
 		Expect(plugin("status", deleted.name, "--check")).To(And(HaveField("Code", 1), HaveField("Text", ContainSubstring("PodDisruptionBudget default/deleted"))))
 
-		deleted.setPDB(1, false)
+		availability := env.RecordAvailability()
+		followed := deleted.follow("^Give Deployment default/deleted a second replica")
 		Eventually(env.Poll(deleted.name), 2*time.Minute).Should(HaveField("Rollout().Summary", "Complete"))
 		Expect(lo.Count(env.EventReasons(deleted.name), v1.EventDisruptionStuck)).To(Equal(1))
+		availability.ExpectNoSurprise(deleted.name, followed)
 	})
 }
 
@@ -79,9 +82,23 @@ func stuckSpecs() {
 		stalled, _ := lo.Find(history.Of(forced.name), func(v suite.Version) bool { return v.Rollout().State == v1.RolloutStalled })
 		Expect(stalled.Seen).To(BeTemporally(">=", stalled.Rollout().ProgressDeadlineTime.Time))
 		Expect(plugin("explain", forced.name).Text).To(And(HavePrefix("forced: Stalled (PodDisruptionBudget"), Not(ContainSubstring("Wait"))))
+
+		forced.expectFreedByAdvice("maxUnavailable of 1", forced.size())
 	})
 
 	It("is Stalled at its deadline where one node's annotation lapses in a week, and a lasting cause holds the rest", func() {
 		Eventually(env.Poll(mixed.name), 4*time.Minute).Should(isStalledOn(v1.HoldPodDisruptionBudget), mixed.describe)
+
+		mixed.expectFreedByAdvice("minAvailable of 0", 1)
 	})
+}
+
+// expectFreedByAdvice loosens the PodDisruptionBudget as explain says, and waits until so many nodes are replaced.
+func (s *scene) expectFreedByAdvice(change string, nodes int32) {
+	GinkgoHelper()
+	availability := env.RecordAvailability()
+	followed := s.follow("^Give default/" + s.name + " a " + change)
+	Eventually(env.Poll(s.name), 3*time.Minute).Should(And(
+		HaveField("Rollout().Replaced", nodes), HaveField("Rollout().State", Not(Equal(v1.RolloutStalled)))), s.describe)
+	availability.ExpectNoSurprise(s.name, followed)
 }

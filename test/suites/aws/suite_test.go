@@ -26,6 +26,7 @@ var (
 	env            *suite.Env
 	history        *suite.History
 	claims         *suite.Lives
+	availability   *suite.Availability
 	controller     *cluster.Process
 	metricsAddress string
 )
@@ -35,7 +36,7 @@ func TestAWS(t *testing.T) { suite.Run(t, "AWS") }
 // start leaves the controller to the caller.
 func start() {
 	env = suite.Start(cluster.Options{RunKarpenter: true, AWS: true, Records: true})
-	claims = env.RecordLives()
+	claims, availability, history = env.RecordLives(), env.RecordAvailability(), nil
 }
 
 // runReplica starts one of the controllers that share a Lease.
@@ -56,10 +57,14 @@ var _ = Describe("beside the AWS provider,", Ordered, ContinueOnFailure, func() 
 		controller = runReplica("--metrics-bind-address=" + metricsAddress)
 		play(slices.Concat(healthyScenes, stuckScenes, quietScenes, nodeClassScenes))
 	})
+	sameFromSnapshot("as the rollouts start")
 	Describe("a pool whose new nodes drift again", loopSpecs)
 	Describe("a pool with no rollout", quietSpecs)
 	Describe("a rollout that is stuck", stuckSpecs)
+	sameFromSnapshot("once some have stalled")
 	Describe("a healthy rollout is never Stalled where", healthySpecs)
 	Describe("the gate after an edit of a NodeClass", gateSpecs)
 	Describe("the history", historySpecs)
+	sameFromSnapshot("at the end")
+	Describe("a snapshot", snapshotSpecs)
 })

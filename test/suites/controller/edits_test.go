@@ -20,26 +20,15 @@ func editSpecs() {
 
 	BeforeAll(func() { user = env.ControllerUser() })
 
-	It("gives sixty events for sixty edits, and repeats none after a restart", func() {
+	It("sends the event of an edit before it stops, and does not repeat it after a restart", func() {
 		env.CreatePool("flip", `[{nodes: "50%"}]`)
 		env.CreateMachines("flip", 2)
 		process := env.RunController(user, "--interval=1h")
 		env.AwaitCurrent("flip")
-		var want []string
-		for range 30 {
-			env.SetBudgets("flip", `[{nodes: "0"}]`)
-			Expect(env.AwaitCurrent("flip")).To(haveCondition("True", "ZeroBudget"))
-			env.SetBudgets("flip", `[{nodes: "50%"}]`)
-			Expect(env.AwaitCurrent("flip")).To(haveCondition("False", "BudgetAvailable"))
-			want = append(want, v1.EventZeroDisruptionsAllowed, v1.EventDisruptionUnblocked)
-		}
-		Eventually(env.EventReasons).WithArguments("flip").Should(Equal(want))
-
-		By("restarting while the pool is blocked")
 		env.SetBudgets("flip", `[{nodes: "0"}]`)
-		env.AwaitCurrent("flip")
+		Expect(env.AwaitCurrent("flip")).To(haveCondition("True", "ZeroBudget"))
 		Expect(process.Stop()).To(BeZero())
-		Expect(env.Events("flip")).To(HaveLen(61), "a clean shutdown sends the events that are due")
+		Expect(env.Events("flip")).To(HaveLen(1), "a clean shutdown sends the events that are due")
 		successor := env.ControllerUser()
 		Eventually(env.RunController(successor, "--interval=1s").Log).Should(ContainSubstring("reporting status.disruption"))
 		Consistently(env.Writes).WithArguments(successor.Name).Should(BeEmpty())

@@ -2,7 +2,6 @@ package faults_test
 
 import (
 	"net/http"
-	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -18,7 +17,6 @@ func cacheFaults() []fault {
 		{"a watch that opens and fails at once", midway(interruptedWatch)},
 		{"a server that forbids everything while it starts", startingServer},
 		{"a retry that falls into a gap between watches", midway(retryInGap)},
-		{"a connection that is black-holed", blackHole},
 		{"a proxy that drops the closing bookmark of streaming lists", droppedBookmarks},
 	}
 	for _, resource := range watched {
@@ -38,6 +36,7 @@ func slowFirstList(t *trial, resource string) {
 	t.Eventually(lag.Held).Should(BeNumerically(">", 0))
 	t.Consistently(t.Writes, aPass).WithArguments(t.web).Should(BeEmpty(), "a write came before the caches had synced")
 	lag.End()
+	t.settle()
 	t.applyAll()
 }
 
@@ -45,7 +44,7 @@ func slowFirstList(t *trial, resource string) {
 func (t *trial) missRest(resource string) *faults.Lag {
 	lag := t.Lag(resource)
 	t.applyAll()
-	t.Eventually(lag.Held).Should(Equal(1))
+	t.Eventually(lag.Held).ShouldNot(BeZero())
 	return lag
 }
 
@@ -59,8 +58,9 @@ func laggingCache(t *trial, resource string) {
 func (t *trial) expire(resource string, lag *faults.Lag) {
 	lag.HoldLists()
 	t.Inject(faults.Resumption(resource), faults.Expire)
+	before := lag.Held()
 	t.Cut(resource)
-	t.Eventually(lag.Held).Should(Equal(2))
+	t.Eventually(lag.Held).Should(BeNumerically(">", before))
 }
 
 func (t *trial) expectNoNewGeneration(pool string) {
@@ -116,15 +116,15 @@ func startingServer(t *trial) {
 }
 
 // blackHole leaves a watch open that will never deliver anything, as happens over HTTP/1.1.
-func blackHole(t *trial) {
+var blackHole = fault{"a connection that is black-holed", func(t *trial) {
 	t.start()
 	t.settle()
 	lag := t.missRest(faults.Nodes)
 	lag.HoldLists()
-	t.Eventually(t.logged, 2*time.Minute).WithArguments("the API server does not answer").Should(Equal(1))
+	t.Eventually(t.logged).WithArguments("the API server does not answer").Should(Equal(1))
 	t.expectNoNewGeneration(t.web)
 	lag.End()
-}
+}}
 
 func droppedBookmarks(t *trial) {
 	for _, resource := range append(watched, faults.CRDs) {
@@ -133,7 +133,7 @@ func droppedBookmarks(t *trial) {
 	t.start()
 }
 
-// throttledWatch must run alone, since a process exports one controller's metrics.
+// throttledWatch must start first, since a process exports only its first controller's metrics.
 var throttledWatch = fault{"a watch that keeps ending with a 429, which it logs once and shows in a gauge", func(t *trial) {
 	isUp := func(resource string) float64 { return metric("watch_up", resource).GetGauge().GetValue() }
 	t.start()

@@ -51,7 +51,7 @@ func controlPlaneSpecs() {
 		Expect(env.Kubectl("get", "events", "--field-selector=involvedObject.name="+pool, "--sort-by=.lastTimestamp")).To(inOrder)
 	})
 
-	It("still sends events with the released RBAC permissions, and logs no error", func() {
+	It("runs if it may create events in the core group only, and logs no error without the optional permissions", func() {
 		pool := newPool(`[{nodes: "0"}]`)
 		addDriftedMachine(pool)
 		process := env.RunController(env.NewUser(fixtures.ReportingPermissions, fixtures.CRDPermissions("get", "list", "watch", "patch")), "--interval=1s")

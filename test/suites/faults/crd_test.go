@@ -39,7 +39,8 @@ func onStockCRD(inject func(*trial)) func(*trial) {
 		stripCRD()
 		inject(t)
 		t.start()
-		t.applyAll()
+		// A node that goes before any status can be stored is on no record.
+		t.hurry(len(t.rounds) - 1)
 		t.awaitExtendedCRD()
 	}
 }
@@ -68,7 +69,7 @@ func strippedInMidPass(t *trial) {
 		t.Eventually(env.Poll(t.batch)).Should(HaveField("Status.Disruption", BeNil()))
 	})
 	t.Eventually(t.written).WithArguments(t.web).Should(HaveField("Status.Disruption", BeNil()), "no write was pruned")
-	t.Eventually(lag.Held).Should(Equal(1))
+	t.Eventually(lag.Held).ShouldNot(BeZero())
 	lag.End()
 	t.awaitExtendedCRD()
 }

@@ -10,8 +10,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
@@ -22,9 +20,9 @@ import (
 	"github.com/disruptionstatus/disruption-status/test/internal/suite"
 )
 
-// startLinked runs a controller whose requests can be made to fail.
-func startLinked(options ...controller.Option) (link *faults.Link, stop func()) {
-	link = faults.NewLink(karpv1.NodePoolLabelKey + "!=none")
+// startLinked runs a controller whose requests can be made to fail, and which sees nothing of the trials.
+func startLinked(pool string, options ...controller.Option) (link *faults.Link, stop func()) {
+	link = faults.NewLink("!"+trialLabel, pool)
 	_, stop = suite.EmbedController(lo.Must(link.Connect(user.Config, func() {})), append(options, controller.WithInterval(interval))...)
 	return link, stop
 }
@@ -33,15 +31,13 @@ func recordedClaims(pool string) []string {
 	return lo.Map(env.Records(pool), func(r fixtures.Record, _ int) string { return r.NodeClaim })
 }
 
-func historySpecs() {
+// linkedHistorySpecs touch only their own pool and its records, so trials can run meanwhile.
+func linkedHistorySpecs() {
 	var pool string
-	BeforeEach(func() {
-		pool = newPool(`[{nodes: "1"}]`)
-		DeferCleanup(env.DeleteRecords)
-	})
+	BeforeEach(func() { pool = newPool(`[{nodes: "1"}]`) })
 
 	DescribeTable("holds up neither the status nor its events, and is whole afterwards, where its writes are", func(effect faults.Effect) {
-		link, _ := startLinked()
+		link, _ := startLinked(pool)
 		env.AwaitCurrent(pool)
 		rule := link.InjectAlways(faults.RecordWrite, effect)
 		// More than there are workers to write them.
@@ -71,7 +67,7 @@ func historySpecs() {
 	)
 
 	DescribeTable("corrects the cause of a node whose event comes late", func(restarts bool) {
-		_, stop := startLinked()
+		_, stop := startLinked(pool)
 		node := pool + "-0"
 		env.CreateMachines(pool, 1)
 		Eventually(env.Poll(pool)).Should(HaveField("Disruption().Nodes", int32(1)))
@@ -82,15 +78,10 @@ func historySpecs() {
 		env.DeleteMachine(node)
 		Eventually(env.Records).WithArguments(pool).Should(ConsistOf(HaveField("Cause", "Deleted")))
 
-		Expect(env.Client.Create(ctx, &corev1.Event{
-			ObjectMeta:     metav1.ObjectMeta{Namespace: "default", Name: node},
-			InvolvedObject: corev1.ObjectReference{APIVersion: "karpenter.sh/v1", Kind: "NodeClaim", Name: node},
-			Source:         corev1.EventSource{Component: "karpenter"},
-			Type:           corev1.EventTypeWarning, Reason: "SpotInterrupted", FirstTimestamp: metav1.Now(), LastTimestamp: metav1.Now(),
-		})).To(Succeed())
+		sendInterruption(node)
 		if restarts {
 			stop()
-			startLinked()
+			startLinked(pool)
 		}
 		Consistently(env.Records, 2*time.Second).WithArguments(pool).Should(ConsistOf(HaveField("EndTime", BeNil())))
 		setFinalizers("null")
@@ -104,7 +95,7 @@ func historySpecs() {
 		for hours := range 4 {
 			env.CreateRecord(pool, fmt.Sprint("hours-", hours), "Drifted", time.Now().Add(-time.Duration(hours)*time.Hour-time.Minute))
 		}
-		link, stop := startLinked(controller.WithHistory(0, 1))
+		link, stop := startLinked(pool, controller.WithHistory(0, 1))
 		writes := link.InjectAlways(faults.RecordWrite, (*faults.Call).Forward)
 		env.CreateMachines(pool, 1)
 		Eventually(env.Poll(pool)).Should(HaveField("Disruption().Nodes", int32(1)))
@@ -113,7 +104,7 @@ func historySpecs() {
 		Consistently(writes.Hits).Should(BeZero())
 		stop()
 
-		startLinked(controller.WithHistory(2*time.Hour, 20))
+		startLinked(pool, controller.WithHistory(2*time.Hour, 20))
 		Eventually(recordedClaims).WithArguments(pool).Should(ConsistOf("hours-0", "hours-1"))
 		env.CreateMachines(pool, 30)
 		Eventually(env.Poll(pool)).Should(HaveField("Disruption().Nodes", int32(30)))
@@ -124,6 +115,14 @@ func historySpecs() {
 		Eventually(recordedClaims).WithArguments(pool).Should(isAtLimit)
 		Consistently(recordedClaims, 2*time.Second).WithArguments(pool).Should(isAtLimit)
 	})
+}
+
+func historySpecs() {
+	var pool string
+	BeforeEach(func() {
+		pool = newPool(`[{nodes: "1"}]`)
+		DeferCleanup(env.DeleteRecords)
+	})
 
 	It("opens stored records whole, and tells their churn in a metric", func() {
 		for i := range 8 {
@@ -131,7 +130,7 @@ func historySpecs() {
 		}
 		env.CreateMachines(pool, 1)
 		DeferCleanup(env.DeleteMachine, pool+"-0")
-		startLinked()
+		startLinked(pool)
 		Eventually(metric).WithArguments("churning", "Underutilized").Should(HaveField("GetGauge().GetValue()", 1.0))
 
 		var told struct{ Items []map[string]any }

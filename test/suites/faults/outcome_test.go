@@ -1,11 +1,15 @@
 package faults_test
 
 import (
+	"encoding/json"
+	"regexp"
 	"strings"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
 	eventsv1 "k8s.io/api/events/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
@@ -13,25 +17,63 @@ import (
 	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
 )
 
-// endState is the pools' whole status, less what depends on the trial's name and on the way there.
-func (t *trial) endState(pools []fixtures.Pool) string {
-	var text []byte
-	for _, pool := range pools {
-		field, rollout := pool.Status.Disruption, pool.Rollout()
-		// Whether a rollout under way has stalled yet, and what is listed as holding it, depends on how long the trial took.
-		field.ObservedGeneration, field.Holds = 0, nil
-		field.Rollout = &v1.RolloutStatus{Outdated: rollout.Outdated, DriftReasons: rollout.DriftReasons}
-		for i, condition := range pool.Status.Conditions {
-			switch condition.Type {
-			case v1.ConditionTypeDisruptionBlocked:
-				pool.Status.Conditions[i].ObservedGeneration, pool.Status.Conditions[i].LastTransitionTime = 0, metav1.Time{}
-			case v1.ConditionTypeRolledOut:
-				pool.Status.Conditions[i] = metav1.Condition{Type: condition.Type, Status: condition.Status}
-			}
+// describe prints a part of each pool's status. It leaves the trial's name out, also of the keys.
+func (t *trial) describe(pools []fixtures.Pool, part func(fixtures.Pool) fixtures.Pool) map[string]string {
+	anonymous := strings.NewReplacer(t.name+"-", "").Replace
+	return lo.SliceToMap(pools, func(pool fixtures.Pool) (string, string) {
+		// The name goes before YAML folds the lines.
+		status := anonymous(string(lo.Must(json.Marshal(part(pool).Status))))
+		return anonymous(pool.Name), string(lo.Must(yaml.JSONToYAML([]byte(status))))
+	})
+}
+
+// expectEndOf holds the trial's end against that of a clean run.
+func (t *trial) expectEndOf(clean *trial) {
+	GinkgoHelper()
+	expectSuccess(t)
+	Expect(t.budgetsAtEnd).To(BeComparableTo(clean.budgetsAtEnd), howToRepeat())
+	for pool, verdict := range t.verdicts {
+		if last := t.written(t.name + "-" + pool); last.DeletionTimestamp != nil {
+			// A pool that is being deleted never stalls.
+			Expect(last.Rollout().Summary).To(Equal("1/2 Progressing, 1 stuck"))
+			Expect(last.Disruption().Holds).To(BeEmpty())
+			continue
 		}
-		text = append(text, lo.Must(yaml.Marshal(map[string]any{pool.Name: pool.Status}))...)
+		Expect(verdict).To(BeComparableTo(clean.verdicts[pool]), howToRepeat())
 	}
-	return strings.ReplaceAll(string(text), t.name+"-", "")
+}
+
+// pathInMessage matches the times in the message of RolledOut, and the edit that it ends with.
+var pathInMessage = regexp.MustCompile(`\d{4}-\S+Z| NodePool/.*| The moved pods were not checked\.`)
+
+// verdictOf keeps all of a status but what tells the way there: times, generations, the checkpoint, and the edits
+// that the controller happened to see.
+func verdictOf(pool fixtures.Pool) fixtures.Pool {
+	pool.Status.Disruption.ObservedGeneration = 0
+	r := pool.Status.Disruption.Rollout
+	r.StartTime, r.LastProgressTime, r.LastUpdateTime = nil, nil, nil
+	r.EstimatedEndTime, r.ProgressDeadlineTime = nil, nil
+	r.SecondsAtLimit, r.SecondsWaiting, r.SecondsStalled, r.Checkpoint, r.Changes = 0, 0, 0, nil, nil
+	// Whether nodes went unseen depends on the fault, and the hash of the stuck ones on the name of the trial.
+	r.Workloads, r.Troubles = nil, nil
+	for i, condition := range pool.Status.Conditions {
+		if condition.Type == v1.ConditionTypeDisruptionBlocked || condition.Type == v1.ConditionTypeRolledOut {
+			pool.Status.Conditions[i].ObservedGeneration, pool.Status.Conditions[i].LastTransitionTime = 0, metav1.Time{}
+		}
+	}
+	rolledOut := meta.FindStatusCondition(pool.Status.Conditions, v1.ConditionTypeRolledOut)
+	rolledOut.Message = pathInMessage.ReplaceAllString(rolledOut.Message, "")
+	return pool
+}
+
+// budgetsOf keeps what does not depend on the time that has passed. It is compared before the clock jumps, since
+// the writes that follow would mend a status that a fault has left stale.
+func budgetsOf(pool fixtures.Pool) fixtures.Pool {
+	field, rollout := verdictOf(pool).Status.Disruption, pool.Rollout()
+	field.Rollout, field.Holds = &v1.RolloutStatus{Outdated: rollout.Outdated, DriftReasons: rollout.DriftReasons}, nil
+	rolledOut := meta.FindStatusCondition(pool.Status.Conditions, v1.ConditionTypeRolledOut)
+	rolledOut.Reason, rolledOut.Message = "", ""
+	return pool
 }
 
 // expectOrderlyHistory holds the events against the writes that reached the server. Every write changes
@@ -81,6 +123,9 @@ func rolloutEvents(before, after fixtures.Pool) (owed []string) {
 	was, is := before.Rollout(), after.Rollout()
 	if is.State == v1.RolloutStalled && (is.LastStallCause != was.LastStallCause || is.Replaced != was.Replaced) {
 		owed = append(owed, v1.EventRolloutStalled)
+	}
+	if is.Stuck > was.Stuck {
+		owed = append(owed, v1.EventDisruptionStuck)
 	}
 	return owed
 }

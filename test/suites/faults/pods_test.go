@@ -29,7 +29,7 @@ func podWatchSpecs() {
 		addUndisruptablePod(node, "unseen")
 		DeferCleanup(env.Kubectl, "delete", "pod", "unseen", "--force")
 		clock := &fixtures.Clock{}
-		link, _ := startLinked(controller.WithClock(clock))
+		link, _ := startLinked(pool, controller.WithClock(clock))
 		later := func() string {
 			clock.Set(clock.Now().Add(2 * time.Second))
 			return env.Pool(pool).Rollout().Summary

@@ -13,6 +13,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/util/rand"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
@@ -53,7 +54,9 @@ var _ = Describe("under faults,", Ordered, ContinueOnFailure, func() {
 	BeforeAll(func() {
 		// No other cluster should have to wait for a compiler.
 		pluginPath()
-		env = suite.Start(cluster.Options{Records: true})
+		// All trials are one user, whose requests the server would make queue behind each other.
+		unqueued := map[string]string{"enable-priority-and-fairness": "false"}
+		env = suite.Start(cluster.Options{Records: true, APIServerFlags: unqueued})
 		user = env.ControllerUser()
 		stockCRD = readCRD().Spec
 		extendCRD()
@@ -61,8 +64,9 @@ var _ = Describe("under faults,", Ordered, ContinueOnFailure, func() {
 	Describe("the controller", controlPlaneSpecs)
 	Describe("the controller, during a stall,", podWatchSpecs)
 	Describe("the history", historySpecs)
-	Describe("the plugin's wait", waitSpecs)
-	Describe("the plugin's status -w", watchSpecs)
+	Describe("of a node's pods, its record", leavingPodSpecs)
+	Describe("of an outage, the record", outageSpecs)
+	Describe("of a NodeClass, the controller", nodeClassSpecs)
 	Context("with the workload played many times over,", workloadSpecs)
 })
 
@@ -75,28 +79,46 @@ func newPool(budgets string) string {
 }
 
 func workloadSpecs() {
-	sideBySide := slices.Concat(writeFaults(), cacheFaults(), worldFaults, webhookFaults)
+	sideBySide := slices.Concat(
+		[]fault{throttledWatch, blackHole}, writeFaults(), cacheFaults(), worldFaults, webhookFaults,
+	)
 	trials := make([]*trial, len(sideBySide))
 	var clean *trial
+	var editsFailure failure
 	var group sync.WaitGroup
+	inBackground := func(run func()) {
+		group.Go(func() {
+			defer GinkgoRecover()
+			run()
+		})
+	}
 
 	BeforeAll(func() {
 		extendCRD()
-		run := func(into **trial, name string, inject func(*trial)) {
-			group.Go(func() {
-				defer GinkgoRecover()
-				*into = runTrial(name, inject)
-			})
-		}
 		DeferCleanup(group.Wait)
 		for i, f := range sideBySide {
-			if chosen["despite "+f.name] {
-				run(&trials[i], fmt.Sprint("fault", i), f.inject)
+			if !chosen["despite "+f.name] {
+				continue
+			}
+			inBackground(func() { trials[i] = runTrial(fmt.Sprint("fault", i), f.inject) })
+			if f.name == throttledWatch.name {
+				Eventually(completedPasses).ShouldNot(BeZero())
 			}
 		}
-		run(&clean, "clean", (*trial).start)
+		inBackground(func() { clean = runTrial("clean", (*trial).start) })
+		if chosen[sixtyEdits] {
+			edit := prepareSixtyEdits()
+			inBackground(func() { editsFailure = try(edit) })
+		}
 	})
-	Describe("the plugin's wait", proxiedWaitSpecs)
+	// These fill the minute for which the black hole waits.
+	Describe("meanwhile,", func() {
+		stage(proxiedWaits, func() { Describe("the history", linkedHistorySpecs) })
+	})
+	It(sixtyEdits, func() {
+		group.Wait()
+		Expect(editsFailure).To(BeEmpty())
+	})
 
 	Describe("it ends as it does in a clean run", func() {
 		BeforeAll(func() {
@@ -106,21 +128,34 @@ func workloadSpecs() {
 			expectSuccess(clean)
 			Expect(lo.Uniq(env.EventReasons(clean.batch))).To(HaveLen(3), "the workload must call for every kind of event")
 			Expect(env.EventReasons(clean.fleet)).To(ContainElements(v1.EventRolloutStarted, v1.EventRolloutCompleted))
-			Expect(env.Pool(clean.fleet).Rollout().Replaced).To(BeEquivalentTo(1))
+			Expect(env.Pool(clean.fleet).Disruption().Holds).NotTo(BeEmpty(), "the workload must end with a hold")
+			// The server and the checker would read them all again at each change of the CRD.
+			Expect(env.Client.DeleteAllOf(ctx, &karpv1.NodePool{})).To(Succeed())
 		})
 
-		expectClean := func(t *trial) {
-			GinkgoHelper()
-			expectSuccess(t)
-			Expect(t.end).To(MatchYAML(clean.end), howToRepeat())
-		}
 		for i, f := range sideBySide {
-			It("despite "+f.name, func() { expectClean(trials[i]) })
+			It("despite "+f.name, func() { trials[i].expectEndOf(clean) })
 		}
 		// These touch what all controllers share.
-		for i, f := range append(crdFaults, throttledWatch, restart) {
-			It("despite "+f.name, func() { expectClean(runTrial(fmt.Sprint("alone", i), f.inject)) })
+		for i, f := range crdFaults {
+			It("despite "+f.name, func() { runTrial(fmt.Sprint("alone", i), f.inject).expectEndOf(clean) })
 		}
+	})
+
+	Describe("through a crash of the API server,", func() {
+		var restarted *trial
+		stage([]stagedSpec{waitThroughCrash, watchThroughCrash}, func() {
+			// The trial brings the crash about, whichever of these specs comes first.
+			BeforeEach(func() {
+				if restarted == nil {
+					group.Wait()
+					restarted = runTrial("restart", restart)
+				}
+			})
+			It("the controller is right within two passes, and ends as it does in a clean run", func() {
+				restarted.expectEndOf(clean)
+			})
+		})
 	})
 }
 

@@ -40,44 +40,81 @@ type trial struct {
 	controllers sync.WaitGroup
 	log         *gbytes.Buffer
 
-	end     string
-	failure failure
+	// budgetsAtEnd and verdicts are what each pool shows after the last round, and once every deadline has passed.
+	budgetsAtEnd, verdicts map[string]string
+	failure                failure
 }
 
 type failure string
 
+// try runs assertions that fail no spec, and returns the first that does not hold.
+func try(assertions func(Gomega)) (first failure) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case failure:
+			first = cause
+		default:
+			panic(cause)
+		}
+	}()
+	g := NewGomega(func(message string, _ ...int) { panic(failure(message)) })
+	// Forty controllers that start at once take their time on a busy machine.
+	g.SetDefaultEventuallyTimeout(3 * time.Minute)
+	assertions(g)
+	return ""
+}
+
 // runTrial plays the workload under a fault, which starts the controller and may play some rounds itself.
-func runTrial(name string, fault func(*trial)) (t *trial) {
-	t = &trial{Link: faults.NewLink(trialLabel + "=" + name), workload: newWorkload(name), log: gbytes.NewBuffer()}
-	t.Gomega = NewGomega(func(message string, _ ...int) { panic(failure(message)) })
+func runTrial(name string, fault func(*trial)) *trial {
+	t := &trial{workload: newWorkload(name), log: gbytes.NewBuffer()}
+	t.Link = faults.NewLink(trialLabel+"="+name, t.pools()...)
 	t.clock.Set(monday)
 	var stop context.CancelFunc
 	t.running, stop = context.WithCancel(ctx)
 	defer t.controllers.Wait()
 	defer stop()
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case failure:
-			t.failure = cause
-		default:
-			panic(cause)
-		}
-	}()
+	t.failure = try(func(g Gomega) {
+		t.Gomega = g
+		fault(t)
+		t.finish()
+	})
+	return t
+}
 
-	fault(t)
+func (t *trial) finish() {
 	t.playAll()
 	t.Eventually(t.Unfired).Should(BeZero(), "a fault has not fired")
+	t.budgetsAtEnd = t.describe(t.awaitRest(), budgetsOf)
+	t.outlastDeadlines()
+	t.verdicts = t.describe(t.awaitRest(), verdictOf)
+}
+
+// awaitRest returns the pools once their status is right and the writes have ended.
+func (t *trial) awaitRest() (pools []fixtures.Pool) {
 	t.Eventually(func(g Gomega) {
 		g.Expect(t.Quiet()).To(BeNumerically(">", aPass), "the writes do not come to rest")
-		pools := lo.Map(t.pools(), func(name string, _ int) fixtures.Pool { return env.Pool(name) })
+		pools = lo.Map(t.pools(), func(name string, _ int) fixtures.Pool { return env.Pool(name) })
 		for _, pool := range pools {
 			t.expectSettled(g, pool)
 			t.expectOrderlyHistory(g, pool.Name)
 		}
-		t.end = t.endState(pools)
 	}).Should(Succeed())
-	return t
+	return pools
+}
+
+// outlastDeadlines begins a second rollout of fleet, and goes so far into the future that neither a state nor a hold
+// depends any more on how long the trial took.
+func (t *trial) outlastDeadlines() {
+	t.requireInstanceType("c-4x-amd64-linux", 1)
+	t.replaced[t.fleet] = 0
+	t.settle()
+	// The second jump is for the holds, which are written only once they have lasted.
+	for _, now := range []time.Time{distantMonday, distantMonday.Add(week)} {
+		t.clock.Set(now)
+		t.Eventually(t.written).WithArguments(t.batch).
+			Should(HaveField("Condition().Message", ContainSubstring("until "+now.Format(time.DateOnly))))
+	}
 }
 
 // start starts a controller, and another whenever that one crashes.
@@ -125,10 +162,12 @@ func (t *trial) expectSettled(g Gomega, pool fixtures.Pool) {
 	s := pool.Disruption()
 	g.Expect(pool.Status.Disruption).NotTo(BeNil(), "a pool has no status")
 	g.Expect(s.ObservedGeneration).To(Equal(t.generations[pool.Name]), "the generation of "+pool.Name)
-	g.Expect(counts{s.Nodes, s.Disrupting, s.NotReady, s.Drifted}).To(Equal(t.countsOf(pool.Name)))
+	g.Expect(counts{s.Nodes, s.Disrupting, s.NotReady, s.Drifted}).To(Equal(*t.counts[pool.Name]))
 	g.Expect(pool.Rollout().Outdated).To(Equal(t.outdated[pool.Name]), "the outdated nodes of "+pool.Name)
 	// A rollout that no pass has seen is not on record.
-	g.Expect(pool.Rollout().Replaced).To(BeNumerically("<=", t.replaced), "the replaced nodes of "+pool.Name)
+	comparison := lo.Ternary(t.isHurried && pool.Name == t.fleet, "<=", "==")
+	g.Expect(pool.Rollout().Replaced).
+		To(BeNumerically(comparison, t.replaced[pool.Name]), "the replaced nodes of "+pool.Name)
 }
 
 // logged counts how often the trial's controllers have logged a text.

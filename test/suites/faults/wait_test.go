@@ -6,6 +6,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"sync"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -35,30 +36,27 @@ func expectExit(process *cluster.Process, code int) {
 	Expect(process.State().ExitCode()).To(Equal(code), process.Log)
 }
 
-func waitSpecs() {
-	It("outlasts a crash of the API server, which forbids everything as it starts", func() {
-		pool := newPool(`[{nodes: "0"}]`)
-		waits := lo.Times(6, func(int) *cluster.Process { return startWait(pool, "--kubeconfig", user.Kubeconfig) })
-		for _, process := range waits {
-			expectWaiting(process)
-		}
-		Expect(env.KillAPIServer()).To(Succeed())
-		Expect(env.StartAPIServer()).To(Succeed())
+const frozen = `[{nodes: "0"}]`
+
+var waitThroughCrash = stagedSpec{"the plugin's wait outlasts the 403s of the starting server", func() func() {
+	pool := newPool(frozen)
+	waits := lo.Times(6, func(int) *cluster.Process { return startWait(pool, "--kubeconfig", user.Kubeconfig) })
+	for _, process := range waits {
+		expectWaiting(process)
+	}
+	return func() {
 		env.SetBudgets(pool, `[]`)
 		for _, process := range waits {
 			expectExit(process, 0)
 		}
-	})
-}
+	}
+}}
 
-// proxiedWaitSpecs leave the API server alone, so trials can run meanwhile.
-func proxiedWaitSpecs() {
-	var pool string
-	BeforeEach(func() { pool = newPool(`[{nodes: "0"}]`) })
-
-	It("outlasts a passing 403, and exits 2 on a lasting one", func() {
+// proxiedWaits leave the API server alone, so trials can run meanwhile.
+var proxiedWaits = []stagedSpec{
+	{"the plugin's wait outlasts a passing 403, and exits 2 on a lasting one", func() func() {
 		link, flags := startProxy()
-		process := startWait(pool, flags...)
+		process := startWait(newPool(frozen), flags...)
 		expectWaiting(process)
 		forbid := faults.Refuse(http.StatusForbidden)
 		passing := link.Inject(faults.Read(faults.Nodes), forbid, forbid, (*faults.Call).Forward)
@@ -67,27 +65,48 @@ func proxiedWaitSpecs() {
 
 		link.InjectAlways(faults.Read(faults.NodeClaims), forbid)
 		link.Cut(faults.NodeClaims)
-		expectExit(process, 2)
-		Expect(process.Log()).To(ContainSubstring("cannot watch nodeclaims"))
-	})
+		return func() {
+			expectExit(process, 2)
+			Expect(process.Log()).To(ContainSubstring("cannot watch nodeclaims"))
+		}
+	}},
 
-	It("names a watch that keeps ending with a 429 when it times out", func() {
+	{"the plugin's wait names a watch that keeps ending with a 429 when it times out", func() func() {
 		link, flags := startProxy()
 		link.InjectAlways(faults.StreamingList(faults.Nodes), faults.Interrupt)
-		process := startWait(pool, append(flags, "--timeout=3s")...)
-		expectExit(process, 1)
-		Expect(process.Log()).To(MatchRegexp(`(?s)timed out.*cannot watch nodes.*storage is initializing`))
-	})
+		process := startWait(newPool(frozen), append(flags, "--timeout=3s")...)
+		return func() {
+			expectExit(process, 1)
+			Expect(process.Log()).To(MatchRegexp(`(?s)timed out.*cannot watch nodes.*storage is initializing`))
+		}
+	}},
 
-	It("falls back on paged lists when a proxy drops bookmarks", func() {
+	{"the plugin's wait bounds its requests with --request-timeout, and not its watches", func() func() {
+		_, flags := startProxy()
+		pool := newPool(frozen)
+		process := startWait(pool, append(flags, "--request-timeout=2s")...)
+		expectWaiting(process)
+		longEnough := time.After(8 * time.Second)
+		return func() {
+			<-longEnough
+			Expect(process.Log()).NotTo(ContainSubstring("trying again"))
+			env.SetBudgets(pool, `[]`)
+			expectExit(process, 0)
+		}
+	}},
+
+	{"the plugin's wait falls back on paged lists when a proxy drops bookmarks", func() func() {
 		link, flags := startProxy()
 		rule := link.InjectAlways(faults.StreamingList(faults.NodePools), faults.DropBookmarks)
+		pool := newPool(frozen)
 		process := startWait(pool, flags...)
-		expectWaiting(process)
-		Expect(rule.HasFired()).To(BeTrue())
-		env.SetBudgets(pool, `[]`)
-		expectExit(process, 0)
-	})
+		return func() {
+			expectWaiting(process)
+			Expect(rule.HasFired()).To(BeTrue())
+			env.SetBudgets(pool, `[]`)
+			expectExit(process, 0)
+		}
+	}},
 }
 
 // startProxy puts a link between the API server and a program that is given the flags.

@@ -11,26 +11,27 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 )
 
-func watchSpecs() {
-	It("follows a rollout through a crash of the API server, tells each change once, and ends on Ctrl-C", func() {
-		pool := newPool(`[{nodes: "0"}]`)
-		env.CreateMachines(pool, 2)
-		for _, name := range []string{pool + "-0", pool + "-1"} {
-			env.SetClaimCondition(name, karpv1.ConditionTypeDrifted, "NodeClassDrift", time.Now())
-		}
-		process := lo.Must(env.Run(env.Command(pluginPath(), "status", "-w", pool, "--kubeconfig", user.Kubeconfig)))
-		DeferCleanup(process.Kill)
-		await := func(text string) {
-			GinkgoHelper()
-			Eventually(process.Log, time.Minute).Should(ContainSubstring(text))
-		}
-		await(pool + ": Waiting, 2 left, drift frozen")
+var watchThroughCrash = stagedSpec{
+	"the plugin's status -w follows a rollout, tells each change once, and ends on Ctrl-C", beginWatch,
+}
 
-		Expect(env.KillAPIServer()).To(Succeed())
-		await("trying again: cannot watch")
-		Expect(env.StartAPIServer()).To(Succeed())
+func beginWatch() (end func()) {
+	pool := newPool(frozen)
+	env.CreateMachines(pool, 2)
+	for _, name := range []string{pool + "-0", pool + "-1"} {
+		env.SetClaimCondition(name, karpv1.ConditionTypeDrifted, "NodeClassDrift", time.Now())
+	}
+	process := lo.Must(env.Run(env.Command(pluginPath(), "status", "-w", pool, "--kubeconfig", user.Kubeconfig)))
+	DeferCleanup(process.Kill)
+	await := func(text string) {
+		GinkgoHelper()
+		Eventually(process.Log).Should(ContainSubstring(text))
+	}
+	await(pool + ": Waiting, 2 left, drift frozen")
+	outageLastsUntil = append(outageLastsUntil, func() { await("trying again: cannot watch") })
+
+	return func() {
 		await("watching again")
-
 		env.SetBudgets(pool, `[{nodes: "1"}]`)
 		await(pool + ": Progressing, 2 left, drift 1 more")
 		env.DeleteMachine(pool + "-0")
@@ -46,5 +47,5 @@ func watchSpecs() {
 		Expect(process.Log()).NotTo(MatchRegexp(`\x1b|error:`))
 		Expect(strings.Count(process.Log(), "trying again")).To(Equal(1))
 		Expect(strings.Count(process.Log(), ": Waiting")).To(Equal(1))
-	})
+	}
 }

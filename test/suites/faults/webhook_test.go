@@ -39,7 +39,8 @@ func alteredNeighbour(op string, wantEvents ...string) func(*trial) {
 		hook := &webhook{op: op}
 		server := httptest.NewTLSServer(hook)
 		defer server.Close()
-		t.Expect(env.Client.Create(ctx, webhookConfiguration(pool, server))).To(Succeed())
+		configuration := webhookConfiguration(pool, server)
+		t.Expect(env.Client.Create(ctx, configuration)).To(Succeed())
 		t.Eventually(func(g Gomega) {
 			g.Expect(env.Client.Status().Patch(ctx, nodePool(pool), mergePatch(`{}`), client.DryRunAll)).To(Succeed())
 			g.Expect(hook.wasCalled.Load()).To(BeTrue())
@@ -59,6 +60,7 @@ func alteredNeighbour(op string, wantEvents ...string) func(*trial) {
 		t.touch(pool)
 		t.Eventually(env.Poll(pool)).Should(HaveField("Condition().Message", ContainSubstring("0 allowed")))
 		t.Eventually(env.EventReasons).WithArguments(pool).Should(Equal([]string{v1.EventZeroDisruptionsAllowed}))
+		t.Expect(env.Client.Delete(ctx, configuration)).To(Succeed())
 	}
 }
 

@@ -69,7 +69,7 @@ func jumpingClock(t *trial) {
 	for _, jump := range []struct {
 		by     time.Duration
 		reason string
-	}{{8 * time.Hour, "NoNodes"}, {0, "ZeroBudget"}, {-2 * time.Hour, "NoNodes"}, {52 * 7 * 24 * time.Hour, "ZeroBudget"}} {
+	}{{8 * time.Hour, "NoNodes"}, {0, "ZeroBudget"}, {-2 * time.Hour, "NoNodes"}, {52 * week, "ZeroBudget"}} {
 		t.clock.Set(monday.Add(jump.by))
 		t.Eventually(t.written).WithArguments(t.batch).Should(HaveField("Condition().Reason", jump.reason))
 	}

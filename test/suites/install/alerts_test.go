@@ -45,6 +45,7 @@ const (
 	drifted    = `nodes_drifted{pod="a", nodepool="web"}`
 	disrupting = `nodes_disrupting{pod="a", nodepool="web"}`
 	oldest     = `oldest_disruption_start_timestamp_seconds{pod="a", nodepool="web"}`
+	notReady   = `cannot_launch{pod="a", nodepool="web"}`
 	queued     = `nodes_held{pod="a", nodepool="web", kind="OtherNodePool"}`
 	allowed    = `allowed{pod="a", nodepool="web", reason="Drifted"}`
 )
@@ -120,6 +121,7 @@ var _ = Describe("the alerts", func() {
 			series{rolloutState("Progressing"): "1x25 stale", drifted: "2x20 1x4 0x155", allowed: "1x180", disrupting: "0x15 1x9 0x155"}, firing{}),
 		Entry("are silent while instances take minutes to shut down",
 			series{rolloutState("Progressing"): "1x14 stale", drifted: "0x180", allowed: "1x180", disrupting: "0x180"}, firing{}),
+		Entry("are silent while moved pods take long to start", series{rolloutState("AwaitingPods"): "1x25 stale"}, firing{}),
 		Entry("are silent through a change of leader",
 			series{passes: "0+60x59 stale", onNextLeader(passes): "_x62 0 3780+60x117"}, firing{}),
 
@@ -130,8 +132,21 @@ var _ = Describe("the alerts", func() {
 				rolloutState("Stalled"): "_x10 1x170", state("BudgetExhausted"): "1x180",
 				drifted: "7x180", allowed: "0x180", disrupting: "1x180", oldest: "-300+60x180",
 			}, firing{"NodePoolRolloutStalled": {18, 180}}),
+		Entry("fire for pods that fail once no node is outdated",
+			series{rolloutState("AwaitingPods"): "1x2 stale", rolloutState("Stalled"): "_x3 1x177", drifted: "0x180", disrupting: "0x180"},
+			firing{"NodePoolRolloutStalled": {11, 180}}),
 		Entry("fire for a stall, across a change of leader",
 			series{rolloutState("Stalled"): "1x3 stale", onNextLeader(rolloutState("Stalled")): "_x5 1x175"}, firing{"NodePoolRolloutStalled": {8, 180}}),
+		Entry("are silent for a pool that is Ready again within five minutes", series{notReady: "0x9 1x3 0x166"},
+			firing{}),
+		Entry("fire for a pool that can launch nothing until it is Ready, across a change of leader",
+			series{notReady: "0x9 1x1 stale", onNextLeader(notReady): "_x13 1x16 0x150"},
+			firing{"NodePoolNotReady": {15, 29}}),
+		Entry("fire once for a rollout that is stalled on such a pool",
+			series{
+				rolloutState("Stalled"): "_ 1x179", notReady: "0x1 1x178", drifted: "7x180", allowed: "2x180",
+				disrupting: "0x180",
+			}, firing{"NodePoolNotReady": {7, 180}}),
 		Entry("fire for an invalid budget until it is mended",
 			series{state("InvalidBudget"): "1x29 stale"}, firing{"NodePoolBudgetInvalid": {5, 31}}),
 		Entry("fire for NotReady nodes that use up the budget, across a change of leader",

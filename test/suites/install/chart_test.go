@@ -38,6 +38,9 @@ var _ = Describe("the chart", func() {
 		Entry(nil, "columns=wide", "columns"),
 		Entry(nil, "replicas=-1", "replicas"),
 		Entry(nil, "readPods=no", "readPods"),
+		Entry(nil, "readPods=null", "readPods"),
+		Entry(nil, "readNodeClasses=null", "readNodeClasses"),
+		Entry(nil, "history.installCRD=null", "installCRD"),
 		Entry(nil, "interval=500ms", `interval is "500ms", but must be a duration from 1s to 5m`),
 		Entry(nil, "interval=10", `interval is "10", but must be a duration`),
 		Entry(nil, "interval=5m1s", `interval is "5m1s", but must be a duration from 1s to 5m`),
@@ -61,13 +64,13 @@ var _ = Describe("the chart", func() {
 		Entry(nil, "interval=1.5s", "--interval=1.5s"),
 		Entry(nil, "interval=5m0s", "--interval=5m0s"),
 		Entry(nil, "progressDeadline=1h30m", "--progress-deadline=1h30m"),
+		Entry(nil, "progressDeadline=4d", "--progress-deadline=4d"),
+		Entry(nil, "history.retention=1d12h", "--history-retention=1d12h"),
 		Entry(nil, "progressDeadline=0", "--progress-deadline=0"),
 	)
 
-	// This is what `helm upgrade --reuse-values` renders with, coming from a chart that lacked them.
-	It("renders the same without the values that the first release lacked", func() {
-		Expect(helmOffline("template", deploy.Chart(), "--set=readPods=null,progressDeadline=null,dashboard=null,cleanup.activeDeadlineSeconds=null")).
-			To(And(Equal(lo.Must(helmOffline("template", deploy.Chart()))), Not(ContainSubstring("--progress-deadline"))))
+	It("leaves the progress deadline to the controller by default", func() {
+		Expect(helmOffline("template", deploy.Chart())).NotTo(ContainSubstring("--progress-deadline"))
 	})
 
 	It("has no CRD but its own, and nothing that holds up its own node", func() {

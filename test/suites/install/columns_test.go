@@ -8,23 +8,20 @@ import (
 	"github.com/samber/lo"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/test/internal/deploy"
 )
 
-var _ = Describe("the layout of the columns", Ordered, func() {
-	var site deploy.Site
+func columnSpecs(site *deploy.Site) {
 	var stock *crd
+	inLayout := map[string]*crd{}
 
-	inLayout := func(layout string) *crd {
-		return decodeCRD(extendCRD(site, nodePoolCRDFile(olderKarpenter), "--columns="+layout))
-	}
 	// switchTo also checks that the policy, the controller and extend-crd agree.
 	switchTo := func(layout string) {
 		GinkgoHelper()
 		site.Install(deploy.Chart(), everySecond, "--set=columns="+layout)
-		want := inLayout(layout).Spec.Versions
-		for _, given := range []*crd{stockCRD(olderKarpenter), inLayout("full"), inLayout("compact")} {
+		want := inLayout[layout].Spec.Versions
+		for _, given := range []*crd{stockCRD(olderKarpenter), inLayout["full"], inLayout["compact"]} {
 			Eventually(site.Admitted).WithArguments(given).Should(HaveField("Spec.Versions", BeComparableTo(want)))
 		}
 		site.StartReplica(site.Binary)
@@ -32,9 +29,13 @@ var _ = Describe("the layout of the columns", Ordered, func() {
 	}
 
 	BeforeAll(func() {
-		site = start(cluster.Options{AdmissionPolicy: true})
-		stock = site.CRD()
+		stock = installKarpenterCRDs(*site, deploy.Site.ApplyKarpenterCRDs)
+		for _, layout := range []string{"full", "compact"} {
+			inLayout[layout] = decodeCRD(extendCRD(*site, nodePoolCRDFile(olderKarpenter), "--columns="+layout))
+		}
 		site.CreatePool("general-purpose", `[{nodes: "0", schedule: "0 0 * * 7", duration: 1h}]`)
+		// The stall would otherwise take a minute to be declared.
+		lo.Must(site.Kubectl("annotate", "nodepool", "general-purpose", v1.AnnotationProgressDeadline+"=1s"))
 		site.CreateMachines("general-purpose", 3)
 		site.SetClaimCondition("general-purpose-0", karpv1.ConditionTypeDrifted, "NodeClassDrift", time.Now())
 	})
@@ -62,8 +63,8 @@ var _ = Describe("the layout of the columns", Ordered, func() {
 
 	It("leaves Karpenter's CRD as it was after an uninstall from compact", func() {
 		switchTo("compact")
-		uninstall(site)
+		uninstall(*site)
 		Expect(site.CRD()).To(And(HaveField("Spec", stock.Spec), Not(Satisfy(deploy.Mentions))))
-		expectCleanPools(site)
+		expectCleanPools(*site)
 	})
-})
+}

@@ -115,6 +115,8 @@ var _ = Describe("the health checks, for a NodePool at generation 2", func() {
 		Entry("during a rollout", gated, conditions(ready, condition("RolledOut", "False", "Progressing", 2)), "Progressing", "InProgress"),
 		Entry("in a freeze", gated, conditions(ready, condition("RolledOut", "False", "Waiting", 2)), "Suspended", "InProgress"),
 		Entry("on a stall", gated, conditions(stalled, ready), "Degraded", "Failed"),
+		Entry("while moved pods are awaited", gated, conditions(ready, condition("RolledOut", "Unknown", "AwaitingPods", 2)), "Progressing", "InProgress"),
+		Entry("on pods that fail in a freeze", gated, conditions(ready, stalled, condition("DisruptionBlocked", "True", "ZeroBudget", 2)), "Degraded", "Failed"),
 		Entry("while Karpenter is awaited", gated, conditions(ready, condition("RolledOut", "Unknown", "AwaitingKarpenter", 2)), "Progressing", "InProgress"),
 		Entry("on a Complete from before the edit", gated, conditions(ready, condition("RolledOut", "True", "Complete", 1)), "Progressing", "InProgress"),
 		Entry("on a Stalled from before the revert", gated, conditions(ready, condition("RolledOut", "False", "Stalled", 1)), "Progressing", "InProgress"),

@@ -21,7 +21,7 @@ import (
 	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
 )
 
-var _ = Describe("a release", Ordered, func() {
+var _ = Describe("a release", Ordered, afterOfflineSpecs, func() {
 	var site deploy.Site
 	var stock *crd
 

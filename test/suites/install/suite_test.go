@@ -46,6 +46,34 @@ func start(options cluster.Options) deploy.Site {
 	return deploy.Site{Env: suite.Start(options)}
 }
 
+// afterOfflineSpecs lets the specs that need no cluster run while another suite has it.
+const afterOfflineSpecs = SpecPriority(-1)
+
+var _ = Describe("where admission policies are served,", Ordered, afterOfflineSpecs, func() {
+	var site deploy.Site
+	BeforeAll(func() { site = start(cluster.Options{NoCRDs: true, AdmissionPolicy: true}) })
+
+	Describe("Karpenter's CRDs, installed by Helm, under the running controller", func() {
+		upgradeSpecs(&site, deploy.Site.HelmKarpenterCRDs, policySpecs)
+	})
+	Describe("Karpenter's CRDs, applied by kubectl on the server, under the running controller", func() {
+		upgradeSpecs(&site, deploy.Site.ApplyKarpenterCRDs, refusalSpecs)
+	})
+	Describe("the layout of the columns", func() { columnSpecs(&site) })
+})
+
+// installKarpenterCRDs gives the calling node CRDs of its own, which go with all pools and machines when it ends.
+func installKarpenterCRDs(site deploy.Site, install func(deploy.Site, string)) (stock *crd) {
+	GinkgoHelper()
+	install(site, olderKarpenter)
+	DeferCleanup(func() {
+		site.ExpectInvariants()
+		Expect(site.Kubectl("delete", "crds,nodes", "--all")).Error().NotTo(HaveOccurred())
+	})
+	Eventually(site.Kubectl).WithArguments("get", "nodepools,nodeclaims").Should(BeEmpty())
+	return site.CRD()
+}
+
 // helmOffline runs Helm with no cluster to find.
 func helmOffline(args ...string) (string, error) {
 	command := exec.Command(lo.Must(tools.Helm()), args...)

@@ -124,11 +124,6 @@ func blockersSpecs() {
 		kubectl("create", "namespace", teamNamespace)
 		apps := randomApps()
 		pools = lo.Map(apps, func(a *app, _ int) string { return a.Name })
-		DeferCleanup(func() {
-			kubectl("delete", "pdb,deployments,pods", "--all", "-n", teamNamespace, "--wait=false")
-			kubectl(append([]string{"delete", "nodepools", "--wait=false"}, pools...)...)
-			Eventually(nodes).Should(BeEmpty())
-		})
 		for _, a := range apps {
 			a.launch()
 		}
@@ -168,7 +163,7 @@ func blockersSpecs() {
 		Eventually(startPlugin("blockers", "-n", "default", "--kubeconfig", user.Kubeconfig)).Should(gexec.Exit(2))
 
 		pod := strings.TrimSpace(kubectl("get", "pods", "-n", teamNamespace, "-l", "app=app-0", "-o", "name"))
-		namesTheFix := And(ContainSubstring("would hold the node if it drifted (PodDisruptionBudget)"), ContainSubstring("kubectl edit pdb -n team app-0-0"))
+		namesTheFix := And(ContainSubstring("would hold the node if it drifted (PodDisruptionBudget)"), ContainSubstring("kubectl patch pdb/app-0-0 -n team"))
 		Expect(prose(asOwner("explain", pod)...)).To(And(namesTheFix, saysWhatItLacks))
 		Expect(prose("explain", pod, "-n", teamNamespace)).To(And(namesTheFix, Not(ContainSubstring("Not shown"))))
 	})

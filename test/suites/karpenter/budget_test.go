@@ -40,9 +40,15 @@ func expectUsedBudget() {
 }
 
 func expectReopenedBudget() {
-	Eventually(env.Poll("web"), 6*time.Minute, 500*time.Millisecond).Should(HaveField("Disruption()", And(
-		HaveField("Drifted", int32(0)), HaveField("Disrupting", int32(0)), HaveField("Nodes", int32(10)), HaveField("Allowed", int32(2)),
-	)))
+	Eventually(func(g Gomega) {
+		// Karpenter is free to launch a spare node for a pod that it has evicted. 20% is rounded up.
+		nodes := int32(len(env.Nodes("web")))
+		g.Expect(nodes).To(BeNumerically(">=", 10))
+		g.Expect(env.Pool("web").Disruption()).To(And(
+			HaveField("Drifted", int32(0)), HaveField("Disrupting", int32(0)),
+			HaveField("Nodes", nodes), HaveField("Allowed", (nodes+4)/5),
+		))
+	}, 6*time.Minute, 500*time.Millisecond).Should(Succeed())
 	Expect(env.Pool("web").Condition()).To(And(HaveField("Status", BeEquivalentTo("False")), HaveField("Reason", "BudgetAvailable")))
 	Eventually(func() string {
 		return lo.LastOrEmpty(lo.Without(env.EventReasons("web"), v1.EventRolloutCompleted))

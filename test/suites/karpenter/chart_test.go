@@ -14,13 +14,12 @@ import (
 	"github.com/disruptionstatus/disruption-status/test/internal/deploy"
 )
 
-var server prometheus
-
-func site() deploy.Site { return deploy.Site{Env: env} }
+func site() deploy.Site { return deploy.Site{Env: env.Env} }
 
 // installChart starts no controller, since kwok only pretends to run the pod.
 func installChart() {
-	env.CreatePool("system", one)
+	// The limit leaves Karpenter no room for a second node.
+	env.CreatePool("system", one, "{limits: {cpu: 2}}")
 	site().Install(deploy.Chart(), "--set=interval=1s")
 	Eventually(site().Deployment, 3*time.Minute).Should(HaveField("Status.ReadyReplicas", BeEquivalentTo(1)))
 }
@@ -31,10 +30,10 @@ func expectNodeForChart() {
 }
 
 // startChartPod runs the controller as the chart's pod, and Prometheus, until the calling node ends.
-func startChartPod() {
+func startChartPod() prometheus {
 	// The plugin would take an expired Lease for that of the controllers that follow.
 	DeferCleanup(func() { kubectl("delete", "lease", "--namespace", deploy.Namespace, deploy.Name, "--ignore-not-found") })
-	server = startPrometheus(site().StartReplica(env.RaceBinary()), "system", "quick", "scheduled", "pdb")
+	return startPrometheus(site().StartReplica(env.RaceBinary()), "system", "quick", "scheduled", "pdb")
 }
 
 func alertQueries() []string {
@@ -45,7 +44,7 @@ func alertQueries() []string {
 }
 
 // monitoringSpecs look at a rollout, a freeze and a stall.
-func monitoringSpecs() {
+func monitoringSpecs(server *prometheus) {
 	var panels map[string]panel
 
 	BeforeAll(func() {

@@ -16,7 +16,7 @@ import (
 const rolloutNodes = 8
 
 // rollout is one undisturbed replacement of all the nodes of the pool "rolling".
-var rollout struct {
+type rollout struct {
 	edited   time.Time
 	waiting  *gexec.Session
 	waited   chan time.Time
@@ -32,33 +32,34 @@ type observation struct {
 	atATime      int
 }
 
-func launchRolling() {
+func (*rollout) launch() {
 	applyNodeClass("slow", "0s")
 	launchInZones("rolling", `[{nodes: "2"}]`, `{template: {spec: {nodeClassRef: {name: slow}}}}`, rolloutNodes)
 }
 
-func startRolling() {
+func (r *rollout) start() {
 	applyNodeClass("slow", "15s")
 	claims := env.Changes(&karpv1.NodeClaimList{}, client.MatchingLabels{karpv1.NodePoolLabelKey: "rolling"})
-	rollout.observed, rollout.waited = make(chan observation, 1), make(chan time.Time, 1)
-	go func() { rollout.observed <- observe(claims) }()
+	r.observed, r.waited = make(chan observation, 1), make(chan time.Time, 1)
+	go func() { r.observed <- observe(claims) }()
 
-	rollout.edited = time.Now()
+	r.edited = time.Now()
 	drift("rolling")
-	outdated := old["rolling"]
-	rollout.hasty, rollout.left = startPlugin("wait", "rolling", "--for=rolled-out", "--settle=0s", "--fail-on-stall"), make(chan []string, 1)
+	outdated := env.old["rolling"]
+	r.hasty = startPlugin("wait", "rolling", "--for=rolled-out", "--settle=0s", "--fail-on-stall")
+	r.left = make(chan []string, 1)
 	go func() {
 		defer GinkgoRecover()
-		<-rollout.hasty.Exited
+		<-r.hasty.Exited
 		// It is killed if the suite ends first.
-		if rollout.hasty.ExitCode() <= 2 {
-			rollout.left <- lo.Intersect(outdated, claimNames("rolling"))
+		if r.hasty.ExitCode() <= 2 {
+			r.left <- lo.Intersect(outdated, claimNames("rolling"))
 		}
 	}()
-	rollout.waiting = startPlugin("wait", "rolling", "--for=rolled-out", "--settle=15s")
+	r.waiting = startPlugin("wait", "rolling", "--for=rolled-out", "--settle=15s")
 	go func() {
-		<-rollout.waiting.Exited
-		rollout.waited <- time.Now()
+		<-r.waiting.Exited
+		r.waited <- time.Now()
 	}()
 }
 
@@ -91,12 +92,12 @@ type estimate struct {
 	}
 }
 
-func rollingSpecs() {
+func (r *rollout) specs() {
 	var seen observation
 	var end time.Time
 
 	BeforeAll(func() {
-		Eventually(rollout.observed, 8*time.Minute).Should(Receive(&seen))
+		Eventually(r.observed, 8*time.Minute).Should(Receive(&seen))
 		Expect(seen.done).To(HaveLen(rolloutNodes))
 		end = lo.Latest(lo.Values(seen.done)...)
 	})
@@ -108,7 +109,7 @@ func rollingSpecs() {
 			Expect(e.Scenarios[0].AtATime).To(Equal(seen.atATime))
 			return time.Duration(e.Scenarios[0].Seconds * float64(time.Second))
 		}
-		took := end.Sub(rollout.edited)
+		took := end.Sub(r.edited)
 		Expect(took).To(BeNumerically(">=", estimated(lo.Min(perNode))))
 		// Four waves of two nodes, each of which waits for a replacement that takes 15 seconds to register.
 		Expect(lo.Min(perNode)).To(BeNumerically(">", 10*time.Second))
@@ -118,15 +119,16 @@ func rollingSpecs() {
 	})
 
 	It("wait --for=rolled-out reports progress, and returns only after the last node", func() {
-		Eventually(rollout.waited).Should(Receive(BeTemporally(">", end)))
-		Expect(rollout.waiting.ExitCode()).To(BeZero())
-		Expect(string(rollout.waiting.Err.Contents())).To(MatchRegexp(`(?s)rolling: \d of \d+ nodes are drifted.*making sure that it stays so for 15s`))
-		Expect(string(rollout.waiting.Out.Contents())).To(Equal("nodepool.karpenter.sh/rolling rolled-out\n"))
+		Eventually(r.waited).Should(Receive(BeTemporally(">", end)))
+		Expect(r.waiting.ExitCode()).To(BeZero())
+		Expect(string(r.waiting.Err.Contents())).To(
+			MatchRegexp(`(?s)rolling: \d of \d+ nodes are drifted.*making sure that it stays so for 15s`))
+		Expect(string(r.waiting.Out.Contents())).To(Equal("nodepool.karpenter.sh/rolling rolled-out\n"))
 	})
 
 	It("wait --settle=0s outlasts the last old NodeClaim, and sees no stall", func() {
-		Eventually(rollout.left).Should(Receive(BeEmpty()))
-		Expect(rollout.hasty.ExitCode()).To(BeZero(), string(rollout.hasty.Err.Contents()))
+		Eventually(r.left).Should(Receive(BeEmpty()))
+		Expect(r.hasty.ExitCode()).To(BeZero(), string(r.hasty.Err.Contents()))
 	})
 }
 

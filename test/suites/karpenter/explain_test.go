@@ -10,14 +10,17 @@ import (
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 )
 
-const graceOfAnHour = `{template: {spec: {terminationGracePeriod: 1h}}}`
+const (
+	graceOfAnHour   = `{template: {spec: {terminationGracePeriod: 1h}}}`
+	invalidSchedule = `[{nodes: "1"}, {nodes: "0", schedule: "0 0 * * sat-sun", duration: 24h}]`
+)
 
 // launchExplained adds the pools that the plugin is asked about, besides the stalls.
 func launchExplained() {
 	launch("in-use", one, "", 2)
 	launch("freezing", one, "", 1)
 	launch("scheduled", freeze, "", 1)
-	launch("invalid", `[{nodes: "1"}, {nodes: "0", schedule: "0 0 * * sat-sun", duration: 24h}]`, "", 1)
+	launch("invalid", invalidSchedule, "", 1)
 	launch("draining", one, graceOfAnHour, 2)
 	applyPDB("draining", "draining", 0)
 }

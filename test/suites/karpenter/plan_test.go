@@ -77,6 +77,7 @@ func plannedManifest(pool string, patches ...string) string {
 }
 
 func launchPlanned() {
+	applyNodeClass("slow", "0s")
 	for _, pool := range plannedPools {
 		apply(plannedManifest(pool))
 		env.CreateWorkload(pool, 2)

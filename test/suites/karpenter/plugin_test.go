@@ -51,10 +51,12 @@ func items[T any](args ...string) []T {
 	return report.Items
 }
 
+// plugin also checks that a snapshot gives the same verdicts.
 func plugin(args ...string) string {
 	GinkgoHelper()
 	out, err := cluster.Output(command(args...))
 	Expect(err).NotTo(HaveOccurred())
+	env.ExpectSameFromSnapshot(pluginPath(), args...)
 	return out
 }
 

@@ -3,6 +3,8 @@ package karpenter_test
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,14 +21,9 @@ import (
 
 const one = `[{nodes: "1"}]`
 
-var (
-	// freeze began within the last two hours, and has two or more to go.
-	freeze = fmt.Sprintf(`[{nodes: "1"}, {nodes: "0", schedule: "0 %d * * *", duration: 4h}]`, time.Now().UTC().Add(-time.Hour).Hour())
-	// launching has the size of each pool whose nodes have not been waited for yet.
-	launching = map[string]int32{}
-	// old has the NodeClaims that each pool had when it was drifted.
-	old = map[string][]string{}
-)
+// freeze began within the last two hours, and has two or more to go.
+var freeze = fmt.Sprintf(`[{nodes: "1"}, {nodes: "0", schedule: "0 %d * * *", duration: 4h}]`,
+	time.Now().UTC().Add(-time.Hour).Hour())
 
 func kubectl(args ...string) string {
 	GinkgoHelper()
@@ -63,7 +60,7 @@ func useNodeClass(pool, name string) {
 // createLimited has a limit keep a busy Karpenter from launching too many nodes, until awaitNodes lifts it.
 func createLimited(pool, budgets, spec string, nodes int32) {
 	env.CreatePool(pool, budgets, lo.Compact([]string{spec, fmt.Sprintf("{limits: {cpu: %d}}", 2*nodes)})...)
-	launching[pool] = nodes
+	env.launching[pool] = nodes
 }
 
 // launch asks for a pool with one pod to a node.
@@ -89,27 +86,28 @@ func doNotDisrupt(d *appsv1.Deployment) {
 func awaitNodes(pool string) {
 	GinkgoHelper()
 	env.AwaitWorkload(pool)
-	Eventually(env.NodeClaims, 3*time.Minute).WithArguments(pool, karpv1.ConditionTypeInitialized).Should(HaveLen(int(launching[pool])), pool)
+	Eventually(env.NodeClaims, 3*time.Minute).WithArguments(pool, karpv1.ConditionTypeInitialized).
+		Should(HaveLen(int(env.launching[pool])), pool)
 	env.EditPool(pool, "{limits: null}")
-	delete(launching, pool)
+	delete(env.launching, pool)
 }
 
 func awaitLaunched() {
-	for pool := range launching {
+	for _, pool := range slices.Sorted(maps.Keys(env.launching)) {
 		awaitNodes(pool)
 	}
 }
 
 func drift(pools ...string) {
 	for _, pool := range pools {
-		old[pool] = claimNames(pool)
+		env.old[pool] = claimNames(pool)
 		env.Drift(pool)
 	}
 }
 
 func driftAndHold(pools ...string) {
 	for _, pool := range pools {
-		old[pool] = claimNames(pool)
+		env.old[pool] = claimNames(pool)
 		env.DriftAndHold(pool)
 	}
 }

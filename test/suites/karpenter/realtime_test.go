@@ -8,6 +8,8 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
+	"github.com/disruptionstatus/disruption-status/test/internal/suite"
+	"github.com/disruptionstatus/disruption-status/test/internal/tools"
 )
 
 const (
@@ -16,37 +18,76 @@ const (
 	pastTheMinute = 75 * time.Second
 )
 
+var _ = Describe("in real time,", Ordered, ContinueOnFailure, func() {
+	if *isLong {
+		return
+	}
+	held := stallsIn("pdb")
+
+	BeforeAll(func() {
+		// No other cluster should have to wait for a compiler.
+		Expect(tools.Prometheus()).To(BeARegularFile())
+		start(cluster.Options{})
+		useNewerCRD()
+		installChart()
+	})
+	It("the chart gets a node for its pods when there is no other", expectNodeForChart)
+
+	Context("with all pools up,", func() {
+		BeforeAll(func() {
+			launchRealTime()
+			launchPlanned()
+			held.launch()
+			awaitLaunched()
+			awaitPlanned()
+			held.awaitNodes()
+
+			held.cause()
+			drift("scheduled", "invalid")
+			startExpiring()
+		})
+		Context("while a controller runs,", runningControllerSpecs)
+		Context("once the controller has stopped,", func() {
+			Describe("explain", stoppedControllerSpecs)
+			Describe("wait", stalledWaitSpecs)
+		})
+	})
+})
+
 func launchRealTime() {
 	startPodsSlowly("healthy", 8*time.Second)
 	launch("healthy", `[{nodes: "2"}]`, "", healthyNodes, slowToStart)
 	launch("grace", one, "{template: {spec: {terminationGracePeriod: "+pastTheMinute.String()+"}}}", 1)
 	launch("frozen", freeze, "", 1)
-	for _, pool := range []string{"growing", "deadline", "quick"} {
+	launch("scheduled", freeze, "", 1)
+	launch("invalid", invalidSchedule, "", 1)
+	for _, pool := range []string{"growing", "deadline", "quick", "young"} {
 		launch(pool, one, "", 1)
 	}
 	launchInZones("web", `[{nodes: "20%"}]`, "", 10)
 }
 
-func realTimeSpecs() {
+func runningControllerSpecs() {
 	var controller *cluster.Process
+	var seen observed
+	var server prometheus
 
 	BeforeAll(func() {
 		controller = env.RunController(env.ControllerUser(), "--interval=1s")
 		for _, pool := range []string{"healthy", "grace", "frozen", "growing", "deadline", "web"} {
 			Eventually(env.Poll(pool)).Should(HaveField("Rollout().State", v1.RolloutComplete))
 		}
-		history = env.RecordHistory("web")
+		seen.history = env.RecordHistory("web")
 	})
 	It("a pool of 10 nodes with a budget of 20% is open at first", expectOpenBudget)
 
 	Context("with rollouts under way,", func() {
-		var drifted time.Time
 		BeforeAll(func() {
 			applyPDB("healthy", "healthy", 1)
 			applyPDB("grace", "grace", 0)
 			applyPDB("frozen", "frozen", 0)
 			kubectl("annotate", "nodepool", "deadline", v1.AnnotationProgressDeadline+"="+pastTheMinute.String())
-			drifted = time.Now()
+			seen.drifted = time.Now()
 			drift("grace", "healthy", "frozen")
 			driftAndHold("deadline", "web")
 			kubectl("scale", "deployment", "growing", "--replicas=3")
@@ -59,25 +100,31 @@ func realTimeSpecs() {
 				Eventually(env.Poll("healthy"), 4*time.Minute).Should(HaveField("Rollout().Replaced", BeNumerically(">", 0)))
 				controller.Kill()
 				time.Sleep(5 * time.Second)
-				startChartPod()
+				server = startChartPod()
 				drift("quick")
 			})
 			Describe("plan", planSpecs)
 			Describe("against the real CRD of v1.15.2", crdSpecs)
 			It("explain names expiry that takes a node past a freeze", expectExpiryExplained)
 			It("the pool of 10 nodes is open again after its rollout", expectReopenedBudget)
-			Describe("the status", func() { verdictSpecs(&drifted) })
+			Describe("the status", seen.verdictSpecs)
 			Describe("status", func() { statusSpecs(func() []string { return nil }) })
-			Describe("the chart's pod, with Prometheus,", monitoringSpecs)
-			Describe("in an undisturbed rollout,", rollingSpecs)
+			Describe("the chart's pod, with Prometheus,", func() { monitoringSpecs(&server) })
 		})
 	})
 }
 
-func verdictSpecs(drifted *time.Time) {
+// observed has every version of each pool, and when their rollouts began.
+type observed struct {
+	history *suite.History
+	drifted time.Time
+}
+
+func (seen *observed) verdictSpecs() {
 	It("takes a scale-up for no rollout", func() {
 		Eventually(env.Poll("growing")).Should(HaveField("Disruption().Nodes", BeNumerically(">=", 3)))
-		Expect(history.Of("growing")).To(HaveEach(HaveField("Rollout()", And(HaveField("Outdated", BeZero()), HaveField("StartTime", BeNil())))))
+		Expect(seen.history.Of("growing")).To(
+			HaveEach(HaveField("Rollout()", And(HaveField("Outdated", BeZero()), HaveField("StartTime", BeNil())))))
 		Expect(rolloutEvents("growing")).To(BeEmpty())
 	})
 
@@ -96,7 +143,8 @@ func verdictSpecs(drifted *time.Time) {
 
 	It("is Stalled at the pool's own deadline when no cause is known", func() {
 		Eventually(env.Poll("deadline"), 3*time.Minute).Should(And(isStalledOn("Unknown"), isHeldFirstBy(v1.HoldUnknown)))
-		Expect(firstSeen("deadline", isStalledOn("Unknown")).Seen).To(BeTemporally(">", drifted.Add(pastTheMinute-time.Second)))
+		Expect(firstSeen(seen.history, "deadline", isStalledOn("Unknown")).Seen).To(
+			BeTemporally(">", seen.drifted.Add(pastTheMinute-time.Second)))
 
 		By("curing it")
 		releaseReplacement("deadline")
@@ -105,8 +153,8 @@ func verdictSpecs(drifted *time.Time) {
 
 	DescribeTable("is never Stalled in", func(pool string) {
 		expectComplete(pool)
-		Expect(history.Of(pool)).To(HaveEach(HaveField("Rollout().State", Not(Equal(v1.RolloutStalled)))))
-		Expect(env.Pool(pool).Rollout().Replaced).To(BeEquivalentTo(len(old[pool])))
+		Expect(seen.history.Of(pool)).To(HaveEach(HaveField("Rollout().State", Not(Equal(v1.RolloutStalled)))))
+		Expect(env.Pool(pool).Rollout().Replaced).To(BeEquivalentTo(len(env.old[pool])))
 		Expect(rolloutEvents(pool)).To(Equal([]string{v1.EventRolloutStarted, v1.EventRolloutCompleted}))
 	},
 		Entry("a healthy rollout with a PodDisruptionBudget and slow pods", "healthy"),

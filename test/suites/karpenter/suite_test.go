@@ -1,5 +1,7 @@
 // Package karpenter_test checks what the NodePool, the plugin and the dashboard say of the real Karpenter's rollouts.
-// Each scene has a pool of its own in the one cluster, so that their waits overlap.
+// A cluster takes one controller, so there is a cluster for each way to run it: not at all, in real time, and on a
+// clock that jumps. In each, every scene has a pool of its own, so that their waits overlap. A spec relies on the
+// BeforeAll of its containers and never on another spec, so any can be run alone.
 package karpenter_test
 
 import (
@@ -8,7 +10,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
@@ -20,73 +21,43 @@ import (
 var (
 	isLong = flag.Bool("long", false, "run the specs that wait for Karpenter's own time-outs, in place of the others")
 
-	ctx     = context.Background()
-	env     *suite.Env
-	history *suite.History
+	ctx = context.Background()
+	// env is the cluster of the specs that are running.
+	env *stage
 )
+
+// stage is a cluster, with what is known of its pools.
+type stage struct {
+	*suite.Env
+	// launching has the size of each pool whose nodes have not been waited for yet.
+	launching map[string]int32
+	// old has the NodeClaims that each pool had when it was drifted.
+	old map[string][]string
+}
 
 func TestKarpenter(t *testing.T) { suite.Run(t, "Karpenter") }
 
-// The order is that of time. A spec that waits for something comes after those that can run meanwhile.
-var _ = Describe("beside the real Karpenter,", Ordered, ContinueOnFailure, func() {
-	if *isLong {
-		return
-	}
-	BeforeAll(func() {
-		start()
-		// The plugin reads files as this CRD would. Karpenter's upgrades also bring the CRD first.
-		Expect(kubectl("replace", "-f", filepath.Join(deploy.KarpenterCRDs(tools.NewerKarpenter), "karpenter.sh_nodepools.yaml"))).To(ContainSubstring("replaced"))
-		installChart()
-	})
-	It("the chart gets a node for its pods when there is no other", expectNodeForChart)
-	Describe("blockers, for random workloads,", blockersSpecs)
-
-	Context("with all pools up,", func() {
-		BeforeAll(setScenes)
-
-		Context("before any controller has run,", func() {
-			Describe("explain opens with why nothing consolidates:", consolidationSpecs)
-			Describe("wait", waitSpecs)
-			Describe("explain names", explainSpecs)
-			Describe("explain", accessSpecs)
-			Describe("explain", subjectSpecs)
-			Describe("estimate, in mid-rollout,", midRolloutEstimateSpecs)
-			Describe("status, two minutes from now,", func() { statusSpecs(inTwoMinutes) })
-		})
-		Context("in real time,", realTimeSpecs)
-		Context("once the controller has stopped,", func() {
-			Describe("explain", stoppedControllerSpecs)
-			Describe("wait", stalledWaitSpecs)
-		})
-		// Under a clock that is ahead, healthy rollouts would look stuck. They have ended by now.
-		Context("on a clock that jumps, the status", clockSpecs)
-	})
-})
-
-func start(karpenterEnv ...string) {
-	env = suite.Start(cluster.Options{RunKarpenter: true, KarpenterEnv: append(karpenterEnv, "FEATURE_GATES=StaticCapacity=true")})
+// start runs a new cluster until the calling node ends.
+func start(options cluster.Options) {
+	// No other cluster should have to wait for a compiler.
+	pluginPath()
+	options.RunKarpenter = true
+	options.KarpenterEnv = append(options.KarpenterEnv, "FEATURE_GATES=StaticCapacity=true")
+	env = &stage{Env: suite.Start(options), launching: map[string]int32{}, old: map[string][]string{}}
 }
 
-func setScenes() {
-	launchRolling()
-	launchUnconsolidated()
-	launchStalls()
-	launchExplained()
-	launchRealTime()
-	launchClockPools()
-	launchPlanned()
-	awaitLaunched()
-	awaitStalls()
-	awaitPlanned()
+// useNewerCRD is for the plugin, which reads files as this CRD would. Karpenter's upgrades also bring the CRD first.
+func useNewerCRD() {
+	file := filepath.Join(deploy.KarpenterCRDs(tools.NewerKarpenter), "karpenter.sh_nodepools.yaml")
+	Expect(kubectl("replace", "-f", file)).To(ContainSubstring("replaced"))
+}
 
-	// Karpenter sends one event in minutes for a node, and has spent it on saying that the node was new.
+// restartKarpenter frees it to tell why it leaves a node alone. It sends one event in minutes for a node, and has
+// spent that on saying that the node was new.
+func restartKarpenter(meanwhile ...func()) {
 	env.KillKarpenter()
-	editUnconsolidated()
+	for _, act := range meanwhile {
+		act()
+	}
 	Expect(env.StartKarpenter()).To(Succeed())
-	awaitUnconsolidatable()
-
-	startRolling()
-	driftExplained()
-	causeStalls()
-	startExpiring()
 }

@@ -29,9 +29,9 @@ func rolloutEvents(pool string) []string {
 // expectComplete waits at the gate, as a pipeline would, and checks that it has let no old node through.
 func expectComplete(pool string) {
 	GinkgoHelper()
-	Expect(old[pool]).NotTo(BeEmpty(), "no NodeClaim of "+pool+" was drifted")
+	Expect(env.old[pool]).NotTo(BeEmpty(), "no NodeClaim of "+pool+" was drifted")
 	kubectl("wait", "nodepool/"+pool, "--for=condition=RolledOut", "--timeout=4m")
-	Expect(lo.Intersect(claimNames(pool), old[pool])).To(BeEmpty(), "old NodeClaims of "+pool)
+	Expect(lo.Intersect(claimNames(pool), env.old[pool])).To(BeEmpty(), "old NodeClaims of "+pool)
 	Expect(env.Pool(pool).Rollout()).To(And(HaveField("State", v1.RolloutComplete), HaveField("Outdated", BeZero()), HaveField("EndTime", Not(BeNil()))))
 	Eventually(func() string { return lo.LastOrEmpty(rolloutEvents(pool)) }).Should(Equal(v1.EventRolloutCompleted))
 }
@@ -44,7 +44,7 @@ func expectCured(pool string) {
 }
 
 // firstSeen returns the first version of a pool that matches. The history's watch can trail a read of the pool.
-func firstSeen(pool string, matcher OmegaMatcher) suite.Version {
+func firstSeen(history *suite.History, pool string, matcher OmegaMatcher) suite.Version {
 	GinkgoHelper()
 	var matching []suite.Version
 	Eventually(history.Of).WithArguments(pool).Should(ContainElement(HaveField("Pool", matcher), &matching))

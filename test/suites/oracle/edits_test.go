@@ -45,7 +45,9 @@ func edits(random *rand.Rand) []string {
 }
 
 func (on *stage) launchEditedPools() {
-	on.edited = lo.Times(editedPoolCount, func(i int) *pool { return &pool{Env: on.Env, name: fmt.Sprint("edited-", i)} })
+	on.edited = lo.Times(editedPoolCount, func(i int) *pool {
+		return &pool{Env: on.Env, name: fmt.Sprint("edited-", i), size: editedPoolSize}
+	})
 	for _, p := range on.edited {
 		p.create(`[{nodes: "0"}]`)
 		p.addPods(0, editedPoolSize)
@@ -53,8 +55,8 @@ func (on *stage) launchEditedPools() {
 }
 
 func (on *stage) awaitEditedPools() {
+	awaitUp(on.edited...)
 	for _, p := range on.edited {
-		p.awaitUp(editedPoolSize)
 		Eventually(p.NodeClaims).WithArguments(p.name, karpv1.ConditionTypeInitialized).Should(HaveLen(editedPoolSize))
 	}
 }

@@ -22,7 +22,7 @@ type scheduleEdge struct {
 
 func newScheduleEdge(random *rand.Rand) *scheduleEdge {
 	e, limit := &scheduleEdge{}, 1+random.IntN(2)
-	e.scenario = &scenario{pool: &pool{name: "edge"}, size: 3, budgets: `[{nodes: "0"}]`, arrange: func(p *pool) {
+	e.scenario = &scenario{pool: &pool{name: "edge", size: 3}, budgets: `[{nodes: "0"}]`, arrange: func(p *pool) {
 		p.emptyAndDrift()
 		p.shield(false)
 		e.end = time.Now().UTC().Add(90 * time.Second).Truncate(time.Minute)

@@ -117,9 +117,7 @@ func (on *stage) start(all []*scenario) {
 			s.addPods(0, s.size)
 		}
 	}
-	for _, s := range all {
-		s.awaitUp(s.size)
-	}
+	awaitUp(lo.Map(all, func(s *scenario, _ int) *pool { return s.pool })...)
 	for _, s := range all {
 		s.arrange(s.pool)
 	}

@@ -12,6 +12,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -35,6 +36,7 @@ var ctx = context.Background()
 type pool struct {
 	*suite.Env
 	name string
+	size int
 	// nodes are those that the pool had when it was first up.
 	nodes []corev1.Node
 }
@@ -64,16 +66,42 @@ func (p *pool) addPods(firstSlot, count int) {
 	}
 }
 
-func (p *pool) awaitUp(size int) {
+// awaitUp waits until each pool has just its size, and then attaches the volumes.
+func awaitUp(pools ...*pool) {
 	Eventually(func(g Gomega) {
-		p.nodes = p.Nodes(p.name)
-		g.Expect(lo.CountBy(p.nodes, isInitialized)).To(Equal(size), "initialized nodes of "+p.name)
-		var pods corev1.PodList
-		g.Expect(p.Client.List(ctx, &pods, client.MatchingLabels{"app": p.name}, client.MatchingFields{"status.phase": "Pending"})).To(Succeed())
-		g.Expect(lo.Map(pods.Items, func(pod corev1.Pod, _ int) string { return pod.Name })).To(BeEmpty(), "pending pods")
-	}, 3*time.Minute, time.Second).Should(Succeed())
-	for _, node := range p.nodes {
-		Expect(p.Client.Create(ctx, volumeOn(node.Name))).To(Succeed())
+		for _, p := range pools {
+			p.deleteSpareNodes(g)
+			p.nodes = p.Nodes(p.name)
+			g.Expect(p.nodes).To(And(HaveLen(p.size), HaveEach(Satisfy(isInitialized))), "nodes of "+p.name)
+			g.Expect(p.NodeClaims(p.name)).To(HaveLen(p.size), "NodeClaims of "+p.name)
+		}
+		// Karpenter may still be planning for a pod that has found its node, for the two seconds of a batch.
+	}, 5*time.Minute, time.Second).MustPassRepeatedly(3).Should(Succeed())
+	for _, p := range pools {
+		for _, node := range p.nodes {
+			Expect(p.Client.Create(ctx, volumeOn(node.Name))).To(Succeed())
+		}
+	}
+}
+
+// deleteSpareNodes fails while a pod is pending. Karpenter is free to launch a second node for one, which stays empty.
+func (p *pool) deleteSpareNodes(g Gomega) {
+	var pods corev1.PodList
+	g.Expect(p.Client.List(ctx, &pods, client.MatchingLabels{"app": p.name})).To(Succeed())
+	// A static pool has none, and Karpenter keeps its size.
+	if len(pods.Items) == 0 {
+		return
+	}
+	used := sets.New[string]()
+	for _, pod := range pods.Items {
+		g.Expect(pod.Status.Phase).NotTo(Equal(corev1.PodPending), pod.Name)
+		used.Insert(pod.Spec.NodeName)
+	}
+	claims := p.NodeClaims(p.name)
+	isUsed := func(claim karpv1.NodeClaim, _ int) bool { return used.Has(claim.Status.NodeName) }
+	g.Expect(lo.Filter(claims, isUsed)).To(HaveLen(used.Len()), "NodeClaims of "+p.name+" that name their node")
+	for _, spare := range lo.Reject(claims, isUsed) {
+		g.Expect(client.IgnoreNotFound(p.Client.Delete(ctx, &spare))).To(Succeed())
 	}
 }
 

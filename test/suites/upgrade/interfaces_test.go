@@ -15,6 +15,9 @@ import (
 	"github.com/disruptionstatus/disruption-status/test/internal/tools"
 )
 
+// withdrawnFlags are those that CHANGELOG.md says are gone.
+var withdrawnFlags = []string{"--rollout-only"}
+
 func runIn(dir, binary string, args ...string) string {
 	GinkgoHelper()
 	command := exec.Command(binary, args...)
@@ -32,12 +35,12 @@ var _ = Describe("the checkout keeps the last release's", func() {
 			runIn(dir, apidiff, "-w", file, pkg)
 			return file
 		}
-		packages := strings.Fields(runIn(fileOf(last, ""), "go", "list", "./pkg/..."))
+		packages := strings.Fields(runIn(releasedFile(""), "go", "list", "./pkg/..."))
 		packages = lo.Reject(packages, func(pkg string, _ int) bool { return strings.Contains(pkg, "/internal/") })
 		Expect(packages).To(ContainElement(HaveSuffix("/pkg/controller")))
 		var before []string
 		for i, pkg := range packages {
-			before = append(before, export(fileOf(last, ""), pkg))
+			before = append(before, export(releasedFile(""), pkg))
 			Expect(runIn("", apidiff, "-incompatible", before[i], export(tools.Root(), pkg))).To(BeEmpty(), pkg)
 		}
 		Expect(runIn("", apidiff, "-incompatible", before[0], before[1])).To(ContainSubstring("removed"), "apidiff must be able to fail")
@@ -45,26 +48,27 @@ var _ = Describe("the checkout keeps the last release's", func() {
 
 	It("flags of the controller", func() {
 		flags := func(binary string, args ...string) []string {
-			return regexp.MustCompile(`(?m)^ +--[a-z-]+`).FindAllString(runIn("", binary, append(args, "--help")...), -1)
+			found := regexp.MustCompile(`(?m)^ +--[a-z-]+`).FindAllString(runIn("", binary, append(args, "--help")...), -1)
+			return lo.Map(found, func(flag string, _ int) string { return strings.TrimSpace(flag) })
 		}
-		before, after := program(last, deploy.Name), lo.Must(tools.Product(deploy.Name))
+		before, after := releasedProgram(deploy.Name), lo.Must(tools.Product(deploy.Name))
 		for _, command := range [][]string{nil, {"cleanup"}, {"extend-crd"}} {
-			Expect(flags(before, command...)).To(ContainElement(HaveSuffix("--kubeconfig")))
-			Expect(flags(after, command...)).To(ContainElements(flags(before, command...)))
+			Expect(flags(before, command...)).To(ContainElement("--kubeconfig"))
+			Expect(flags(after, command...)).To(ContainElements(lo.Without(flags(before, command...), withdrawnFlags...)))
 		}
 	})
 })
 
-var _ = DescribeTableSubtree("the checkout keeps the chart values", func(release tools.Release) {
+var _ = Describe("the checkout keeps the last release's chart values", func() {
 	render := func(chart string, values ...string) string {
 		return runIn("", lo.Must(tools.Helm()), "template", deploy.Name, chart, "--api-versions=monitoring.coreos.com/v1",
-			"--values", strings.Join(lo.Map(values, func(path string, _ int) string { return fileOf(release, path) }), ","))
+			"--values", strings.Join(lo.Map(values, func(path string, _ int) string { return releasedFile(path) }), ","))
 	}
 	const defaults, everyKnob = "charts/disruption-status/values.yaml", "test/suites/install/testdata/every-knob.yaml"
 
 	DescribeTable("for the same objects and arguments:", func(values string) {
 		kindOrArgument := regexp.MustCompile(`(?m)^kind: \w+| --[a-z-]+=\S+|"--[a-z-]+=\S+`)
-		before := kindOrArgument.FindAllString(render(chartOf(release), values), -1)
+		before := kindOrArgument.FindAllString(render(releasedChart(), values), -1)
 		Expect(before).To(ContainElements("kind: Deployment", ContainSubstring("--interval=")))
 		Expect(kindOrArgument.FindAllString(render(deploy.Chart(), values), -1)).To(ContainElements(lo.Uniq(before)))
 	},
@@ -73,7 +77,7 @@ var _ = DescribeTableSubtree("the checkout keeps the chart values", func(release
 	)
 
 	It("with the same effects", func() {
-		before, after := render(chartOf(release), defaults, everyKnob), render(deploy.Chart(), defaults, everyKnob)
+		before, after := render(releasedChart(), defaults, everyKnob), render(deploy.Chart(), defaults, everyKnob)
 		for _, effect := range []string{
 			"team/disruption-status", "sha256:aaaa", "--interval=2s", "--budgeted-repair=true", "GOMEMLIMIT", "replicas: 2", "256Mi",
 			"CriticalAddonsOnly", "system-cluster-critical", ":9090", "kind: ServiceMonitor", "kind: PrometheusRule", "severity: ticket",
@@ -83,7 +87,4 @@ var _ = DescribeTableSubtree("the checkout keeps the chart values", func(release
 		alerts := regexp.MustCompile(`alert: \w+`)
 		Expect(alerts.FindAllString(after, -1)).To(And(ContainElements(alerts.FindAllString(before, -1)), Not(ContainElement("alert: NodePoolDriftStalled"))))
 	})
-},
-	Entry("of the last release", last),
-	Entry("of the first release", first),
-)
+})

@@ -13,7 +13,7 @@ import (
 
 var (
 	// prose are the fields for people, whose wording can change.
-	prose = []string{"message", "summary", "fix", "when", "effect", "why", "error", "assumptions", "warnings", "unforeseen"}
+	prose = []string{"message", "summary", "fix", "command", "when", "effect", "why", "error", "assumptions", "warnings", "unforeseen"}
 	// ofTheMoment are those that go by when they were last worked out.
 	ofTheMoment = []string{"observedTime", "lastUpdateTime", "secondsAtLimit", "secondsWaiting", "secondsStalled"}
 )
@@ -36,6 +36,10 @@ func compare(path string, before, after any, loose []string) (lost []string) {
 	case map[string]any:
 		for key, was := range before {
 			is, found := after.(map[string]any)[key]
+			if !found && key == "command" {
+				// One that takes a workload down is only the second choice.
+				is, found = after.(map[string]any)["otherCommand"]
+			}
 			if !found {
 				lost = append(lost, fmt.Sprintf("%s.%s is gone, and was %v", path, key, was))
 			} else if !slices.Contains(loose, key) || reflect.TypeOf(was) != reflect.TypeOf(is) {

@@ -6,7 +6,10 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/types"
 	"github.com/samber/lo"
+	appsv1 "k8s.io/api/apps/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
@@ -70,17 +73,20 @@ func stallAtDeadline(pools ...string) {
 func lastReleaseSpecs() {
 	var released installation
 	var releasedHeader []string
-	var stock any
+	var stock *apiextensionsv1.CustomResourceDefinition
+	var hasReleasedExtension, hasCurrentExtension types.GomegaMatcher
 
 	BeforeAll(func() {
-		stock = site.CRD().Spec
+		stock = site.CRD()
+		hasReleasedExtension = haveExtensionOf(releasedProgram(deploy.Name))
+		hasCurrentExtension = haveExtensionOf(site.Binary)
 		createPools()
 	})
 	Describe("before it starts", func() { clusterAnswerSpecs(2 * time.Minute) })
 
 	It("stores a rollout in each state", func() {
-		site.Install(chartOf(last), everySecond)
-		pod := site.StartReplica(program(last, deploy.Name))
+		site.Install(releasedChart(), everySecond)
+		pod := startReplica()
 		Eventually(site.Poll("moving")).Should(HaveField("Rollout().Summary", "0/3 Progressing"))
 		site.DeleteMachine("moving-0")
 		site.SetClaimCondition("moving-1", karpv1.ConditionTypeDisruptionReason, "Drifted", time.Now())
@@ -98,12 +104,27 @@ func lastReleaseSpecs() {
 		Expect(released.events["held"]).To(ContainElements(v1.EventRolloutStarted, v1.EventRolloutStalled))
 	})
 
-	Describe("once the checkout runs under its chart and RBAC permissions,", func() {
+	Describe("after an upgrade by Helm,", func() {
 		var pod *deploy.Pod
-		BeforeAll(func() { pod = site.StartReplica(site.Binary) })
+		var before *appsv1.Deployment
+		var releasedCRD *apiextensionsv1.CustomResourceDefinition
+		BeforeAll(func() {
+			before, releasedCRD = site.Deployment(), site.CRD()
+			Expect(helm("upgrade", deploy.Name, deploy.Chart(), "--reuse-values")).To(ContainSubstring("REVISION: 2"))
+			pod = startReplica()
+		})
 
+		It("runs the new image with the values that it was installed with", func() {
+			Expect(pod.Container.Image).To(And(
+				Equal(defaultImage(deploy.Chart())), Not(Equal(before.Spec.Template.Spec.Containers[0].Image))))
+			Expect(pod.Container.Args).To(ContainElement("--interval=1s"))
+		})
+		It("has a policy that turns the released extension into the current one", func() {
+			Expect(releasedCRD).To(hasReleasedExtension)
+			Eventually(site.Admitted).WithArguments(releasedCRD).Should(hasCurrentExtension)
+		})
 		It("has the same verdicts, counts, start times, deadlines and columns", func() {
-			Eventually(site.CRD).Should(HaveField("Spec.Versions", extendedBy(site.Binary)))
+			Eventually(site.CRD).Should(hasCurrentExtension)
 			released.expectTakenOver(pod)
 			Expect(header()[:len(releasedHeader)]).To(Equal(releasedHeader))
 		})
@@ -115,23 +136,24 @@ func lastReleaseSpecs() {
 		It("has repeated no event", func() { stopAndExpectEvents(pod, released.events) })
 	})
 
-	It("goes on with the rollouts on the newer CRD, after an upgrade by Helm and a rollback", func() {
-		Expect(helm("upgrade", deploy.Name, deploy.Chart(), "--reuse-values")).To(ContainSubstring("STATUS: deployed"))
+	It("goes on with the rollouts on the newer CRD, after a rollback", func() {
 		Expect(helm("rollback", deploy.Name, "1")).To(ContainSubstring("success"))
 		crd := site.CRD()
-		pod := site.StartReplica(program(last, deploy.Name))
+		Eventually(site.Admitted).WithArguments(stock).Should(hasReleasedExtension)
+		Expect(site.Admitted(crd)).To(hasCurrentExtension, "the released policy must leave the current extension alone")
+		pod := startReplica()
+		Expect(pod.Container.Image).To(Equal(defaultImage(releasedChart())))
 		released.expectTakenOver(pod)
 
 		site.DeleteMachine("moving-1")
 		Eventually(site.Poll("moving")).Should(HaveField("Rollout().Summary", "2/3 Progressing"))
-		released.events["moving"] = append(released.events["moving"], unblocked)
+		released.events["moving"] = append(released.events["moving"], v1.EventDisruptionUnblocked)
 		expectRest()
 		Expect(site.CRD()).To(Equal(crd))
 		stopAndExpectEvents(pod, released.events)
 	})
 
-	It("is upgraded again, counts the rollout to its end, and is removed", func() {
-		site.Install(deploy.Chart(), everySecond)
+	It("has its rollout counted to the end by the checkout, under the released chart and RBAC permissions", func() {
 		before := record()
 		pod := site.StartReplica(site.Binary)
 		site.SetBudgets("done", `[{nodes: "2"}]`)
@@ -141,9 +163,16 @@ func lastReleaseSpecs() {
 			HaveField("State", v1.RolloutComplete), HaveField("Replaced", int32(3)), HaveField("StartTime", before.stored["moving"].Rollout().StartTime),
 		)))
 		before.events["moving"] = append(before.events["moving"], v1.EventRolloutCompleted)
+		Eventually(site.Records).WithArguments("moving").Should(HaveLen(3))
 		stopAndExpectEvents(pod, before.events)
+	})
 
+	It("is upgraded again as the manual says, and once removed leaves only its records", func() {
+		Expect(helm("upgrade", deploy.Name, deploy.Chart(), "--reset-then-reuse-values")).To(ContainSubstring("deployed"))
+		Expect(site.Deployment().Spec.Template.Spec.Containers).To(ConsistOf(And(
+			HaveField("Image", defaultImage(deploy.Chart())), HaveField("Args", ContainElement("--interval=1s")))))
 		uninstall()
-		Expect(site.CRD().Spec).To(Equal(stock))
+		Expect(site.CRD().Spec).To(Equal(stock.Spec))
+		Expect(site.Records("moving")).To(HaveLen(3))
 	})
 }

@@ -28,7 +28,8 @@ func ask(plugin, kubeconfig, line string) answer {
 	GinkgoHelper()
 	var stdout, stderr bytes.Buffer
 	command := exec.Command(plugin, strings.Fields(line)...)
-	command.Dir, command.Env = fileOf(last, "pkg/plugin/testdata"), []string{"HOME=" + GinkgoT().TempDir(), "KUBECONFIG=" + kubeconfig}
+	command.Dir = releasedFile("pkg/plugin/testdata")
+	command.Env = []string{"HOME=" + GinkgoT().TempDir(), "KUBECONFIG=" + kubeconfig}
 	command.Stdout, command.Stderr = &stdout, &stderr
 	Expect(command.Start()).To(Succeed())
 	_ = command.Wait()
@@ -46,7 +47,8 @@ func noCluster() string {
 // expectSameAnswer holds the checkout's plugin to the exit code of the released one, and to all the JSON that it prints.
 func expectSameAnswer(kubeconfig, line string, exitCode int) {
 	GinkgoHelper()
-	released, current := ask(program(last, pluginName), kubeconfig, line+" -o json"), ask(checkoutPlugin(), kubeconfig, line+" -o json")
+	released := ask(releasedProgram(pluginName), kubeconfig, line+" -o json")
+	current := ask(checkoutPlugin(), kubeconfig, line+" -o json")
 	Expect([]answer{released, current}).To(HaveEach(HaveField("ExitCode", exitCode)))
 	if exitCode == 0 || released.Stdout != "" {
 		Expect(lostPaths(released.Stdout, current.Stdout, slices.Concat(prose, ofTheMoment)...)).To(BeEmpty())
@@ -64,7 +66,7 @@ var _ = Describe("the plugin keeps the last release's", func() {
 		}
 		// A short flag counts together with the long one that it stands for.
 		const command, flag = `(?m)^  ([a-z]+) +[A-Z]`, `(?m)^  (?:    |(-\w, --[a-z-]+))(--[a-z-]+)?`
-		released := program(last, pluginName)
+		released := releasedProgram(pluginName)
 		commands := find(command, released, "--help")
 		Expect(commands).To(ContainElements("status", "wait", "freeze", "options"))
 		Expect(find(command, checkoutPlugin(), "--help")).To(ContainElements(commands))

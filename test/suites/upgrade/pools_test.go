@@ -24,16 +24,35 @@ func createPools() {
 			}
 		}
 	}
-	DeferCleanup(func() { kubectl("delete", "pods,poddisruptionbudgets,nodes,nodeclaims", "--all", "--force") })
+	DeferCleanup(deleteMachinesAndPods)
 	site.SetBudgets("waiting", `[{nodes: "0"}]`)
 	site.SetClaimCondition("moving-0", karpv1.ConditionTypeDisruptionReason, "Drifted", time.Now().Add(-10*time.Second))
+	protect("held", "held-0")
+}
 
-	Expect(site.KubectlWith(`{apiVersion: v1, kind: List, items: [
-		{apiVersion: v1, kind: Pod, metadata: {name: held-0, labels: {app: held}}, spec: {nodeName: held-0, containers: [{name: app, image: never-pulled}]}},
-		{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: held}, spec: {maxUnavailable: 0, selector: {matchLabels: {app: held}}}}]}`,
-		"create")).To(ContainSubstring("created"))
-	setStatus("pod/held-0", `{"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}`)
-	setStatus("pdb/held", `{"observedGeneration": 1, "expectedPods": 1, "currentHealthy": 1, "desiredHealthy": 1, "disruptionsAllowed": 0}`)
+// protect puts a pod on each node, under a PodDisruptionBudget that allows no eviction.
+func protect(app string, nodes ...string) {
+	GinkgoHelper()
+	const pod = `{apiVersion: v1, kind: Pod, metadata: {name: %[2]s, labels: {app: %[1]s}},
+		spec: {nodeName: %[2]s, containers: [{name: app, image: never-pulled}]}}`
+	const budget = `{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: %[1]s},
+		spec: {maxUnavailable: 0, selector: {matchLabels: {app: %[1]s}}}}`
+	for _, node := range nodes {
+		create(fmt.Sprintf(pod, app, node))
+		setStatus("pod/"+node, `{"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}`)
+	}
+	create(fmt.Sprintf(budget, app))
+	setStatus("pdb/"+app, fmt.Sprintf(`{"observedGeneration": 1, "disruptionsAllowed": 0,
+		"expectedPods": %d, "currentHealthy": %[1]d, "desiredHealthy": %[1]d}`, len(nodes)))
+}
+
+func deleteMachinesAndPods() {
+	kubectl("delete", "pods,poddisruptionbudgets,nodes,nodeclaims", "--all", "--force")
+}
+
+func create(manifest string) {
+	GinkgoHelper()
+	Expect(site.KubectlWith(manifest, "create")).To(ContainSubstring("created"))
 }
 
 func kubectl(args ...string) {

@@ -1,4 +1,5 @@
-// Package upgrade_test holds the checkout to the promises of earlier releases, which it builds from their commits.
+// Package upgrade_test holds the checkout to the promises of the last release, which it builds from its commit,
+// and to the data that any release has stored.
 package upgrade_test
 
 import (
@@ -20,8 +21,6 @@ import (
 )
 
 const (
-	first       = tools.FirstRelease
-	last        = tools.LastRelease
 	pluginName  = "kubectl-karpenter_budgets"
 	everySecond = "--set=interval=1s"
 )
@@ -35,29 +34,23 @@ var (
 
 func TestUpgrade(t *testing.T) { suite.Run(t, "Upgrade") }
 
-// Each part but the last leaves the cluster as it found it: with Karpenter's own CRD, and no pool or release.
+// Each part leaves the cluster as it found it: with Karpenter's own CRD, and no pool or release.
 var _ = Describe("on a cluster,", Ordered, func() {
 	BeforeAll(func() {
 		// No other cluster should have to wait for a compiler.
-		_ = []string{program(first, deploy.Name), program(last, deploy.Name), program(last, pluginName), checkoutPlugin()}
+		_ = []string{releasedProgram(deploy.Name), releasedProgram(pluginName), checkoutPlugin()}
 		site = deploy.Site{Env: suite.Start(cluster.Options{AdmissionPolicy: true})}
 	})
 	Describe("an installation of the last release", lastReleaseSpecs)
-	DescribeTable("the chart is upgraded with --reuse-values, rolled back, and upgraded and removed,", upgradeChart,
-		Entry("from the last release", last),
-		Entry("from the first release", first),
-	)
-	Describe("an installation of the first release", firstReleaseSpecs)
+	Describe("what is stored", storedDataSpecs)
 })
 
-// fileOf is the path of a file or folder of a release.
-func fileOf(release tools.Release, path string) string {
-	return filepath.Join(lo.Must(release.Source()), path)
-}
+// releasedFile is the path of a file or folder of the last release.
+func releasedFile(path string) string { return filepath.Join(lo.Must(tools.ReleaseSource()), path) }
 
-func chartOf(release tools.Release) string { return fileOf(release, "charts/"+deploy.Name) }
+func releasedChart() string { return releasedFile("charts/" + deploy.Name) }
 
-func program(release tools.Release, name string) string { return lo.Must(release.Product(name)) }
+func releasedProgram(name string) string { return lo.Must(tools.ReleasedProduct(name)) }
 
 func helm(args ...string) (string, error) {
 	return cluster.Output(site.HelmCommand(append(args, "--namespace", deploy.Namespace)...))

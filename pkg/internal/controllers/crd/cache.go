@@ -6,7 +6,7 @@ import (
 	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/extension"
 )
 
 // cache holds the newest known version of the CRD, whether the watch or a response brought it.

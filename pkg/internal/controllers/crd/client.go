@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/kube/patch"
 )

@@ -1,5 +1,5 @@
 // Package crd keeps the extension on the NodePool CRD, and tells the status controller what can be
-// stored. It imports crd/extension and kube.
+// stored.
 package crd
 
 import (
@@ -17,7 +17,7 @@ import (
 	"k8s.io/utils/clock"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/kube"
 )
 

@@ -3,7 +3,7 @@ package crd
 import (
 	"fmt"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/crd/extension"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/extension"
 )
 
 // skipReason says why the CRD is not being extended, and what to do about it.

@@ -1,5 +1,5 @@
 // Package patch builds the JSON patches (RFC 6902) by which the product changes objects that are not
-// its own. It imports nothing of this module.
+// its own.
 package patch
 
 import (

@@ -25,10 +25,11 @@ var remote = regexp.MustCompile(`(?i)^([^=\s]*=)?(git::)?([a-z]+://|github\.com[
 
 // checkLocal refuses a file that would make kustomize reach past the disk, or that is past our limits.
 func checkLocal(file manifest.File, isKustomization bool) error {
+	var inline []string
 	for root, err := range file.Documents() {
 		if err != nil {
 			// Any other file can be a generator's data, which need not be YAML.
-			if isKustomization || err.IsPastLimit && isYAML(file.Name) {
+			if isKustomization || err.IsPastLimit && (isYAML(file.Name) || mayHaveAliases(string(file.Text))) {
 				return errors.New(err.Cause)
 			}
 			continue
@@ -41,10 +42,11 @@ func checkLocal(file manifest.File, isKustomization bool) error {
 				if err := checkPaths(object, false); err != nil {
 					return err
 				}
+				inline = appendAliasedTexts(inline, object)
 			}
 		}
 	}
-	return nil
+	return checkInline(inline)
 }
 
 func isYAML(name string) bool {

@@ -1,4 +1,4 @@
-// Package blockers lists all that would hold a node if it drifted now, whether or not any has.
+// Package blockers lists all that would hold a node if it drifted now, whether or not any has, and who would go down.
 package blockers
 
 import (
@@ -8,9 +8,10 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/outages"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // Question says what to list.
@@ -25,13 +26,13 @@ type Report struct {
 	At      time.Time `json:"at"`
 	Summary Summary   `json:"summary"`
 	Items   []Item    `json:"items"`
+	// Outages are the workloads that would go down. They hold no node.
+	Outages []outages.Outage `json:"outages"`
 	// Nodes is there only if it was asked for.
 	Nodes []*Node `json:"nodes,omitzero"`
 	// Warnings name the pools whose nodes would wait in any case.
-	Warnings []string          `json:"warnings,omitempty"`
-	Unread   []snapshot.Unread `json:"unread,omitempty"`
-	// Namespace is the only one whose pods were read, if any.
-	Namespace string `json:"namespace,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	fleet.Gaps
 }
 
 // Summary counts the nodes that were looked at, and each held one under the worst that holds it.
@@ -44,7 +45,7 @@ type Summary struct {
 
 // Answer takes a view whose nodes were counted, and whose workloads were asked for.
 func (q Question) Answer(view fleet.View) *Report {
-	report := &Report{At: view.At, Unread: view.Unread, Namespace: view.Namespace()}
+	report := &Report{At: view.At, Gaps: view.Gaps()}
 	pools := view.Assess()
 	var found []cause
 	for i := range pools {
@@ -52,18 +53,13 @@ func (q Question) Answer(view fleet.View) *Report {
 	}
 	report.Items = itemsOf(lo.Filter(found, func(c cause, _ int) bool { return q.Namespace == "" || c.namespace() == q.Namespace }), view.At)
 
+	report.Outages = lo.Filter(outages.OfPools(view, pools), func(o outages.Outage, _ int) bool {
+		return q.Namespace == "" || o.Namespace == q.Namespace
+	})
+
 	nodes := q.nodesOf(pools, report.Items)
-	report.Summary.Nodes = len(nodes)
-	for _, node := range nodes {
-		switch node.worst() {
-		case blocks:
-			report.Summary.Blocked++
-		case forces:
-			report.Summary.Forced++
-		case delays:
-			report.Summary.Delayed++
-		}
-	}
+	held := lo.CountValuesBy(nodes, (*Node).worst)
+	report.Summary = Summary{Nodes: len(nodes), Blocked: held[blocks], Forced: held[forces], Delayed: held[delays]}
 	if q.ByNode {
 		report.Nodes = nodes
 	}
@@ -96,7 +92,8 @@ func warningsOf(pools []fleet.Pool, items []Item) (warnings []string) {
 		warn("the budgets allow no drift now ("+string(state)+")", func(pool fleet.Pool) bool { return pool.Tally.Nodes > 0 && stateOf(pool) == state })
 	}
 	warn("a node is stuck and the budget is used up, so the other nodes would wait too", func(pool fleet.Pool) bool {
-		return pool.Assessment.Held.Stuck > 0 && stateOf(pool) == v1.StateBudgetExhausted
+		return slices.ContainsFunc(pool.Assessment.Held.StuckMembers, snapshot.Member.IsDisrupting) &&
+			stateOf(pool) == v1.StateBudgetExhausted
 	})
 	warn("the rollout is Stalled, but not by a lasting hold", func(pool fleet.Pool) bool {
 		isCause := func(item Item) bool { return item.Lasting && slices.Contains(item.NodePools, pool.Pool.Name) }

@@ -9,11 +9,10 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/drift"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/forecast"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/forecast"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/holds"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -40,14 +39,14 @@ func find(pool *fleet.Pool, members []snapshot.Member, now time.Time) (found []c
 	workloads := *pool.Workloads
 	workloads.Events = nil
 	in := holds.Input{Snapshot: pool.Snapshot, Outdated: pool.Assessment.Outdated, Deadline: pool.Deadline, BehindAnnotations: true}
-	in.Workloads = &workloads
+	in.Workloads, in.Forecast = &workloads, pool.Roster
 	asked := lo.Keyify(lo.Map(members, func(m snapshot.Member, _ int) *snapshot.NodeClaim { return m.Claim }))
 	foreseen := holds.FindAt(in, func(m snapshot.Member) v1.Stage {
 		return lo.Ternary(lo.HasKey(asked, m.Claim), holds.StageOf(m, true), "")
 	}, now)
 
 	// The assessment knows more of an outdated node, but not of its pods.
-	outdated := outdatedOf(pool)
+	outdated := pool.DriftReasons()
 	findings := slices.DeleteFunc(foreseen, func(f holds.Finding) bool { return f.Pod == nil && lo.HasKey(outdated, f.Member.Claim) })
 	for _, f := range pool.Assessment.Held.Findings {
 		if f.Pod == nil && lo.HasKey(outdated, f.Member.Claim) && lo.HasKey(asked, f.Member.Claim) {
@@ -61,10 +60,6 @@ func find(pool *fleet.Pool, members []snapshot.Member, now time.Time) (found []c
 		}
 	}
 	return found
-}
-
-func outdatedOf(pool *fleet.Pool) map[*snapshot.NodeClaim]struct{} {
-	return lo.Keyify(lo.Map(pool.Assessment.Outdated, func(o drift.Outdated, _ int) *snapshot.NodeClaim { return o.Claim }))
 }
 
 // overLimits foresees what Karpenter says only once it has tried. A node without a pod to move needs no replacement.

@@ -8,8 +8,8 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/forecast"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/forecast"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/holds"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -113,8 +113,9 @@ func newItem(g holds.Group, causes map[*snapshot.NodeClaim]cause, now time.Time)
 		Nodes:   sortedSet(lo.Map(g.Findings, func(f holds.Finding, _ int) string { return nameOf(f.Member) })),
 		Message: g.Message, findings: g.Findings,
 	}
-	// A drain that has outlasted the deadline for no known cause is stuck, so somebody must act.
-	if g.Kind == v1.HoldUnknown {
+	// A drain that is stuck with no pod to blame has no end in sight, so somebody must act.
+	isStuck := func(f holds.Finding) bool { return slices.Contains(pool.Assessment.Held.StuckMembers, f.Member) }
+	if g.Kind == v1.HoldUnknown || g.Kind == v1.HoldVolumeAttached && slices.ContainsFunc(g.Findings, isStuck) {
 		item.Lasting = true
 	}
 	if first.Pod != nil {
@@ -123,13 +124,15 @@ func newItem(g holds.Group, causes map[*snapshot.NodeClaim]cause, now time.Time)
 	if g.HasCauses() {
 		item.Message = g.Foresee(now)
 	}
-	if !first.Member.Claim.IsUnread() {
+	if !first.Member.Claim.IsPlaceholder() {
 		item.Forced = new(lo.EveryBy(g.Findings, forecast.IsForced))
 		item.NodePools = sortedSet(lo.Map(g.Findings, func(f holds.Finding, _ int) string { return causes[f.Member.Claim].pool.Pool.Name }))
 	}
 	// An annotation that will lapse has kept nobody waiting before its node is to go.
-	isAwaited := g.LapseTime().IsZero() || first.Member.Claim.Drifted || first.Member.IsDisrupting()
-	item.Advice = g.Advice(holds.Situation{Pool: pool.Pool, IsOverdue: isAwaited && pool.IsOverdue(g.Since)})
+	isToGo := first.Member.Claim.Drifted || first.Member.IsDisrupting()
+	in := pool.Situation((g.LapseTime().IsZero() || isToGo) && pool.IsOverdue(g.Since))
+	in.IsForeseen = !isToGo
+	item.Advice = g.Advice(in)
 	return item
 }
 

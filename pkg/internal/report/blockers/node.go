@@ -7,8 +7,8 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/holds"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -45,14 +45,14 @@ func (q Question) nodesOf(pools []fleet.Pool, items []Item) []*Node {
 	}
 	nodes := []*Node{}
 	for _, pool := range pools {
-		outdated := outdatedOf(&pool)
+		outdated := pool.DriftReasons()
 		for _, member := range pool.Members {
 			claim := member.Claim
 			if q.Namespace != "" && len(pool.Workloads.Pods[member.NodeName()])+len(heldBy[claim]) == 0 {
 				continue
 			}
 			node := &Node{Name: nameOf(member), HeldBy: append([]Blocker{}, heldBy[claim]...)}
-			if !claim.IsUnread() {
+			if !claim.IsPlaceholder() {
 				node.NodeClaim, node.NodePool, node.Outdated = claim.Name, pool.Pool.Name, new(lo.HasKey(outdated, claim))
 				node.CreationTime, node.ExpiryTime = claim.Created, claim.ExpiryTime()
 			}

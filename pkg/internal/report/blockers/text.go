@@ -8,23 +8,24 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/outages"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // These bound the text. JSON has the lists whole.
 const (
 	maxLists = 10
-	maxItems = 30
+	maxItems = 20
 	maxNodes = 100
 )
 
 // Print writes the counts, and then a list for each namespace or a row for each node.
 func Print(page *terminal.Page, r *Report) {
-	page.Prose("", r.headline())
+	page.Prose("", r.headline()+r.sumUpOutages())
 	if r.Nodes == nil {
-		printLists(page, r.Items)
+		printLists(page, r)
 	} else {
 		printNodes(page, r)
 	}
@@ -32,8 +33,17 @@ func Print(page *terminal.Page, r *Report) {
 	for _, warning := range r.Warnings {
 		page.Prose("Warning: ", warning)
 	}
-	fleet.PrintGaps(page, r.Unread, r.Namespace)
-	page.Prose("", "As of "+words.Moment(r.At, r.At.Location())+". Whether pods fit on new nodes, and whether those launch, shows only once Karpenter tries.")
+	r.PrintGaps(page)
+	page.Prose("", "As of "+words.Moment(r.At, r.At.Location())+". Whether pods fit on new nodes, and whether those launch, shows only once Karpenter tries. "+
+		outages.Unforeseen+", so a workload that is slow to start and has no PodDisruptionBudget can go down unlisted.")
+}
+
+func (r *Report) sumUpOutages() string {
+	if len(r.Outages) == 0 {
+		return ""
+	}
+	hint := lo.Ternary(r.Nodes == nil, ".", "; --by workload lists them.")
+	return " " + words.Count(len(r.Outages), "workload") + " would go down" + hint
 }
 
 func (r *Report) headline() string {
@@ -62,23 +72,32 @@ func (r *Report) headline() string {
 }
 
 // printLists shares the room among the lists, so that one team's many items hide no other team.
-func printLists(page *terminal.Page, items []Item) {
-	lists := lo.PartitionBy(items, func(item Item) string { return item.Namespace })
-	shown, rest := lo.Slice(lists, 0, maxLists), lo.Slice(lists, maxLists, len(lists))
-	for _, list := range shown {
-		namespace, room := list[0].Namespace, maxItems/len(shown)
+func printLists(page *terminal.Page, r *Report) {
+	itemsOf := lo.GroupBy(r.Items, func(item Item) string { return item.Namespace })
+	outagesOf := lo.GroupBy(r.Outages, func(o outages.Outage) string { return o.Namespace })
+	namespaces := lo.Union(
+		lo.Map(r.Items, func(item Item, _ int) string { return item.Namespace }),
+		lo.Map(r.Outages, func(o outages.Outage, _ int) string { return o.Namespace }),
+	)
+	shown, rest := lo.Slice(namespaces, 0, maxLists), lo.Slice(namespaces, maxLists, len(namespaces))
+	for _, namespace := range shown {
+		items, down, room := itemsOf[namespace], outagesOf[namespace], maxItems/len(shown)
 		page.Blank()
 		page.Line(terminal.Bold, lo.Ternary(namespace == "", "NodePools and nodes", "Namespace "+namespace))
-		for i, item := range lo.Slice(list, 0, room) {
-			printItem(page, item, list[:i])
+		forOutages := min(len(down), max(room/2, room-len(items)))
+		for i, item := range lo.Slice(items, 0, room-forOutages) {
+			printItem(page, item, items[:i])
 		}
-		if more := len(list) - room; more > 0 {
-			hint := lo.Ternary(namespace == "" || len(lists) == 1, "-o json lists all", "see -n "+namespace)
+		for _, outage := range down[:forOutages] {
+			outage.Print(page, "")
+		}
+		if more := len(items) + len(down) - room; more > 0 {
+			hint := lo.Ternary(namespace == "" || len(namespaces) == 1, "-o json lists all", "see -n "+namespace)
 			page.Line(terminal.Plain, fmt.Sprintf("and %d more; %s", more, hint))
 		}
 	}
 	if len(rest) > 0 {
-		names := lo.Map(rest, func(list []Item, _ int) string { return cmp.Or(list[0].Namespace, "the pools") })
+		names := lo.Map(rest, func(namespace string, _ int) string { return cmp.Or(namespace, "the pools") })
 		page.Blank()
 		page.Prose("", "There is more in "+words.Some(names)+"; -n lists one namespace, and -o json all.")
 	}
@@ -102,10 +121,7 @@ func printItem(page *terminal.Page, item Item, above []Item) {
 		page.Prose("  Fix: ", "As above.")
 		return
 	}
-	page.Prose("  Fix: ", item.Fix)
-	if item.Command != "" {
-		page.Line(terminal.Plain, strings.Repeat(" ", len("  Fix: "))+item.Command)
-	}
+	item.PrintFix(page, "  Fix: ")
 }
 
 // fate is what becomes of the node.

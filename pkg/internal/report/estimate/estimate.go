@@ -9,14 +9,14 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/drift"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/rollout"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/forecast"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/drift"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/forecast"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/rollout"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // scenarioCurrent names the scenario that keeps the budgets as they are.
@@ -35,12 +35,10 @@ type Question struct {
 type Estimates struct {
 	From time.Time `json:"from"`
 	// PerNodeSeconds is absent if the pools differ in it.
-	PerNodeSeconds float64           `json:"perNodeSeconds,omitempty"`
-	Items          []Estimate        `json:"items"`
-	Assumptions    []string          `json:"assumptions"`
-	Unread         []snapshot.Unread `json:"unread,omitempty"`
-	// Namespace is the only one whose pods were read, if any.
-	Namespace string `json:"namespace,omitempty"`
+	PerNodeSeconds float64    `json:"perNodeSeconds,omitempty"`
+	Items          []Estimate `json:"items"`
+	Assumptions    []string   `json:"assumptions"`
+	fleet.Gaps
 }
 
 // Estimate holds the scenarios of one pool.
@@ -61,9 +59,16 @@ type Estimate struct {
 	Scenarios []forecast.Scenario `json:"scenarios"`
 }
 
+// HasPace tells whether there is any pool to estimate.
+func (q Question) HasPace(view fleet.View) bool {
+	return lo.SomeBy(view.Pools, func(pool sizing.Sized) bool {
+		return forecast.PaceOf(pool.Pool, view.Past.OfPool(pool.Pool.Name), q.PerNode).PerNode() > 0
+	})
+}
+
 // Answer estimates from the time of the view.
 func (q Question) Answer(view fleet.View) *Estimates {
-	report := &Estimates{From: view.At, Unread: view.Unread, Namespace: view.Namespace()}
+	report := &Estimates{From: view.At, Gaps: view.Gaps()}
 	for _, pool := range view.Assess() {
 		report.Items = append(report.Items, q.estimate(pool, view))
 	}
@@ -74,7 +79,7 @@ func (q Question) Answer(view fleet.View) *Estimates {
 	report.Assumptions = []string{
 		fmt.Sprintf("each node takes %s, from being picked until it is drained", perNode),
 		"Karpenter picks the next node the moment the budget has room",
-		"no PodDisruptionBudget, do-not-disrupt or lack of capacity holds a node, but for lasting causes that show now",
+		"no PodDisruptionBudget, do-not-disrupt or lack of capacity holds a node, but for what is named above",
 		"consolidation, expiry and interruptions use none of the budget",
 		"the pool keeps its size, and NotReady nodes keep using budget",
 	}

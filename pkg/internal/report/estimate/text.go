@@ -7,10 +7,9 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/forecast"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/forecast"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // Print writes the scenarios of each pool side by side.
@@ -23,7 +22,7 @@ func Print(page *terminal.Page, r *Estimates) {
 		}
 		page.Blank()
 	}
-	fleet.PrintGaps(page, r.Unread, r.Namespace)
+	r.PrintGaps(page)
 	page.Prose("", fmt.Sprintf("These are the best cases, starting %s, if:", words.Moment(r.From, r.From.Location())))
 	for _, assumption := range r.Assumptions {
 		page.Prose("  - ", assumption)
@@ -52,6 +51,9 @@ func scenarios(page *terminal.Page, item Estimate, r *Estimates) {
 		}
 		if s.FinishTime != nil {
 			takes, done = words.Span(s.FinishTime.Sub(r.From)), words.Moment(*s.FinishTime, r.From.Location())
+			if len(s.SlowedBy) > 0 {
+				takes, done = "at least "+takes, done+" or later"
+			}
 		} else if item.Hold != nil {
 			takes = "no end"
 		}
@@ -63,6 +65,10 @@ func scenarios(page *terminal.Page, item Estimate, r *Estimates) {
 func remarks(page *terminal.Page, item Estimate) {
 	if item.Hold != nil {
 		page.Prose("  ", item.Hold.Message+" No budget helps until that is changed; see explain.")
+	}
+	slowedBy := lo.FlatMap(item.Scenarios, func(s forecast.Scenario, _ int) []string { return s.SlowedBy })
+	for _, sentence := range lo.Uniq(slowedBy) {
+		page.Prose("  ", sentence)
 	}
 	if item.PerNodeBasis == forecast.PaceMeasured || item.PerNodeBasis == forecast.PaceRecorded {
 		page.Prose("  ", "The controller has measured "+words.Span(item.PerNode())+" for a node of this pool.")

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/samber/lo"
+
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // Budget is one of the pool's budgets, with the CRD's defaults.
@@ -27,11 +29,10 @@ type Reason struct {
 	Message string    `json:"message"`
 }
 
-// Budgets lists the budgets of a pool as they stand at the given time.
-func Budgets(pool sizing.Sized, at time.Time) []Budget {
+func (p *pool) budgets() []Budget {
 	budgets := []Budget{}
-	for _, b := range pool.Policy.Budgets {
-		entry := Budget{Budget: b.Budget, Active: b.ActiveAt(at), Limit: b.Limit(pool.Tally.Nodes)}
+	for _, b := range p.Policy.Budgets {
+		entry := Budget{Budget: b.Budget, Active: b.ActiveAt(p.now), Limit: b.Limit(p.Tally.Nodes)}
 		if b.Err != nil {
 			entry.Error = b.Err.Error()
 		}
@@ -40,12 +41,14 @@ func Budgets(pool sizing.Sized, at time.Time) []Budget {
 	return budgets
 }
 
-// Reasons puts a result of the budget model into words, with times in the zone of at.
-func Reasons(pool sizing.Sized, result *budget.Result, at time.Time) (reasons []Reason) {
-	for _, v := range result.Verdicts {
-		reasons = append(reasons, Reason{Reason: v.Reason, State: v.State, Allowed: v.Allowed, Message: describeState(pool, v) + describeNextChange(pool, v, at)})
-	}
-	return reasons
+func (p *pool) reasons() []Reason {
+	return lo.Map(p.Budgets.Verdicts, func(v budget.Verdict, _ int) Reason {
+		return Reason{Reason: v.Reason, State: v.State, Allowed: v.Allowed, Message: p.describeVerdict(v)}
+	})
+}
+
+func (p *pool) describeVerdict(v budget.Verdict) string {
+	return describeState(p.Sized, v) + describeNextChange(p.Sized, v, p.now)
 }
 
 func describeState(pool sizing.Sized, v budget.Verdict) string {

@@ -4,16 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/samber/lo"
 	"k8s.io/utils/ptr"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/holds"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // The causes of no consolidation, besides the kinds of holds and the blocked states of budgets.
@@ -48,8 +49,8 @@ type Cause struct {
 	NextTime time.Time `json:"nextTime,omitzero"`
 	Message  string    `json:"message"`
 	Advice
-	// IsToldAbove says that the verdict or a hold has the same message.
-	IsToldAbove bool `json:"-"`
+	// IsRepeated says that the verdict or a hold has the same message.
+	IsRepeated bool `json:"-"`
 }
 
 // causesByEvent are the reasons against consolidation that only an event tells.
@@ -87,32 +88,30 @@ func (p *pool) consolidation(members []snapshot.Member) *Consolidation {
 	for _, alike := range lo.PartitionBy(obstacles, func(o obstacle) [2]string { return [2]string{o.cause, withoutNames(o.detail)} }) {
 		c.Causes = append(c.Causes, p.describeObstacles(alike))
 	}
-	slices.SortStableFunc(c.Causes, func(a, b Cause) int { return cmp.Or(rankOf(a.Cause)-rankOf(b.Cause), b.Nodes-a.Nodes) })
+	slices.SortStableFunc(c.Causes, func(a, b Cause) int {
+		return cmp.Or(ranks[a.Cause]-ranks[b.Cause], b.Nodes-a.Nodes)
+	})
 	return c
 }
 
-// rankOf puts what keeps a candidate before what is true of any well-used node.
-func rankOf(cause string) int {
-	switch cause {
-	case causeNoCheaperNode, causePodChurn:
-		return 1
-	case causeConsolidateAfter, causeUndecided:
-		return 2
-	case causeNotEmpty:
-		return 3
-	default:
-		return 0
-	}
+// ranks put what keeps a candidate, which has rank 0, before what is true of any well-used node.
+var ranks = map[string]int{
+	causeNoCheaperNode:    1,
+	causePodChurn:         1,
+	causeConsolidateAfter: 2,
+	causeUndecided:        2,
+	causeNotEmpty:         3,
 }
 
-func (p *pool) isEmpty(member snapshot.Member) bool {
-	return p.seesAllPods && !slices.ContainsFunc(p.podsOn(member), func(pod *snapshot.Pod) bool { return pod.Reschedulable })
+func (p *pool) hasPodsToMove(member snapshot.Member) bool {
+	return slices.ContainsFunc(p.podsOn(member), func(pod *snapshot.Pod) bool { return pod.Reschedulable })
 }
+
+func (p *pool) isEmpty(member snapshot.Member) bool { return p.seesAllPods && !p.hasPodsToMove(member) }
 
 // mustBeEmpty reports whether the policy is WhenEmpty, and the node is known to run pods that would have to move.
 func (p *pool) mustBeEmpty(member snapshot.Member) bool {
-	return p.Pool.Spec.DisabledBy(v1.ReasonUnderutilized) != "" &&
-		slices.ContainsFunc(p.podsOn(member), func(pod *snapshot.Pod) bool { return pod.Reschedulable })
+	return p.Pool.Spec.DisabledBy(v1.ReasonUnderutilized) != "" && p.hasPodsToMove(member)
 }
 
 func (p *pool) obstacleOf(member snapshot.Member) obstacle {
@@ -137,7 +136,7 @@ func (p *pool) obstacleOf(member snapshot.Member) obstacle {
 	default:
 		o.cause = causeUndecided
 		if events := p.currentEvents(member); len(events) > 0 {
-			o.cause, o.detail = cmp.Or(causesByEvent[events[0].Cause], causeOther), excerpt(events[0].Message, p.Pool.Name)
+			o.cause, o.detail = cmp.Or(causesByEvent[events[0].Cause], causeOther), p.excerpt(events[0].Message)
 		}
 	}
 	return o
@@ -175,7 +174,8 @@ func (p *pool) describeObstacles(alike []obstacle) Cause {
 			c.Fix = "A static pool keeps its size. To shrink it, lower spec.replicas."
 		}
 	case causeNotEmpty:
-		c.Message = fmt.Sprintf("consolidationPolicy is WhenEmpty, and %s %s not empty.", nodes, words.Is(len(alike)))
+		c.Message = fmt.Sprintf("consolidationPolicy is WhenEmpty, and %s %s not empty.", nodes, words.Is(len(alike))) +
+			p.describeKeepers(lo.Map(alike, func(o obstacle, _ int) snapshot.Member { return o.member }))
 	case causeConsolidateAfter:
 		c.Message = fmt.Sprintf("consolidateAfter (%.20s) has not passed for %s. The first is due %s.",
 			delay, nodes, words.Relative(c.NextTime, p.now))
@@ -185,10 +185,19 @@ func (p *pool) describeObstacles(alike []obstacle) Cause {
 	case causeUndecided:
 		c.Message = fmt.Sprintf("Nothing is known to hold %s, and Karpenter has recorded no reason lately.", nodes)
 	case string(v1.StateInvalidBudget), string(v1.StateZeroBudget), string(v1.StateNodesNotReady), string(v1.StateBudgetExhausted):
-		c.Message, c.Fix = p.budgetCause(v1.Reason(first.detail))
+		c.Message, c.Advice = p.budgetCause(v1.Reason(first.detail))
 		c.Message = fmt.Sprintf("The budget for %s keeps %s: %s", first.detail, nodes, c.Message)
 	default:
 		c.Message = fmt.Sprintf("Karpenter says of %s: %s", nodes, first.detail)
+	}
+	if fields := consolidationPatches[first.cause]; fields != "" && p.Pool.Spec.Replicas == nil {
+		c.Command = holds.PatchPool(p.Pool, `"disruption":{`+fields+`}`)
+		names := lo.Map(alike, func(o obstacle, _ int) string { return o.member.NodeName() })
+		c.Advice = p.Situation(false).Freeing(c.Advice, names)
+	}
+	// Karpenter counts the instance types only once the feature gate is on.
+	if first.cause == causeSpotToSpot && strings.Contains(strings.ToLower(first.detail), "is disabled") {
+		c.Fix = "Turn on Karpenter's feature gate SpotToSpotConsolidation, and allow at least 15 cheaper instance types."
 	}
 	if first.cause == string(v1.HoldPodsUnschedulable) || first.cause == string(v1.HoldInsufficientCapacity) {
 		c.Advice = p.adviceOn(holds.Group{Hold: v1.Hold{Kind: v1.HoldKind(first.cause)}})
@@ -202,21 +211,27 @@ func (p *pool) describeHeld(kind v1.HoldKind, members []snapshot.Member) Cause {
 	group := holds.All(lo.Filter(p.findingsOf(members), func(f holds.Finding, _ int) bool { return f.Kind == kind }))[0]
 	c.Message, c.Advice = group.Message, p.adviceOn(group)
 	if causes := group.Causes(); len(causes) > 0 {
-		c.Message, c.IsToldAbove = causes[0].Detail(p.now), int(causes[0].Nodes) == len(members) && len(causes) == 1
-		if !c.IsToldAbove {
+		c.Message, c.IsRepeated = causes[0].Detail(p.now), int(causes[0].Nodes) == len(members) && len(causes) == 1
+		if !c.IsRepeated {
 			c.Message += fmt.Sprintf(" Holds of this kind keep %d nodes in all.", len(members))
 		}
 	}
 	return c
 }
 
+// consolidationPatches are fields of spec.disruption.
+var consolidationPatches = map[string]string{
+	causeDisabled: `"consolidateAfter":"15m"`,
+	causeNotEmpty: `"consolidationPolicy":"WhenEmptyOrUnderutilized"`,
+}
+
 var consolidationFixes = map[string]string{
-	causeDisabled:            "To allow consolidation, set spec.disruption.consolidateAfter to a duration.",
+	causeDisabled:            "To allow consolidation, set spec.disruption.consolidateAfter to a duration, such as 15m.",
 	causeNotEmpty:            "To let Karpenter move pods, set consolidationPolicy to WhenEmptyOrUnderutilized.",
 	causeConsolidateAfter:    "Wait, or lower spec.disruption.consolidateAfter.",
 	causePodChurn:            "Lower spec.disruption.consolidateAfter, or run short-lived pods in a pool of their own.",
 	causeNoCheaperNode:       "Nothing, if these nodes are well used. Otherwise lower the pods' requests, or allow cheaper instance types.",
 	causeSeveralReplacements: "Karpenter consolidates onto one new node at most. Check the pods' affinities and topology spread constraints.",
-	causeSpotToSpot:          "Turn on Karpenter's feature gate SpotToSpotConsolidation, and allow at least 15 cheaper instance types.",
+	causeSpotToSpot:          "Allow more instance types in the pool's requirements, so that at least 15 are cheaper than the node.",
 	causeUndecided:           "Look again in a few minutes. Karpenter records no reason when a Balanced policy finds the saving too small.",
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/holds"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
@@ -30,7 +30,7 @@ func (p *pool) groupEvents(members []snapshot.Member) []*EventGroup {
 	byCause := map[[2]string]*EventGroup{}
 	for _, member := range members {
 		for _, event := range p.currentEvents(member) {
-			clause := excerpt(event.Message, p.Pool.Name)
+			clause := p.excerpt(event.Message)
 			key := [2]string{event.Reason, withoutNames(clause)}
 			group := byCause[key]
 			if group == nil {

@@ -8,17 +8,16 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/history"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/past"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/disruption"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/past"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/rollout"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot/record"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
-// NewForGone explains a node that is no longer there. Its pool may not be either, so there is no item.
-func NewForGone(view fleet.View, r record.Record) *Report {
-	report := newReport(view)
+// newForGone explains a node that is no longer there. Its pool may not be either, so there is no item.
+func newForGone(view fleet.View, r v1.Record) *Report {
 	s := &Subject{Node: r.NodeName, NodeClaim: r.NodeClaim, NodePool: r.NodePool, Record: &r}
 	s.Summary = fmt.Sprintf("gone. It went %s ago as %s", words.Span(view.At.Sub(r.Start())), past.Why(r))
 	s.When = "It began to go " + words.Relative(r.Start(), view.At) + "."
@@ -31,19 +30,30 @@ func NewForGone(view fleet.View, r record.Record) *Report {
 	for _, hold := range r.HeldBy {
 		s.When += fmt.Sprintf(" %s held it for %s.", strings.TrimSpace(string(hold.Kind)+" "+hold.Object), words.Span(time.Duration(hold.Seconds)*time.Second))
 	}
+	if r.Change != nil {
+		s.When += " " + rollout.DescribeChange(*r.Change)
+	}
 	s.Effect = describeMoves(r)
+	down := lo.FilterMap(r.Workloads, func(w v1.Workload, _ int) (string, bool) {
+		if w.Outage == nil {
+			return "", false
+		}
+		return w.String() + " (" + past.DescribeDowntime(w.Outage, view.At) + ")", true
+	})
+	if len(down) > 0 {
+		s.Effect += " It took down " + words.Some(down) + "."
+	}
 	if view.Past.Source == past.FromEvents {
 		s.Effect += " This is from Karpenter's events, since there are no DisruptionRecords."
 	}
-	report.Subject, report.Items = s, []*Item{}
-	return report
+	return newReport(view, s)
 }
 
-func describeMoves(r record.Record) string {
+func describeMoves(r v1.Record) string {
 	var sentences []string
-	forced, evicted := lo.FilterReject(r.Workloads, func(w record.Workload, _ int) bool { return w.Forced })
-	names := func(workloads []record.Workload) string {
-		return words.Some(lo.Map(workloads, func(w record.Workload, _ int) string { return w.String() }))
+	forced, evicted := lo.FilterReject(r.Workloads, func(w v1.Workload, _ int) bool { return w.Forced })
+	names := func(workloads []v1.Workload) string {
+		return words.Some(lo.Map(workloads, func(w v1.Workload, _ int) string { return w.String() }))
 	}
 	if len(forced) > 0 {
 		sentences = append(sentences, "The grace period forced out "+names(forced)+".")
@@ -60,13 +70,17 @@ func describeMoves(r record.Record) string {
 	return strings.Join(sentences, " ")
 }
 
-// causeOf tells an interruption from a plain deletion, which the NodeClaim itself does not.
+// causeOf tells from a plain deletion what only an event shows: an interruption and, before v1.2, the reason of a pick.
 func (p *pool) causeOf(member snapshot.Member, shown v1.Cause) (cause v1.Cause, detail string) {
 	if shown != v1.CauseDeleted || p.Workloads == nil {
 		return shown, ""
 	}
-	if cause, detail = history.CauseOf(member.Claim, p.Workloads.Events[member.Claim.Name]); cause != v1.CauseInterrupted {
+	switch cause, detail = disruption.CauseOf(member.Claim, p.Workloads.Events[member.Claim.Name]); cause {
+	case v1.CauseFailedToStart:
 		return shown, ""
+	case v1.CauseInterrupted:
+		return cause, detail
+	default:
+		return cause, ""
 	}
-	return cause, detail
 }

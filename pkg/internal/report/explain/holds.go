@@ -8,8 +8,8 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/holds"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -74,7 +74,7 @@ func (p *pool) otherHolds(listed []holds.Group) (others []OtherHold) {
 }
 
 func (p *pool) adviceOn(group holds.Group) Advice {
-	return group.Advice(holds.Situation{Pool: p.Pool, IsOverdue: p.State() == v1.RolloutStalled || p.IsOverdue(group.Since)})
+	return group.Advice(p.Situation(p.State() == v1.RolloutStalled || p.IsOverdue(group.Since)))
 }
 
 // RolloutEvidence is what holds the outdated nodes of an assessed pool, and those that use up its budget.

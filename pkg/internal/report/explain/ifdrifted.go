@@ -6,14 +6,14 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/blockers"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-// NewForPodAlone explains a pod by its namespace alone. The view's only pool has the nodes that blockers assumes.
-func NewForPodAlone(view fleet.View, pod *snapshot.Pod) *Report {
-	pool, report := view.Assess()[0], newReport(view)
+// newForPodAlone explains a pod by its namespace alone. The view's only pool has the nodes that blockers assumes.
+func newForPodAlone(view fleet.View, pod *snapshot.Pod) *Report {
+	pool := view.Assess()[0]
 	member, _ := lo.Find(pool.Members, func(m snapshot.Member) bool { return m.NodeName() == pod.Node })
 	s := &Subject{Pod: pod.Key(), Node: pod.Node, IfDrifted: blockers.OfNode(pool, member, view.At)}
 	s.When = "It runs on node " + pod.Node + ". Whether that has drifted, and when it will be replaced, could not be read."
@@ -22,8 +22,7 @@ func NewForPodAlone(view fleet.View, pod *snapshot.Pod) *Report {
 		s.Summary += ", unless a PodDisruptionBudget protects it"
 	}
 	s.Summary = cmp.Or(s.wouldHold(), s.Summary)
-	report.Subject, report.Items = s, []*Item{}
-	return report
+	return newReport(view, s)
 }
 
 // wouldHold is empty unless the pod is among what would hold its node.

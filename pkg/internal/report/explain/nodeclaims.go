@@ -9,45 +9,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/drift"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/drift"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/holds"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-// Step is what a NodeClaim that is starting or leaving waits for.
-type Step string
-
-// The steps, in the order of a node's life.
-const (
-	StepLaunching           Step = "Launching"
-	StepRegistering         Step = "Registering"
-	StepInitializing        Step = "Initializing"
-	StepRebooting           Step = "Rebooting"
-	StepAwaitingReplacement Step = "AwaitingReplacement"
-	StepDraining            Step = "Draining"
-	StepAwaitingVolumes     Step = "AwaitingVolumes"
-	StepTerminating         Step = "Terminating"
-)
-
-var stepPhrases = map[Step]string{
-	StepLaunching:           "waits for an instance",
-	StepRegistering:         "waits for its node to register",
-	StepInitializing:        "initializes",
-	StepRebooting:           "reboots",
-	StepAwaitingReplacement: "waits for its replacement",
-	StepDraining:            "drains",
-	StepAwaitingVolumes:     "waits for volumes to detach",
-	StepTerminating:         "waits for its instance to end",
-}
-
-// Phrase says what a node at this step does, such as "drains".
-func (s Step) Phrase() string { return stepPhrases[s] }
-
 // NodeClaim is one that uses up budget, or that budgets do not count.
 type NodeClaim struct {
 	v1.NodeClaimStatus
-	Step Step `json:"step,omitempty"`
+	Step snapshot.Step `json:"step,omitempty"`
 	// Detail is the cloud's word for an interruption.
 	Detail string `json:"detail,omitempty"`
 	// Deadline is when Karpenter deletes the pods that are left.
@@ -55,27 +27,8 @@ type NodeClaim struct {
 	LaunchError string    `json:"launchError,omitempty"`
 }
 
-func stepOf(member snapshot.Member) Step {
-	switch claim := member.Claim; {
-	case claim.InstanceTerminating:
-		return StepTerminating
-	case member.IsDeleting() && claim.AwaitingVolumes:
-		return StepAwaitingVolumes
-	case member.IsDeleting():
-		return StepDraining
-	case claim.Cause == v1.CauseRebooting:
-		return StepRebooting
-	case member.IsDisrupting():
-		return StepAwaitingReplacement
-	case member.IsInitialized():
-		return ""
-	case claim.ProviderID == "":
-		return StepLaunching
-	case member.Node == nil || !member.Node.Registered:
-		return StepRegistering
-	default:
-		return StepInitializing
-	}
+func (p *pool) stepOf(member snapshot.Member) snapshot.Step {
+	return holds.EvidenceOf(member, p.Workloads, p.now).Step
 }
 
 func (p *pool) consumers() []NodeClaim {
@@ -83,7 +36,7 @@ func (p *pool) consumers() []NodeClaim {
 	return lo.Map(p.Tally.Consumers, func(consumer v1.NodeClaimStatus, _ int) NodeClaim {
 		claim := NodeClaim{NodeClaimStatus: consumer}
 		if member, isKnown := members[consumer.Name]; isKnown {
-			claim.Step, claim.Deadline = stepOf(member), member.Claim.DrainDeadline
+			claim.Step, claim.Deadline = p.stepOf(member), member.Claim.DrainDeadline
 			claim.Cause, claim.Detail = p.causeOf(member, claim.Cause)
 		}
 		return claim
@@ -95,7 +48,7 @@ func (p *pool) uncounted() (claims []NodeClaim) {
 		if member.Counted {
 			continue
 		}
-		claim := NodeClaim{Step: stepOf(member), LaunchError: member.Claim.LaunchError}
+		claim := NodeClaim{Step: p.stepOf(member), LaunchError: member.Claim.LaunchError}
 		claim.Name, claim.NodeName = member.Claim.Name, member.NodeName()
 		claim.Cause, claim.Detail = p.causeOf(member, member.Claim.Cause)
 		claim.StartTime = &metav1.Time{Time: cmp.Or(member.Claim.TerminationStepTime, member.Claim.Deleted, member.Claim.Created)}

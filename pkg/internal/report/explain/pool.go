@@ -5,10 +5,11 @@ import (
 	"time"
 
 	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/holds"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -21,20 +22,17 @@ type pool struct {
 	now         time.Time
 	seesAllPods bool
 
+	// taints are those of the template.
+	taints       []corev1.Taint
 	driftReasons map[*snapshot.NodeClaim]string
 	findings     map[*snapshot.NodeClaim][]holds.Finding
 }
 
 func newPool(a fleet.Pool, view fleet.View) *pool {
-	p := &pool{
-		assessed: a, now: view.At, seesAllPods: view.SeesAllPods(),
-		driftReasons: map[*snapshot.NodeClaim]string{},
-	}
+	p := &pool{assessed: a, now: view.At, seesAllPods: view.SeesAllPods(), driftReasons: a.DriftReasons()}
+	p.taints = taintsOf(a.Pool)
 	if a.Assessment == nil {
 		return p
-	}
-	for _, outdated := range a.Assessment.Outdated {
-		p.driftReasons[outdated.Claim] = outdated.Reason
 	}
 	// The assessment passes over consolidation candidates, and over disruptions that have only just begun.
 	ofOutdated := lo.Filter(a.Assessment.Held.Findings, func(f holds.Finding, _ int) bool { return p.isOutdated(f.Member) })
@@ -46,8 +44,7 @@ func newPool(a fleet.Pool, view fleet.View) *pool {
 }
 
 func (p *pool) isOutdated(member snapshot.Member) bool {
-	_, isOutdated := p.driftReasons[member.Claim]
-	return isOutdated
+	return lo.HasKey(p.driftReasons, member.Claim)
 }
 
 // stageOf is empty for a node that Karpenter has no wish to remove.

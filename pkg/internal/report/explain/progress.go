@@ -9,35 +9,36 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/drift"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/drift"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/holds"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // budgetCause explains a reason that is blocked.
-func (p *pool) budgetCause(reason v1.Reason) (message, fix string) {
+func (p *pool) budgetCause(reason v1.Reason) (message string, next Advice) {
 	v := p.Budgets.Verdict(reason)
-	message, field := describeState(p.Sized, v)+describeNextChange(p.Sized, v, p.now), "spec.disruption."+words.Index(lo.FromPtr(v.BudgetIndex))
+	message, field := p.describeVerdict(v), "spec.disruption."+words.Index(lo.FromPtr(v.BudgetIndex))
 	switch {
 	case v.State == v1.StateInvalidBudget:
-		return message, "Correct " + field + ". The lint command shows how."
+		return message, p.mendBudget(v)
 	case v.State == v1.StateNodesNotReady:
-		return message, "Repair or delete the NotReady nodes, or raise " + field + "."
+		message, next.Fix = p.whileNotReady(message, field)
+		return message, next
 	case v.State == v1.StateBudgetExhausted && p.hasOverdueDisruption():
-		return message, "Find out why the nodes that use it up do not go."
+		return message, Advice{Fix: "Find out why the nodes that use it up do not go."}
 	case v.State == v1.StateBudgetExhausted && lo.FromPtr(p.Rollout).DriftChain != nil:
-		return message, "A new node has drifted with nothing changed. See whether the next does too, which would be a loop."
+		return message, Advice{Fix: "A new node has drifted with nothing changed. See whether the next does too, which would be a loop."}
 	case v.State == v1.StateBudgetExhausted && p.awaitsReplacement():
-		return message, "See to the replacements first. A larger budget does not help."
+		return message, Advice{Fix: "See to the replacements first. A larger budget does not help."}
 	case v.State == v1.StateBudgetExhausted:
-		return message, "Wait. To go faster, raise " + field + "."
-	case v.UnblockTime.IsZero():
-		return message, "When the freeze should end, raise or remove " + field + "."
+		return message, Advice{Fix: "Wait. To go faster, raise " + field + ", but first see in blockers who would go down."}
+	case v.State == v1.StateZeroBudget && v.UnblockTime.IsZero():
+		return message, p.endFreeze(v)
 	default:
-		return message, "Wait for the window to open, or change " + field + "."
+		return message, Advice{Fix: "Wait for the window to open, or change " + field + "."}
 	}
 }
 
@@ -85,7 +86,7 @@ func (p *pool) whileDisrupting(item *Item, line fleet.Line) (message string, nex
 	case p.hasOverdueDisruption():
 		next.Fix = holds.AskKarpenter(p.Pool)
 	case line.DriftState == v1.StateBudgetExhausted && line.Outdated > p.Tally.Disrupting:
-		_, next.Fix = p.budgetCause(v1.ReasonDrifted)
+		_, next = p.budgetCause(v1.ReasonDrifted)
 	default:
 		next.Fix = "Wait."
 	}
@@ -112,7 +113,7 @@ func (p *pool) idleSince() (since time.Time) {
 	if since.IsZero() {
 		return since
 	}
-	since = lo.Latest(since, p.Pool.SpecTime, lo.FromPtr(p.Rollout.LastProgressTime).Time, p.now.Add(-budget.Horizon))
+	since = lo.Latest(since, p.Pool.EditTime(), lo.FromPtr(p.Rollout.LastProgressTime).Time, p.now.Add(-budget.Horizon))
 	for _, member := range p.Members {
 		since = lo.Latest(since, member.Claim.Created)
 	}

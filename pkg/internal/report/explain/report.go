@@ -6,9 +6,8 @@ import (
 	"time"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/sizing"
 )
 
 // Report explains the selected pools.
@@ -19,12 +18,10 @@ type Report struct {
 	// Subject is the node or pod that was asked about, if any. The only item is then its pool.
 	Subject *Subject `json:"subject,omitempty"`
 	// Summary lists several pools of a cluster, the most urgent first.
-	Summary  []fleet.Line      `json:"summary,omitempty"`
-	Items    []*Item           `json:"items"`
-	Warnings []string          `json:"warnings,omitempty"`
-	Unread   []snapshot.Unread `json:"unread,omitempty"`
-	// Namespace is the only one whose pods were read, if any.
-	Namespace string `json:"namespace,omitempty"`
+	Summary  []fleet.Line `json:"summary,omitempty"`
+	Items    []*Item      `json:"items"`
+	Warnings []string     `json:"warnings,omitempty"`
+	fleet.Gaps
 }
 
 // Item explains one pool.
@@ -44,6 +41,7 @@ type Item struct {
 	Churn      *fleet.Churn         `json:"churn,omitempty"`
 	ExpiryWave *fleet.ExpiryWave    `json:"expiryWave,omitempty"`
 	Evidence
+	NotReady      []NotReadyNode `json:"notReady,omitempty"`
 	TimeSpent     *TimeSpent     `json:"timeSpent,omitempty"`
 	Drift         []Drift        `json:"drift,omitempty"`
 	Consumers     []NodeClaim    `json:"consumers,omitempty"`
@@ -54,6 +52,7 @@ type Item struct {
 
 // Evidence is what holds a pool's nodes, or one of them.
 type Evidence struct {
+	Stuck []*Stuck `json:"stuck,omitempty"`
 	// Holds are those of PodDisruptionBudgets and do-not-disrupt annotations, and OtherHolds the rest.
 	Holds      []*Hold       `json:"holds,omitempty"`
 	OtherHolds []OtherHold   `json:"otherHolds,omitempty"`
@@ -76,7 +75,7 @@ type Condition struct {
 
 // New explains the pools of a view.
 func New(view fleet.View) *Report {
-	report := newReport(view)
+	report := newReport(view, nil)
 	for _, assessed := range view.Assess() {
 		item := newPool(assessed, view).item(view)
 		report.Items = append(report.Items, item)
@@ -88,8 +87,8 @@ func New(view fleet.View) *Report {
 	return report
 }
 
-func newReport(view fleet.View) *Report {
-	report := &Report{At: view.At, Unread: view.Unread, Namespace: view.Namespace()}
+func newReport(view fleet.View, subject *Subject, items ...*Item) *Report {
+	report := &Report{At: view.At, Subject: subject, Items: append([]*Item{}, items...), Gaps: view.Gaps()}
 	report.Warnings = leaseWarnings(view)
 	if view.IsOfAnotherTime() {
 		report.ObservedTime = view.ReadTime
@@ -100,14 +99,18 @@ func newReport(view fleet.View) *Report {
 func (p *pool) item(view fleet.View) *Item {
 	item := &Item{
 		Name: p.Pool.Name, Origin: p.Pool.Origin, Nodes: p.Tally.Nodes, NodesBasis: p.Basis, Disruption: p.Disruption(),
-		Reasons: Reasons(p.Sized, p.Budgets, p.now), Budgets: Budgets(p.Sized, p.now), Expiry: expiry(p.Sized, p.Budgets, p.now),
+		Reasons: p.reasons(), Budgets: p.budgets(), Expiry: expiry(p.Sized, p.Budgets, p.now),
 		Drift: p.drift(), Consumers: p.consumers(), Uncounted: p.uncounted(), Warnings: staleWarnings(p.Sized, view.ReadTime),
 	}
 	item.Holds, item.OtherHolds = p.podHolds(p.Members), p.otherHolds(p.Holds)
 	if condition := p.Budgets.Condition; item.Disruption != nil {
 		item.Condition = &Condition{string(condition.Status), condition.Reason, condition.Message}
 	}
+	if p.Pool.IsGone {
+		item.Reasons = []Reason{}
+	}
 	if p.Rollout != nil {
+		item.Stuck, item.NotReady = p.stuck(), p.notReady()
 		item.Events, item.Consolidation, item.TimeSpent = p.groupEvents(p.Members), p.consolidation(p.Members), p.timeSpent()
 		item.Verdict = p.verdict(item)
 	}
@@ -121,7 +124,7 @@ func (p *pool) timeSpent() *TimeSpent {
 		return nil
 	}
 	if p.Assessment != nil {
-		r = p.Assessment.Status.Rollout
+		r = p.Assessment.Status
 	}
 	return &TimeSpent{SecondsAtLimit: r.SecondsAtLimit, SecondsWaiting: r.SecondsWaiting, SecondsStalled: r.SecondsStalled}
 }

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 func leaseWarnings(view fleet.View) []string {
@@ -22,10 +22,10 @@ func leaseWarnings(view fleet.View) []string {
 
 // staleWarnings compares what the controller stored, if anything, with what is true now.
 func staleWarnings(pool sizing.Sized, now time.Time) []string {
-	if pool.Pool.Status.Condition(v1.ConditionTypeDisruptionBlocked) == nil {
+	stored, condition := sizing.StoredStatus(pool.Pool), pool.Pool.Status.Condition(v1.ConditionTypeDisruptionBlocked)
+	if condition == nil {
 		return nil
 	}
-	stored, condition := sizing.StoredStatus(pool.Pool), pool.Pool.Status.Condition(v1.ConditionTypeDisruptionBlocked)
 	var cause string
 	switch live := pool.Policy.Evaluate(pool.Tally, now); {
 	case condition.ObservedGeneration != pool.Pool.Generation:

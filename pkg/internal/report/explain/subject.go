@@ -3,17 +3,18 @@ package explain
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/drift"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/holds"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/drift"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/holds"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/blockers"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/outages"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot/record"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // Subject says when one node will be replaced, and whether it, or one of its pods, holds things up.
@@ -24,6 +25,8 @@ type Subject struct {
 	NodeClaim string `json:"nodeClaim"`
 	NodePool  string `json:"nodePool"`
 	Outdated  bool   `json:"outdated"`
+	// Pending says that the pod is on no node. The rest is then about the one that Karpenter expects it on, if any.
+	Pending bool `json:"pending,omitempty"`
 	// Holding says that the pod holds its node or, if no pod was asked about, that the node is held.
 	Holding bool   `json:"holding"`
 	Summary string `json:"summary"`
@@ -33,26 +36,32 @@ type Subject struct {
 	Evidence
 	// IfDrifted is what would hold the node if it drifted now. It is absent for a node that is outdated or on its way out.
 	IfDrifted []blockers.Item `json:"ifDrifted,omitzero"`
+	// Outages has that of the pod's workload, if the nodes' replacement would take it down. It is absent for a node.
+	Outages []outages.Outage `json:"outages,omitzero"`
 	// Record is there for a node that is gone.
-	Record *record.Record `json:"record,omitempty"`
+	Record *v1.Record `json:"record,omitempty"`
 }
 
-// NewForNode explains a member of the view's only pool. The pod is one of its pods, or nil.
-func NewForNode(view fleet.View, member snapshot.Member, pod *snapshot.Pod) *Report {
-	p, report := newPool(view.Assess()[0], view), newReport(view)
+// newForNode explains a member of the view's only pool. The pod is one of its pods, or nil.
+func newForNode(view fleet.View, member snapshot.Member, pod *snapshot.Pod) *Report {
+	p := newPool(view.Assess()[0], view)
 	holding, alone := p.holding(member), []snapshot.Member{member}
 	s := &Subject{
 		Node: member.NodeName(), NodeClaim: member.Claim.Name, NodePool: p.Pool.Name,
 		Outdated: p.isOutdated(member), Holding: len(holding) > 0,
 	}
 	s.Holds, s.Events = p.podHolds(alone), p.groupEvents(alone)
+	s.Stuck = lo.Filter(p.stuck(), func(stuck *Stuck, _ int) bool { return stuck.NodeClaim == member.Claim.Name })
 	for _, group := range holds.List(holding, p.now) {
-		if !group.HasCauses() {
+		if !group.HasCauses() && (group.Kind != v1.HoldUnknown || len(s.Stuck) == 0) {
 			s.OtherHolds = append(s.OtherHolds, OtherHold{Hold: group.Hold, Advice: p.adviceOn(group)})
 		}
 	}
 	s.Summary, s.When, s.Effect = p.sumUp(member, holding), p.when(member, holding), p.effectOn(member, holding)
-	if !s.Outdated && !member.IsDisrupting() {
+	if len(s.Stuck) > 0 {
+		s.Summary = sumUpStuck(s.Stuck[0], s.Summary, p.now)
+	}
+	if !s.Outdated && !member.IsDisrupting() && len(s.Stuck) == 0 && !p.Pool.IsGone {
 		s.IfDrifted = blockers.OfNode(p.assessed, member, p.now)
 	}
 	if pod != nil {
@@ -62,6 +71,8 @@ func NewForNode(view fleet.View, member snapshot.Member, pod *snapshot.Pod) *Rep
 		switch foreseen := s.wouldHold(); {
 		case s.Holding:
 			s.Summary = "holds its node (" + string(own[0].Kind) + ")"
+		case len(s.Stuck) > 0 && slices.Contains(s.Stuck[0].Pods, s.Pod):
+			s.Summary = "is still on a node whose drain is stuck"
 		case slices.ContainsFunc(p.findings[member.Claim], func(f holds.Finding) bool { return f.Pod == pod }):
 			s.Summary = "does not hold its node yet, but will hold its drain"
 		case foreseen != "":
@@ -72,13 +83,12 @@ func NewForNode(view fleet.View, member snapshot.Member, pod *snapshot.Pod) *Rep
 			s.Summary = "does not hold its node"
 		}
 	}
-	report.Subject, report.Items = s, []*Item{p.item(view)}
-	return report
+	return newReport(view, s, p.item(view))
 }
 
-// NewForOrphan explains a Node of the view's only pool that has no NodeClaim.
-func NewForOrphan(view fleet.View, node *snapshot.Node) *Report {
-	p, report := newPool(view.Assess()[0], view), newReport(view)
+// newForOrphan explains a Node of the view's only pool that has no NodeClaim.
+func newForOrphan(view fleet.View, node *snapshot.Node) *Report {
+	p := newPool(view.Assess()[0], view)
 	s := &Subject{Node: node.Name, NodePool: p.Pool.Name, Summary: "has no NodeClaim"}
 	s.When = "Karpenter neither counts nor replaces such a node. If its instance is gone, delete the Node."
 	if !node.Deleted.IsZero() {
@@ -86,12 +96,17 @@ func NewForOrphan(view fleet.View, node *snapshot.Node) *Report {
 		s.When = "It stays until its finalizers, such as karpenter.sh/termination, are taken off. " + holds.AskKarpenter(p.Pool) +
 			" Remove Karpenter's by hand only once the instance is gone."
 	}
-	report.Subject, report.Items = s, []*Item{p.item(view)}
-	return report
+	return newReport(view, s, p.item(view))
 }
 
+// The summaries of a node that is neither outdated nor disrupting.
+const (
+	upToDate = "up to date"
+	starting = "starting"
+)
+
 func (p *pool) sumUp(member snapshot.Member, holding []holds.Finding) string {
-	text := "up to date"
+	text := upToDate
 	if member.IsDisrupting() {
 		cause, _ := member.Use()
 		cause, _ = p.causeOf(member, lo.CoalesceOrEmpty(member.Claim.Cause, cause, v1.CauseUnspecified))
@@ -99,7 +114,17 @@ func (p *pool) sumUp(member snapshot.Member, holding []holds.Finding) string {
 	} else if p.isOutdated(member) {
 		text = "outdated (" + p.driftReasons[member.Claim] + ")"
 	}
-	if len(holding) > 0 {
+	switch {
+	case text != upToDate:
+	case !member.IsInitialized():
+		text = starting
+	case p.Pool.IsGone:
+		text = "left behind by its NodePool"
+	}
+	if isNotReady(member) {
+		text = strings.TrimSuffix(describeReadiness(member.Node, p.now)+", and "+text, ", and "+upToDate)
+	}
+	if len(holding) > 0 && holding[0].Kind != v1.HoldUnknown {
 		text += ", and held (" + string(holding[0].Kind) + ")"
 	}
 	return text
@@ -107,14 +132,21 @@ func (p *pool) sumUp(member snapshot.Member, holding []holds.Finding) string {
 
 func (p *pool) when(member snapshot.Member, holding []holds.Finding) string {
 	if member.IsDisrupting() {
-		text := "It " + stepOf(member).Phrase() + "."
-		if deadline := member.Claim.DrainDeadline; !deadline.IsZero() && !member.Claim.InstanceTerminating {
+		step := p.stepOf(member)
+		text := "It " + step.Phrase() + "."
+		if deadline := member.Claim.DrainDeadline; deadline.After(p.now) && step != snapshot.StepTerminating {
 			text += " Its pods are deleted by " + words.Relative(deadline, p.now) + "."
 		}
 		return text
 	}
-	text := "It is still starting."
+	text := "Karpenter does not count it for this pool."
 	switch c := p.consolidation([]snapshot.Member{member}); {
+	case !member.IsInitialized() && !p.isOutdated(member):
+		text = p.whileStarting(member)
+	case p.Pool.IsGone:
+		text = "Without its NodePool, Karpenter neither replaces nor consolidates it."
+	case isNotReady(member) && !p.isOutdated(member):
+		text = "It uses up budget until it is Ready again, or is repaired or deleted."
 	case member.IsInitialized() && member.Node == nil:
 		text = "It initialized " + words.Span(p.now.Sub(member.Claim.InitializedTime)) + " ago and has no Node, so Karpenter leaves it alone."
 	case c != nil:

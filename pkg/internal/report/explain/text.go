@@ -3,16 +3,17 @@ package explain
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // These bound the text. JSON has the lists whole.
@@ -63,10 +64,11 @@ func Print(page *terminal.Page, r *Report) {
 	if rest := len(r.Items) - len(items); rest > 0 {
 		page.Prose("", "For the evidence on the other "+words.Count(rest, "pool")+", give their names, or use -o json.")
 	}
-	fleet.PrintGaps(page, r.Unread, r.Namespace)
-	fleet.PrintOwnLooks(page, lo.FilterMap(r.Items, func(item *Item, _ int) (fleet.Line, bool) {
+	r.PrintGaps(page)
+	fleet.PrintStale(page, lo.FilterMap(r.Items, func(item *Item, _ int) (fleet.Line, bool) {
 		v := lo.FromPtr(item.Verdict)
-		return fleet.Line{Name: item.Name, State: v.State, OwnLook: v.OwnLook}, item.Verdict != nil
+		line := fleet.Line{Name: item.Name, State: v.State, Stale: v.Stale, DeadlineAssumed: v.DeadlineAssumed}
+		return line, item.Verdict != nil
 	}))
 	for _, warning := range r.Warnings {
 		page.Prose("Warning: ", warning)
@@ -84,8 +86,14 @@ func (p printer) pool() {
 		p.page.Spans(terminal.Span{Color: terminal.Bold, Text: p.Name}, terminal.Span{Text: ": " + p.counts()})
 	} else {
 		p.verdict(p.Name)
+		p.stuck()
 		p.holds()
+		p.notReady()
 		p.events(p.Events)
+		if p.Verdict.State == fleet.StateDeleted {
+			p.nodeClaims("Left behind", slices.Concat(p.Consumers, p.Uncounted))
+			return
+		}
 		p.changes()
 		p.drift()
 		p.rollout()
@@ -95,8 +103,8 @@ func (p printer) pool() {
 	}
 	p.reasons()
 	p.budgets()
-	p.consumers()
-	p.uncounted()
+	p.nodeClaims("Using the budget", p.Consumers)
+	p.nodeClaims("Not counted by the budgets", p.Uncounted)
 	p.expiry()
 	if p.Verdict == nil {
 		p.holds()
@@ -111,7 +119,7 @@ func (p printer) verdict(name string) {
 	v := p.Verdict
 	p.page.Spans(terminal.Span{Color: terminal.Bold, Text: name + ": "}, terminal.Span{Color: colors[v.State], Text: v.Summary})
 	p.labeled("  ", v.Message)
-	p.advice("  Next: ", v.Advice)
+	v.PrintFix(p.page, "  Next: ")
 	p.labeled("  The NodePool says: ", v.ConditionMessage)
 	if v.FromStoredStatus {
 		p.page.Prose("  ", "This verdict is from the stored status, since the controller can read more.")
@@ -120,7 +128,9 @@ func (p printer) verdict(name string) {
 
 func (p printer) subject(s *Subject) {
 	name, place := "node/"+lo.CoalesceOrEmpty(s.Node, s.NodeClaim), "NodeClaim "+s.NodeClaim
-	if s.Pod != "" {
+	if s.Pending {
+		name, place = "pod "+s.Pod, "Karpenter expects it on NodeClaim "+s.NodeClaim
+	} else if s.Pod != "" {
 		name, place = "pod "+s.Pod, "It runs on node "+s.Node+", NodeClaim "+s.NodeClaim
 	}
 	p.page.Spans(terminal.Span{Color: terminal.Bold, Text: name}, terminal.Span{Text: ": " + s.Summary})
@@ -128,14 +138,25 @@ func (p printer) subject(s *Subject) {
 	if s.NodeClaim != "" {
 		p.page.Prose("  ", place+".")
 	}
+	for _, stuck := range s.Stuck {
+		p.heading("The node is stuck")
+		// The holds that follow have their own advice.
+		p.list([]Entry{{Message: stuck.Message, Advice: lo.Ternary(len(s.Entries()) == 0, stuck.Advice, Advice{})}})
+	}
 	if lines := s.Entries(); len(lines) > 0 {
 		p.heading("What holds the node")
 		p.list(lines)
 	}
 	p.ifDrifted(s)
+	p.outages(s)
 	p.events(s.Events)
 	p.page.Blank()
-	if p.Item != nil {
+	switch {
+	case p.Item == nil:
+	case len(s.Stuck) > 0 && strings.HasPrefix(p.Verdict.Message, s.Stuck[0].Message):
+		p.page.Spans(terminal.Span{Color: terminal.Bold, Text: "Its pool " + p.Name + ": "},
+			terminal.Span{Text: p.Verdict.Summary})
+	default:
 		p.verdict("Its pool " + p.Name)
 	}
 }

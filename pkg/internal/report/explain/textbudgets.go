@@ -6,9 +6,9 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 var summaries = map[v1.State]terminal.Span{

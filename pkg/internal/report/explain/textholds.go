@@ -3,13 +3,11 @@ package explain
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // Few bounds a list so that many entries of one kind hide no other kind.
@@ -29,19 +27,11 @@ func (p printer) list(entries []Entry, saidAlready ...Advice) {
 	for _, entry := range few {
 		p.page.Prose("    - ", entry.Message)
 		if !slices.Contains(saidAlready, entry.Advice) {
-			p.advice("      Fix: ", entry.Advice)
+			entry.PrintFix(p.page, "      Fix: ")
 			saidAlready = append(saidAlready, entry.Advice)
 		}
 	}
 	p.more(len(entries) - len(few))
-}
-
-// advice keeps the command on one line, so that it can be copied.
-func (p printer) advice(label string, advice Advice) {
-	p.labeled(label, advice.Fix)
-	if advice.Command != "" {
-		p.page.Line(terminal.Plain, strings.Repeat(" ", len(label))+advice.Command)
-	}
 }
 
 func (p printer) holds() {
@@ -88,7 +78,7 @@ func (p printer) consolidation() {
 	}
 	p.heading("Consolidation: " + counts + words.Count(c.Candidates, "candidate"))
 	p.list(lo.Map(c.Causes, func(cause Cause, _ int) Entry {
-		if cause.IsToldAbove {
+		if cause.IsRepeated {
 			return Entry{Kind: cause.Cause, Message: fmt.Sprintf("%s: %s, as above.", cause.Cause, words.Count(cause.Nodes, "node"))}
 		}
 		return Entry{Kind: cause.Cause, Message: cause.Cause + ": " + cause.Message, Advice: cause.Advice}

@@ -8,10 +8,10 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/rollout"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/rollout"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 func (p printer) drift() {
@@ -82,17 +82,9 @@ func (p printer) turnover() {
 	for _, warning := range (fleet.Line{Churn: p.Churn, ExpiryWave: p.ExpiryWave}).Turnover(p.now) {
 		if warning.Cause != p.Verdict.Cause {
 			p.heading(lo.Ternary(warning.Cause == fleet.CauseChurn, "Nodes are replaced all the time", "Many nodes will expire together"))
-			p.list([]Entry{{Message: warning.Message, Advice: Advice{Fix: warning.Fix}}})
+			p.list([]Entry{{Message: warning.Message, Advice: warning.Advice}})
 		}
 	}
-}
-
-func (p printer) consumers() {
-	p.nodeClaims("Using the budget", p.Consumers)
-}
-
-func (p printer) uncounted() {
-	p.nodeClaims("Not counted by the budgets", p.Uncounted)
 }
 
 func (p printer) nodeClaims(heading string, claims []NodeClaim) {

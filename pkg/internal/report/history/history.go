@@ -9,9 +9,9 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/past"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/past"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/rollout"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot/record"
 )
 
 // Question says which. Its zero values leave out nothing.
@@ -29,10 +29,10 @@ type Report struct {
 	Since  time.Time   `json:"since"`
 	Source past.Source `json:"source"`
 	// OldestTime is how far back the records reach. It is absent if there are none.
-	OldestTime time.Time       `json:"oldestTime,omitzero"`
-	Items      []record.Record `json:"items"`
-	Summary    []Summary       `json:"summary"`
-	Workloads  []*past.Moved   `json:"workloads,omitempty"`
+	OldestTime time.Time     `json:"oldestTime,omitzero"`
+	Items      []v1.Record   `json:"items"`
+	Summary    []Summary     `json:"summary"`
+	Workloads  []*past.Moved `json:"workloads,omitempty"`
 	// Partial counts the nodes whose workloads are not all known. With a namespace, that is also those which are not listed.
 	Partial   int               `json:"partial,omitempty"`
 	Namespace string            `json:"namespace,omitempty"`
@@ -50,26 +50,27 @@ type Summary struct {
 
 // Answer picks from what is known.
 func (q Question) Answer(known past.Past, now time.Time) *Report {
-	report := &Report{At: now, Since: q.Since, Source: known.Source, Namespace: q.Namespace, Items: []record.Record{}, Summary: []Summary{}}
+	report := &Report{At: now, Since: q.Since, Source: known.Source, Namespace: q.Namespace, Items: []v1.Record{}, Summary: []Summary{}}
 	if oldest, exists := lo.Last(known.Records); exists {
 		report.OldestTime, report.Since = oldest.Start().UTC(), lo.Latest(q.Since, oldest.Start().UTC())
 	}
+	pools := lo.Keyify(q.Pools)
 	for _, r := range known.Records {
 		isAsked := !r.Start().Before(q.Since) && !r.Start().After(now) && (q.Cause == "" || q.Cause == r.Cause)
-		if !isAsked || len(q.Pools) > 0 && !slices.Contains(q.Pools, r.NodePool) {
+		if !isAsked || len(pools) > 0 && !lo.HasKey(pools, r.NodePool) {
 			continue
 		}
 		if r.WorkloadsPartial {
 			report.Partial++
 		}
 		if q.Namespace != "" {
-			r.Workloads = lo.Filter(r.Workloads, func(w record.Workload, _ int) bool { return w.Namespace == q.Namespace })
+			r.Workloads = lo.Filter(r.Workloads, func(w v1.Workload, _ int) bool { return w.Namespace == q.Namespace })
 		}
 		if q.Namespace == "" || len(r.Workloads) > 0 {
 			report.Items = append(report.Items, r)
 		}
 	}
-	for _, ofPool := range lo.PartitionBy(report.Items, func(r record.Record) string { return r.NodePool }) {
+	for _, ofPool := range lo.PartitionBy(report.Items, func(r v1.Record) string { return r.NodePool }) {
 		report.Summary = append(report.Summary, sumUp(ofPool))
 	}
 	slices.SortFunc(report.Summary, func(a, b Summary) int { return cmp.Or(b.Nodes-a.Nodes, cmp.Compare(a.NodePool, b.NodePool)) })
@@ -77,10 +78,10 @@ func (q Question) Answer(known past.Past, now time.Time) *Report {
 	return report
 }
 
-func sumUp(records []record.Record) Summary {
-	s := Summary{NodePool: records[0].NodePool, Nodes: len(records), Causes: lo.CountValuesBy(records, func(r record.Record) v1.Cause { return r.Cause })}
-	if ages := lo.FilterMap(records, func(r record.Record, _ int) (time.Duration, bool) { return r.Age() }); len(ages) > 0 {
-		s.MedianLifetimeSeconds = new(int64(past.Median(ages).Seconds()))
+func sumUp(records []v1.Record) Summary {
+	s := Summary{NodePool: records[0].NodePool, Nodes: len(records), Causes: lo.CountValuesBy(records, func(r v1.Record) v1.Cause { return r.Cause })}
+	if ages := lo.FilterMap(records, func(r v1.Record, _ int) (time.Duration, bool) { return r.Age() }); len(ages) > 0 {
+		s.MedianLifetimeSeconds = new(int64(rollout.Median(ages).Seconds()))
 	}
 	return s
 }

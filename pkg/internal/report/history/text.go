@@ -10,11 +10,10 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/past"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot/record"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/past"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // These bound the text. JSON has the lists whole.
@@ -24,12 +23,14 @@ const (
 	maxWorkloads = 10
 )
 
-// Print writes the nodes, the workloads that they moved, and a line for each pool.
+// Print writes the nodes, the edits behind them, the workloads that went down or moved, and a line for each pool.
 func Print(page *terminal.Page, r *Report) {
 	zone := r.At.Location()
 	switch {
 	case len(r.Items) > 0:
 		printItems(page, r)
+		printChanges(page, r)
+		printOutages(page, r)
 		printWorkloads(page, r)
 		printSummary(page, r)
 	case r.Namespace != "":
@@ -38,7 +39,7 @@ func Print(page *terminal.Page, r *Report) {
 		page.Prose("", "No such node is known to have gone since "+words.Moment(r.Since, zone)+".")
 	}
 	page.Blank()
-	fleet.PrintGaps(page, r.Unread, "")
+	fleet.Gaps{Unread: r.Unread}.PrintGaps(page)
 	if r.Source == past.FromEvents {
 		page.Prose("", "There are no DisruptionRecords, so this is from Karpenter's events, which last about an hour and tell only of some pods.")
 		return
@@ -60,7 +61,7 @@ func printItems(page *terminal.Page, r *Report) {
 	table(page, rows, len(r.Items), "node")
 }
 
-func moved(item record.Record) string {
+func moved(item v1.Record) string {
 	if len(item.Workloads) == 0 {
 		return lo.Ternary(item.WorkloadsPartial, "unknown", "nothing")
 	}

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // checker holds what the checks of one pool share.
@@ -64,29 +64,19 @@ func (c checker) during(b *budget.Budget) string {
 	return "if the budget is ever active"
 }
 
-// sunday moves a Sunday from the end of the week, where other crons take it, to the start.
-var sunday = strings.NewReplacer("sat-sun", "sat,sun", "6-7", "6,0", "6-0", "6,0", "-sun", "-sat,sun", "-7", "-6,0", "-0", "-6,0", "7", "0")
-
 // mend knows the usual ways in which a schedule that other crons accept fails in Karpenter's.
 func mend(b *budget.Budget) string {
 	switch {
 	case budget.NewBudget(snapshot.Budget{Nodes: b.Nodes}).Err != nil:
 		return `Use a smaller count; for no limit, write nodes: "100%".`
-	case b.Schedule == nil || isValidSchedule(*b.Schedule):
+	case b.Schedule == nil || budget.IsValidSchedule(*b.Schedule):
 		return "Use a shorter duration, or remove schedule and duration if the budget should always apply."
 	case strings.Contains(*b.Schedule, "TZ="):
 		return "Schedules are always UTC. Remove the time zone and convert the hours, which the window command can do."
 	}
 	const weekdays = "Weekdays run from sun (0) to sat (6), and a range cannot wrap around"
-	if fields := strings.Fields(*b.Schedule); len(fields) == 5 {
-		fields[4] = sunday.Replace(strings.ToLower(fields[4]))
-		if mended := strings.Join(fields, " "); isValidSchedule(mended) {
-			return fmt.Sprintf("%s. Write %.100q.", weekdays, mended)
-		}
+	if mended := b.MendedSchedule(); mended != "" {
+		return fmt.Sprintf("%s. Write %.100q.", weekdays, mended)
 	}
 	return "Use five fields: minute (0-59), hour (0-23), day (1-31), month (1-12) and weekday. " + weekdays + "."
-}
-
-func isValidSchedule(schedule string) bool {
-	return budget.NewBudget(snapshot.Budget{Nodes: "0", Schedule: &schedule, Duration: new("1h")}).Err == nil
 }

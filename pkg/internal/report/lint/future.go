@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/calendar"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget/calendar"
 )
 
 // cycleDays is 28 years, after which dates fall on the same weekdays again. So "never" and "always"

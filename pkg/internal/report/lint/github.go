@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
 )
 
 var (

@@ -5,11 +5,14 @@ import (
 	"time"
 
 	"github.com/samber/lo"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/calendar"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget/calendar"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // surveyDays holds one whole turn of a yearly schedule, wherever in the year it begins.
@@ -24,12 +27,19 @@ func (c checker) checkLifetime() (findings []Finding) {
 	}
 	freeze, window := longestStretches(zeros, c.now)
 	lifetime := c.Spec.Template.Lifetime
+	lifetime.TerminationGracePeriod = c.Spec.Template.GracePeriod()
+	expiryFix := "If no node may go during the freeze, set expireAfter: Never and let drift replace nodes. " +
+		"A longer time only makes it rarer."
+	if karpenter.IsAutoMode(c.Spec.Template.Provider) {
+		expiryFix = "EKS Auto Mode lets no node live for over 21 days. Shorten the freeze, or see that the workloads " +
+			"can bear the loss of a node during it."
+	}
 	if expiry, err := time.ParseDuration(lifetime.ExpireAfter); err == nil && expiry < freeze.length {
 		findings = append(findings, Finding{
 			Code: ExpiryDuringFreeze,
 			Message: fmt.Sprintf("expireAfter (%s) is shorter than the freeze of %s from %s. Expiry ignores budgets, so every node "+
 				"will expire during that freeze.", lifetime.ExpireAfter, words.Span(freeze.length), words.Moment(freeze.start, c.zone)),
-			Fix: "If no node may go during the freeze, set expireAfter: Never and let drift replace nodes. A longer time only makes it rarer.",
+			Fix: expiryFix,
 		})
 	}
 	if grace, err := time.ParseDuration(lifetime.TerminationGracePeriod); err == nil && window.length > 0 && grace > window.length {
@@ -42,6 +52,30 @@ func (c checker) checkLifetime() (findings []Finding) {
 		})
 	}
 	return findings
+}
+
+// checkMaxLifetime looks only at a whole pool from a file, since one in a cluster has been accepted.
+func checkMaxLifetime(pool *snapshot.Pool) []Finding {
+	template := pool.Spec.Template
+	if pool.File == nil || isFragment(pool) || !karpenter.IsAutoMode(template.Provider) {
+		return nil
+	}
+	// A placeholder counts as zero.
+	expiry, _ := time.ParseDuration(template.ExpireAfter)
+	grace, _ := time.ParseDuration(template.TerminationGracePeriod)
+	if template.ExpireAfter != karpv1.Never && expiry <= karpenter.AutoModeMaxLifetime-grace {
+		return nil
+	}
+	setting := "expireAfter (" + words.Plain(template.ExpireAfter) + ")"
+	if grace > 0 {
+		setting += " with terminationGracePeriod (" + words.Plain(template.TerminationGracePeriod) + ")"
+	}
+	return []Finding{{
+		Code:    LifetimeTooLong,
+		Message: setting + " lets a node live for over 21 days, so EKS Auto Mode will refuse this pool.",
+		Fix: "Keep the sum of expireAfter and terminationGracePeriod within 504h. " +
+			"If you leave them out, nodes get 336h and 24h.",
+	}}
 }
 
 type stretch struct {

@@ -8,7 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -59,8 +59,11 @@ type Report struct {
 
 // Fails tells whether the findings should fail a pipeline. Notes and skips do so only in strict mode.
 func (r *Report) Fails(strict bool) bool {
-	return strict && len(r.Skipped) > 0 ||
-		slices.ContainsFunc(r.Findings, func(f Finding) bool { return strict || f.Severity != SeverityNote })
+	return strict && len(r.Skipped) > 0 || slices.ContainsFunc(r.Findings, func(f Finding) bool {
+		// A field that the cluster has accepted is no fault of the pool, and may be a default that nobody wrote.
+		isOfNewerKarpenter := f.Code == UnknownField && f.Origin == ""
+		return strict && !isOfNewerKarpenter || f.Severity != SeverityNote
+	})
 }
 
 // AddProblems records what kept other pools from being checked.
@@ -85,7 +88,7 @@ func Check(pools []sizing.Sized, now time.Time, zone *time.Location) *Report {
 		}
 		report.Warnings = append(report.Warnings, checkIgnoreList(pool)...)
 		for _, finding := range findAll(sized, now, zone) {
-			if Ignores(pool, finding.Code) {
+			if pool.Ignores(string(finding.Code)) {
 				report.Ignored++
 				continue
 			}
@@ -105,7 +108,8 @@ func findAll(sized sizing.Sized, now time.Time, zone *time.Location) []Finding {
 	if !isFragment(sized.Pool) && !slices.ContainsFunc(findings, func(f Finding) bool { return f.Code == InvalidBudget }) {
 		findings = slices.Concat(findings, c.checkReasons(), c.checkShadows(), c.checkLifetime())
 	}
-	return append(findings, checkUnknownFields(sized.Pool.File)...)
+	return slices.Concat(findings, checkProgressDeadline(sized.Pool), checkMaxFailing(sized.Pool),
+		checkMaxLifetime(sized.Pool), checkUnknownFields(sized.Pool))
 }
 
 func isFragment(pool *snapshot.Pool) bool { return pool.File != nil && pool.File.Fragment }

@@ -5,8 +5,11 @@ import (
 
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/rollout"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/survival"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // checkSettings finds the settings beside the budgets that stop every rollout.
@@ -32,16 +35,55 @@ func checkSettings(spec snapshot.Spec) (findings []Finding) {
 	return findings
 }
 
-func checkUnknownFields(file *snapshot.PoolFile) (findings []Finding) {
-	if file == nil {
+func checkProgressDeadline(pool *snapshot.Pool) []Finding {
+	if _, isValid := rollout.ProgressDeadline(pool, 0); isValid {
 		return nil
 	}
-	for _, field := range file.UnknownFields {
+	return []Finding{{
+		Code: InvalidProgressDeadline,
+		Message: fmt.Sprintf("The annotation %s is %s, which is not a duration of 0 or more. It is ignored, "+
+			"and the controller's own deadline applies.",
+			v1.AnnotationProgressDeadline, words.Quote(pool.Annotations[v1.AnnotationProgressDeadline])),
+		Fix: `Write a duration such as 45m, 2h or 4d, or "0" for no deadline.`,
+	}}
+}
+
+func checkMaxFailing(pool *snapshot.Pool) []Finding {
+	if _, isValid := survival.ToleranceOf(pool); isValid {
+		return nil
+	}
+	return []Finding{{
+		Code: InvalidMaxFailing,
+		Message: fmt.Sprintf("The annotation %s is %s, which is neither a count nor a percentage. It is ignored, "+
+			"and 10%% of the moved workloads may fail.",
+			v1.AnnotationMaxFailing, words.Quote(pool.Annotations[v1.AnnotationMaxFailing])),
+		Fix: `Write a whole number such as "2", or a percentage from 0% to 100%.`,
+	}}
+}
+
+func checkUnknownFields(pool *snapshot.Pool) (findings []Finding) {
+	if pool.File == nil {
+		return checkNewerKarpenter(pool)
+	}
+	for _, field := range pool.File.UnknownFields {
 		findings = append(findings, Finding{
 			Code: UnknownField, Location: field.Location,
-			Message: words.Quote(field.Path) + " is not a field of Karpenter v1.15, and the pool was checked as if it were absent.",
-			Fix:     "Remove it, unless your Karpenter is newer and has it. A cluster that lacks the field refuses or drops it.",
+			Message: words.Quote(field.Path) + " is not a field of Karpenter v1.15, and the pool was checked as if it " +
+				"were absent" + field.Consequence() + ".",
+			Fix: "Remove it, unless your Karpenter is newer and has it. A cluster that lacks the field refuses or drops it.",
 		})
 	}
 	return findings
+}
+
+func checkNewerKarpenter(pool *snapshot.Pool) []Finding {
+	caveat := pool.Spec.Disruption.Caveat()
+	if caveat == "" {
+		return nil
+	}
+	return []Finding{{
+		Code: UnknownField, Message: caveat,
+		Fix: "Upgrade disruption-status. Until then, see in Karpenter's documentation whether that changes what the " +
+			"budgets allow.",
+	}}
 }

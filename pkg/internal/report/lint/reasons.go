@@ -6,8 +6,9 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // checkReasons finds reasons that are unlimited at some time, or blocked at all times. Reasons that
@@ -57,7 +58,7 @@ func (c checker) checkCover(reasons []v1.Reason) (Finding, bool) {
 			Message: fmt.Sprintf("At all times a budget of 0 covers %s (%s), and the smallest active budget wins, whatever the order. "+
 				"Karpenter will never disrupt a node for that, though expiry still takes nodes.", names, indexes(zeros)),
 			Fix: fmt.Sprintf("Give the budgets of 0 schedules that leave a gap; the window command writes such budgets. "+
-				"If the block is meant, annotate the pool with %s: %s.", IgnoreAnnotation, AlwaysBlocked),
+				"If the block is meant, annotate the pool with %s: %s.", snapshot.AnnotationLintIgnore, AlwaysBlocked),
 		}, true
 	}
 	return Finding{}, false

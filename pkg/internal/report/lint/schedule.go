@@ -5,9 +5,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/calendar"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/samber/lo"
+
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget/calendar"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // checkSchedule finds the schedules that cron reads in another way than people do.
@@ -35,10 +37,11 @@ func checkHourRange(b *budget.Budget, fields []string) []Finding {
 	fields[1] = fmt.Sprint(first)
 	fix := fmt.Sprintf("To cover each hour of the range, keep it and set duration: 1h. To start once and last %s, write %.100q.",
 		*b.Duration, strings.Join(fields, " "))
+	noun := lo.Ternary(b.IsZero(), "freeze", "limit")
 	return []Finding{{
 		Code: WindowRestarts, BudgetIndex: &b.Index, Fix: fix,
 		Message: fmt.Sprintf("%s starts again at every hour of its range, the last time at %s UTC. So the %s lasts until %s.",
-			b.Describe(), clock(lastHit), noun(b), clockAfter(lastHit+int(duration/time.Minute))),
+			b.Describe(), clock(lastHit), noun, clockAfter(lastHit+int(duration/time.Minute))),
 	}}
 }
 
@@ -63,10 +66,8 @@ func (c checker) checkDayFields(b *budget.Budget) []Finding {
 	if !b.Window.CombinesDayFields() {
 		return nil
 	}
-	days, verb := b.Window.CountDays(c.now.UTC().Truncate(calendar.Day), 365), "applies"
-	if b.IsZero() {
-		verb = "freezes"
-	}
+	days := b.Window.CountDays(c.now.UTC().Truncate(calendar.Day), 365)
+	verb := lo.Ternary(b.IsZero(), "freezes", "applies")
 	return []Finding{{
 		Code: DayFieldsCombined, BudgetIndex: &b.Index,
 		Message: fmt.Sprintf("%s sets both the day of the month and the weekday, and cron fires when either fits. "+
@@ -75,13 +76,6 @@ func (c checker) checkDayFields(b *budget.Budget) []Finding {
 		Fix: "Set one of the two fields to *. Cron cannot say \"the fourth Thursday\": name this year's dates, as the freeze command does. " +
 			"If either day is meant, write two budgets.",
 	}}
-}
-
-func noun(b *budget.Budget) string {
-	if b.IsZero() {
-		return "freeze"
-	}
-	return "limit"
 }
 
 func clock(minute int) string { return fmt.Sprintf("%02d:%02d", minute/60, minute%60) }

@@ -3,30 +3,15 @@ package lint
 import (
 	"fmt"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 var colors = map[Severity]terminal.Color{SeverityError: terminal.Red, SeverityWarning: terminal.Yellow}
 
 // Print writes the findings, what was not checked, and a summary. It only counts the errors.
 func Print(page *terminal.Page, report *Report) {
-	PrintFindings(page, report.Findings)
-	for _, skip := range report.Skipped {
-		page.Spans(terminal.Span{Color: terminal.Bold, Text: skip.Origin + ": "}, terminal.Span{Text: "not checked"})
-		page.Prose("  ", skip.Message)
-		// A command stays on one line, so that it can be copied.
-		if skip.Command.Line != "" {
-			page.Line(terminal.Plain, "  "+skip.Command.String())
-		}
-		page.Blank()
-	}
-	page.Line(terminal.Plain, summary(report))
-}
-
-// PrintFindings writes each finding, with a blank line after it.
-func PrintFindings(page *terminal.Page, findings []Finding) {
-	for _, f := range findings {
+	for _, f := range report.Findings {
 		subject := f.NodePool + ": "
 		if f.Origin != "" {
 			subject = f.Origin + ": " + subject
@@ -39,6 +24,16 @@ func PrintFindings(page *terminal.Page, findings []Finding) {
 		page.Prose("  Fix: ", f.Fix)
 		page.Blank()
 	}
+	for _, skip := range report.Skipped {
+		page.Spans(terminal.Span{Color: terminal.Bold, Text: skip.Origin + ": "}, terminal.Span{Text: "not checked"})
+		page.Prose("  ", skip.Message)
+		// A command stays on one line, so that it can be copied.
+		if skip.Command.Line != "" {
+			page.Line(terminal.Plain, "  "+skip.Command.String())
+		}
+		page.Blank()
+	}
+	page.Line(terminal.Plain, summary(report))
 }
 
 func summary(report *Report) string {

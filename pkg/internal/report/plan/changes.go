@@ -8,7 +8,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/forecast"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/forecast"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -45,7 +45,7 @@ func templateChanges(live, proposed json.RawMessage, outdatedBy func(template js
 func settingChanges(live, proposed snapshot.Spec) (found []Change) {
 	compare := func(name string, before, after json.RawMessage) {
 		if !bytes.Equal(before, after) {
-			found = append(found, Change{Field: "spec." + name, Before: unlessNull(before), After: unlessNull(after)})
+			found = append(found, Change{Field: "spec." + name, Before: before, After: after})
 		}
 	}
 	was, is := live.Disruption, proposed.Disruption
@@ -65,11 +65,10 @@ func limit(spec snapshot.Spec, name string) json.RawMessage {
 	return nil
 }
 
-func unlessNull(value json.RawMessage) json.RawMessage {
-	if string(value) == "null" {
-		return nil
+// encode gives nil for what is not set.
+func encode[T any](value T) json.RawMessage {
+	if raw := lo.Must(json.Marshal(value)); string(raw) != "null" {
+		return raw
 	}
-	return value
+	return nil
 }
-
-func encode[T any](value T) json.RawMessage { return lo.Must(json.Marshal(value)) }

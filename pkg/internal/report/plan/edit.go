@@ -10,11 +10,12 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/rollout"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/forecast"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/explain"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/forecast"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/outages"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/rollout"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -26,16 +27,16 @@ func (p Proposal) planEdit(live fleet.Pool, manifest *snapshot.Pool, class *node
 		return countNew(alone, before)
 	})
 	isExact = isExact || len(changes) == 0
-	var doubts []string
+	var caveats []string
 	if class != nil {
 		var ofClass []Change
-		ofClass, doubts = class.applyTo(after, live)
+		ofClass, caveats = class.applyTo(after, live)
 		changes = append(changes, ofClass...)
 	}
 	plan := Plan{
 		Nodes:    lo.CountBy(live.Members, func(m snapshot.Member) bool { return m.Claim.Pool == manifest.Name }),
 		Outdated: len(after), NewlyOutdated: countNew(after, before), NoLongerOutdated: countNew(before, after),
-		Exact: isExact && len(doubts) == 0, mayReplace: len(doubts) > 0, Changes: append(changes, settingChanges(live.Pool.Spec, manifest.Spec)...),
+		Exact: isExact && len(caveats) == 0, mayReplace: len(caveats) > 0, Changes: append(changes, settingChanges(live.Pool.Spec, manifest.Spec)...),
 		Before: new(budgetsOf(live.Sized, view.At)),
 	}
 	edited := live.Snapshot
@@ -44,12 +45,14 @@ func (p Proposal) planEdit(live fleet.Pool, manifest *snapshot.Pool, class *node
 	view.Pools, view.Others = []sizing.Sized{p.Sizing.Count(edited)}, nil
 	plan.After = budgetsOf(view.Pools[0], view.At)
 	if len(after) > 0 {
+		going := lo.Filter(edited.Members, func(m snapshot.Member, _ int) bool { return m.Claim.Drifted })
+		plan.drains = []outages.Drain{{Sized: view.Pools[0], Going: going, Halt: live.Halt}}
 		pool := view.Assess()[0]
 		pace := cmp.Or(forecast.PaceOf(live.Pool, live.Records, p.PerNode), forecast.Pace{PerNodeSeconds: AssumedPerNode.Seconds(), PerNodeBasis: forecast.PaceAssumed})
 		plan.Rollout, plan.Evidence = newRollout(pool, pace, view.At), explain.RolloutEvidence(pool, view)
 	}
 	plan.Warnings = plan.warnings(live.Pool, manifest, isExact)
-	for _, why := range doubts {
+	for _, why := range caveats {
 		plan.Warnings = append(plan.Warnings, "The count is an upper bound, since "+why+".")
 	}
 	return plan

@@ -7,9 +7,9 @@ import (
 	"github.com/samber/lo"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/drift"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/forecast"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/drift"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/forecast"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 

@@ -68,7 +68,7 @@ func (c NodeClass) compare() (edit *nodeClassEdit, why string) {
 	}
 	admit(spec, c.Schema)
 	var raw map[string]json.RawMessage
-	lo.Must0(json.Unmarshal(encode(spec), &raw))
+	lo.Must0(json.Unmarshal(lo.Must(json.Marshal(spec)), &raw))
 	edit = &nodeClassEdit{NodeClass: c, fields: snapshot.NodeClassFields(raw), imageIDs: imageIDsIn(raw[karpenter.FieldAMISelector])}
 	edit.changed = snapshot.ChangedFields(c.Live.Fields, edit.fields)
 	for _, name := range edit.changed {

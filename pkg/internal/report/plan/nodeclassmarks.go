@@ -6,11 +6,12 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/drift"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/drift"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/forecast"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/forecast"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // effect is what one changed field of a NodeClass does to a pool.
@@ -18,12 +19,12 @@ type effect struct {
 	// outdates has the NodeClaims that it would or may outdate, and restores those that would be up to date again.
 	outdates forecast.Marks
 	restores []string
-	// doubt says why that is not certain, to follow "since". It is empty if it is.
-	doubt string
+	// caveat says why that is not certain, to follow "since". It is empty if it is.
+	caveat string
 }
 
 // applyTo adds the edit's marks to those of the pool's own manifest. It returns the changes, and why the marks are only an upper bound.
-func (e *nodeClassEdit) applyTo(marks forecast.Marks, live fleet.Pool) (changes []Change, doubts []string) {
+func (e *nodeClassEdit) applyTo(marks forecast.Marks, live fleet.Pool) (changes []Change, caveats []string) {
 	before := marksOf(live.Assessment.Outdated)
 	claims := lo.FilterMap(live.Members, func(m snapshot.Member, _ int) (*snapshot.NodeClaim, bool) {
 		return m.Claim, m.Claim.Pool == live.Pool.Name && e.Live.Has(m.Claim)
@@ -37,17 +38,17 @@ func (e *nodeClassEdit) applyTo(marks forecast.Marks, live fleet.Pool) (changes 
 	isAllCertain := false
 	for i, found := range effects {
 		maps.Copy(marks, found.outdates)
-		changes = append(changes, e.describe(e.changed[i], countNew(found.outdates, before), found.doubt != ""))
-		doubts = append(doubts, found.doubt)
-		isAllCertain = isAllCertain || found.doubt == "" && len(found.outdates) == len(claims)
+		changes = append(changes, e.describe(e.changed[i], countNew(found.outdates, before), found.caveat != ""))
+		caveats = append(caveats, found.caveat)
+		isAllCertain = isAllCertain || found.caveat == "" && len(found.outdates) == len(claims)
 	}
 	if e.Live.Generation > 1 && e.Live.ResolvedTime.IsZero() {
-		doubts = append(doubts, "the provider has not resolved the last edit of "+e.String())
+		caveats = append(caveats, "the provider has not resolved the last edit of "+e.String())
 	}
 	if isAllCertain {
 		return changes, nil
 	}
-	return changes, lo.Uniq(lo.Compact(doubts))
+	return changes, lo.Uniq(lo.Compact(caveats))
 }
 
 func (e *nodeClassEdit) effectOf(field string, claims []*snapshot.NodeClaim, marks forecast.Marks) effect {
@@ -58,11 +59,11 @@ func (e *nodeClassEdit) effectOf(field string, claims []*snapshot.NodeClaim, mar
 	case field == karpenter.FieldAMISelector && len(e.imageIDs) > 0:
 		return e.effectOfImages(claims, marks)
 	case known == karpenter.EffectUnknown:
-		all.doubt = "only the provider can tell what the new spec." + snapshot.Shorten(field) + " means for a node"
+		all.caveat = "only the provider can tell what the new spec." + words.Shorten(field) + " means for a node"
 	case e.fields[field].LooseDigest == e.Live.Fields[field].LooseDigest:
-		all.doubt = "the provider may take the new spec." + snapshot.Shorten(field) + " for the same as the old"
+		all.caveat = "the provider may take the new spec." + words.Shorten(field) + " for the same as the old"
 	case slices.ContainsFunc(claims, e.hasOtherHash):
-		all.doubt = "some nodes are from an earlier spec of " + e.String() + ", to which this may go back"
+		all.caveat = "some nodes are from an earlier spec of " + e.String() + ", to which this may go back"
 	}
 	return all
 }
@@ -79,7 +80,7 @@ func (e *nodeClassEdit) effectOfImages(claims []*snapshot.NodeClaim, marks forec
 		case image != "" && !slices.Contains(e.imageIDs, image):
 			found.outdates[claim.Name] = karpenter.DriftAMI
 		case image == "" || len(e.imageIDs) > 1:
-			found.outdates[claim.Name], found.doubt = karpenter.DriftAMI, "only the provider can tell which image each node gets"
+			found.outdates[claim.Name], found.caveat = karpenter.DriftAMI, "only the provider can tell which image each node gets"
 		case marks[claim.Name] == karpenter.DriftAMI && claim.Deleted.IsZero():
 			found.restores = append(found.restores, claim.Name)
 		}
@@ -89,11 +90,11 @@ func (e *nodeClassEdit) effectOfImages(claims []*snapshot.NodeClaim, marks forec
 
 // describe gives no value but images and versions.
 func (e *nodeClassEdit) describe(field string, outdates int, isUncertain bool) Change {
-	change := Change{Object: e.String(), Field: snapshot.Shorten("spec." + field), Outdates: outdates, isUncertain: isUncertain}
+	change := Change{Object: e.String(), Field: words.Shorten("spec." + field), Outdates: outdates, isUncertain: isUncertain}
 	before, after := e.Live.Fields[field], e.fields[field]
 	isShown := func(f snapshot.NodeClassField) bool { return f.Digest == 0 || f.Value != "" }
 	if change.Hidden = !isShown(before) || !isShown(after); !change.Hidden {
-		change.Before, change.After = unlessNull(encode(lo.EmptyableToPtr(before.Value))), unlessNull(encode(lo.EmptyableToPtr(after.Value)))
+		change.Before, change.After = encode(lo.EmptyableToPtr(before.Value)), encode(lo.EmptyableToPtr(after.Value))
 	}
 	return change
 }

@@ -14,11 +14,12 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/forecast"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/explain"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/forecast"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/lint"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/outages"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -42,10 +43,8 @@ type Plans struct {
 	// Warnings name the NodeClasses that no item tells of.
 	Warnings []string `json:"warnings,omitempty"`
 	// Unforeseen says what no plan can tell.
-	Unforeseen []string          `json:"unforeseen"`
-	Unread     []snapshot.Unread `json:"unread,omitempty"`
-	// Namespace is the only one whose pods were read, if any.
-	Namespace string `json:"namespace,omitempty"`
+	Unforeseen []string `json:"unforeseen"`
+	fleet.Gaps
 }
 
 // Plan is what one manifest would do.
@@ -71,10 +70,14 @@ type Plan struct {
 	// Rollout is absent if no node would be outdated.
 	Rollout *Rollout `json:"rollout,omitempty"`
 	explain.Evidence
-	Warnings []string       `json:"warnings,omitempty"`
-	Findings []lint.Finding `json:"findings"`
+	// Outages are the workloads that would go down with the outdated nodes, of this pool and of the others.
+	Outages  []outages.Outage `json:"outages"`
+	Warnings []string         `json:"warnings,omitempty"`
+	Findings []lint.Finding   `json:"findings"`
 
 	mayReplace bool
+	// drains has the pool as edited, if any of its nodes would go.
+	drains []outages.Drain
 }
 
 // Budgets are those of one version of a pool.
@@ -112,9 +115,10 @@ func CheckManifest(manifest *snapshot.Pool) error {
 
 // Plan holds the manifests against a view of all the cluster's pools, whose nodes were counted.
 func (p Proposal) Plan(view fleet.View) *Plans {
-	plans := &Plans{At: view.At, Items: []Plan{}, Unread: view.Unread, Namespace: view.Namespace(), Unforeseen: []string{
+	plans := &Plans{At: view.At, Items: []Plan{}, Gaps: view.Gaps(), Unforeseen: []string{
 		"drift from a NodeClass that is not in the files, or from what the cloud publishes or lacks, such as an image",
 		"whether the pods fit the new template, and whether new nodes launch",
+		"every outage, since " + outages.Unforeseen,
 	}}
 	var edits map[snapshot.NodeClassRef]*nodeClassEdit
 	edits, plans.Warnings = compareNodeClasses(p.NodeClasses)
@@ -140,12 +144,27 @@ func (p Proposal) Plan(view fleet.View) *Plans {
 		}
 		plans.Items = append(plans.Items, plan)
 	}
+	plans.addOutages(view)
 	for _, class := range p.NodeClasses {
 		if edit := unused[class.NodeClassRef]; edit != nil && edit.Location == class.Location {
 			plans.Warnings = append(plans.Warnings, fmt.Sprintf("%s: none of the selected pools uses %s.", class.Origin(), class.NodeClassRef))
 		}
 	}
 	return plans
+}
+
+// addOutages looks at all the pools together, since a workload can have its pods in several.
+func (p *Plans) addOutages(view fleet.View) {
+	byPool := map[string][]outages.Outage{}
+	drains := lo.FlatMap(p.Items, func(plan Plan, _ int) []outages.Drain { return plan.drains })
+	for _, outage := range outages.Of(view, drains) {
+		for _, pool := range outage.NodePools {
+			byPool[pool] = append(byPool[pool], outage)
+		}
+	}
+	for i := range p.Items {
+		p.Items[i].Outages = append([]outages.Outage{}, byPool[p.Items[i].Name]...)
+	}
 }
 
 // ReplacesNodes reports whether some node would be replaced that is not outdated already.

@@ -10,18 +10,18 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/forecast"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/explain"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/forecast"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // These bound the text. JSON has the lists and the values whole.
 const (
 	maxChanges    = 10
+	maxOutages    = 10
 	maxValueRunes = 160
 )
 
@@ -39,7 +39,7 @@ func Print(page *terminal.Page, plans *Plans) {
 	for _, warning := range plans.Warnings {
 		page.Prose("Warning: ", warning)
 	}
-	fleet.PrintGaps(page, plans.Unread, plans.Namespace)
+	plans.PrintGaps(page)
 	page.Prose("", "This plan is as of "+words.Moment(plans.At, plans.At.Location())+". It cannot foresee:")
 	for _, text := range plans.Unforeseen {
 		page.Prose("- ", text)
@@ -62,9 +62,14 @@ func (p printer) pool() {
 	entries := p.Entries()
 	few := explain.Few(entries)
 	for _, entry := range few {
-		p.page.Prose("- ", "Hold: "+entry.Message+" Fix: "+entry.Fix)
+		p.page.Prose("- ", "Hold: "+entry.Message)
+		entry.PrintFix(p.page, "  Fix: ")
 	}
 	p.more(len(entries)-len(few), "hold")
+	for _, outage := range lo.Slice(p.Outages, 0, maxOutages) {
+		outage.Print(p.page, "")
+	}
+	p.more(len(p.Outages)-maxOutages, "outage")
 	for _, warning := range p.Warnings {
 		p.page.Prose("- ", "Warning: "+warning)
 	}
@@ -181,8 +186,12 @@ func (p printer) rollout() {
 		p.page.Prose("- ", "End: none in sight ("+r.Why+").")
 		return
 	}
-	p.page.Prose("- ", fmt.Sprintf("End: %s at best, with up to %d at a time and %s for a node%s.",
-		words.Relative(*r.FinishTime, p.now), r.AtATime, words.Span(r.PerNode()), paceRemarks[r.PerNodeBasis]))
+	end := words.Relative(*r.FinishTime, p.now) + " at best"
+	if len(r.SlowedBy) > 0 {
+		end = "in at least " + words.Span(r.FinishTime.Sub(p.now))
+	}
+	p.page.Prose("- ", fmt.Sprintf("End: %s, with up to %d at a time and %s for a node%s. %s",
+		end, r.AtATime, words.Span(r.PerNode()), paceRemarks[r.PerNodeBasis], strings.Join(r.SlowedBy, " ")))
 }
 
 var paceRemarks = map[forecast.PaceBasis]string{
@@ -204,8 +213,6 @@ func value(raw json.RawMessage) string {
 
 // code keeps users' text from being read as Markdown.
 func code(text string) string {
-	if short := lo.Substring(text, 0, maxValueRunes); short != text {
-		text = short + " [...]"
-	}
+	text = words.Cut(text, maxValueRunes, " [...]")
 	return "`" + strings.ReplaceAll(text, "`", `\u0060`) + "`"
 }

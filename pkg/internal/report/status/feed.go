@@ -8,9 +8,9 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
 )
 
 const timeOfDay = "15:04:05Z07:00"
@@ -96,8 +96,8 @@ func printNotes(page *terminal.Page, report *Report) {
 	gaps := lo.Map(report.Unread, func(u snapshot.Unread, _ int) snapshot.Unread {
 		return snapshot.Unread{Source: u.Source, Error: u.Error}
 	})
-	fleet.PrintGaps(page, gaps, "")
+	fleet.Gaps{Unread: gaps}.PrintGaps(page)
 	// By name, so that a change of rank is no change of the note.
 	byName := slices.SortedFunc(slices.Values(report.Lines()), func(a, b fleet.Line) int { return strings.Compare(a.Name, b.Name) })
-	fleet.PrintOwnLooks(page, byName)
+	fleet.PrintStale(page, byName)
 }

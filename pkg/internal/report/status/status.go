@@ -8,18 +8,15 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
 )
 
 // Report lists pools, the most urgent first.
 type Report struct {
-	At     time.Time         `json:"at"`
-	Items  []Item            `json:"items"`
-	Unread []snapshot.Unread `json:"unread,omitempty"`
-	// Namespace is the only one whose pods were read, if any.
-	Namespace string `json:"namespace,omitempty"`
+	At    time.Time `json:"at"`
+	Items []Item    `json:"items"`
+	fleet.Gaps
 }
 
 // Item is one of those pools.
@@ -34,12 +31,9 @@ func (r *Report) Lines() []fleet.Line {
 	return lo.Map(r.Items, func(item Item, _ int) fleet.Line { return item.Line })
 }
 
-// New sums up the selected pools.
-func New(view fleet.View) *Report { return Of(view, view.Assess()) }
-
-// Of is New for pools that have been assessed already.
-func Of(view fleet.View, pools []fleet.Pool) *Report {
-	report := &Report{At: view.At, Items: []Item{}, Unread: view.Unread, Namespace: view.Namespace()}
+// New sums up the assessed pools of a view.
+func New(view fleet.View, pools []fleet.Pool) *Report {
+	report := &Report{At: view.At, Items: []Item{}, Gaps: view.Gaps()}
 	for _, pool := range pools {
 		report.Items = append(report.Items, Item{Line: pool.Line(), Disruption: pool.Disruption()})
 	}

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
 )
 
 // layout is the text around the values of a list of periods. Encoders would hold all of them in memory.

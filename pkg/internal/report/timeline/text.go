@@ -8,8 +8,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 const maxEdges = 50

@@ -9,9 +9,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/calendar"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget/calendar"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 

@@ -10,10 +10,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/drift"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/drift"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // Kind is a form of waiting.
@@ -36,6 +36,8 @@ type Goal struct {
 	Reason v1.Reason
 	// Settle is how long the goal has to hold, through no edit of the pool.
 	Settle time.Duration
+	// MaxHeld is how many outdated nodes a rollout may leave to PodDisruptionBudgets and do-not-disrupt.
+	MaxHeld words.Share
 }
 
 func (g Goal) String() string {
@@ -53,7 +55,7 @@ func (g Goal) isMet(pool fleet.Pool) bool {
 	case Frozen:
 		return len(g.shortfalls(pool)) == 0 && pool.Tally.Disrupting == 0
 	default:
-		return pool.RolledOut.Status == metav1.ConditionTrue && pool.Assessment.RolledOut().Status == metav1.ConditionTrue && pool.Tally.Disrupting == 0
+		return pool.RolledOut.Status == metav1.ConditionTrue && pool.Assessment.Condition().Status == metav1.ConditionTrue && pool.Tally.Disrupting == 0
 	}
 }
 
@@ -79,13 +81,13 @@ func (g Goal) obstacle(pool fleet.Pool) string {
 	if n := pool.Tally.Disrupting; n > 0 {
 		parts = append(parts, fmt.Sprintf("%s %s disrupting.", words.Count(n, "node"), words.Is(n)))
 	}
-	return strings.Join(parts, " ") + g.hold(pool)
+	return strings.TrimSpace(strings.Join(parts, " ") + g.hold(pool))
 }
 
 // unfinished says what is left of a rollout. It does not wait for Karpenter to mark the nodes that an edit outdates.
 func unfinished(pool fleet.Pool) (sentences []string) {
 	a := pool.Assessment
-	for _, condition := range []metav1.Condition{pool.RolledOut, a.RolledOut()} {
+	for _, condition := range []metav1.Condition{pool.RolledOut, a.Condition()} {
 		if condition.Status == metav1.ConditionUnknown {
 			return []string{condition.Message}
 		}
@@ -108,7 +110,8 @@ func unfinished(pool fleet.Pool) (sentences []string) {
 
 // NeedsWorkloads reports whether pods, PodDisruptionBudgets or events can tell why a pool is short of the goal.
 func (g Goal) NeedsWorkloads(pool fleet.Pool) bool {
-	return pool.Assessment.NeedsWorkloads && (g.Kind == RolledOut || pool.Tally.Disrupting > 0) && !g.isMet(pool)
+	isOwnVerdict := g.Kind == RolledOut && pool.Stale != ""
+	return pool.Assessment.NeedsWorkloads && (g.Kind == RolledOut || pool.Tally.Disrupting > 0) && (isOwnVerdict || !g.isMet(pool))
 }
 
 // hold names the first hold that keeps a pool from the goal, or is empty. Only a rollout waits for nodes that are not picked.
@@ -132,8 +135,8 @@ func stall(pool fleet.Pool) string {
 	} else if cause == "" {
 		text = " Stalled: " + pool.RolledOut.Message
 	}
-	if pool.Doubt != "" {
-		text += " That is the plugin's own look, since " + pool.Doubt.Clause() + "."
+	if pool.Stale != "" {
+		text += " That is the plugin's own look, since " + pool.Stale.Clause() + "."
 	}
 	return text
 }

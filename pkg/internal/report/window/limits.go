@@ -8,11 +8,11 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/calendar"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/report/sizing"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget/calendar"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/sizing"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // limits are a plan's budgets but for the freezes around its windows.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/calendar"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget/calendar"
 )
 
 var dayGroups = map[string]string{"daily": "sun-sat", "weekdays": "mon-fri", "weekends": "sat-sun", "weekend": "sat-sun"}

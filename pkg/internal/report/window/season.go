@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/calendar"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget/calendar"
 )
 
 // season is one of a zone's offsets from UTC, in minutes.

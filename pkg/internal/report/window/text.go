@@ -8,8 +8,8 @@ import (
 	"github.com/samber/lo"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/terminal"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // Print writes the patch as people would, with the notes as comments.
@@ -38,7 +38,7 @@ func Print(page *terminal.Page, p *Plan) {
 
 // key quotes a name that YAML would not read as it stands.
 func key(name string) string {
-	if encoded, _ := yaml.Marshal(name); string(encoded) == terminal.Escape(name)+"\n" {
+	if encoded, _ := yaml.Marshal(name); string(encoded) == words.Escape(name)+"\n" {
 		return name
 	}
 	return strconv.Quote(name)

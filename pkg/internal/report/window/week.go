@@ -8,7 +8,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/calendar"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget/calendar"
 )
 
 const minutesPerWeek = 7 * calendar.MinutesPerDay

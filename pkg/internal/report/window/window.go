@@ -10,10 +10,10 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/budget"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate/calendar"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget/calendar"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/words"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // Window opens on some days. Its ends are minutes from midnight, and it runs past midnight if End is before Start.

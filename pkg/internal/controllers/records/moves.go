@@ -1,0 +1,66 @@
+package records
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+)
+
+const (
+	// movesTimeout is how long after the first question a verdict on moved pods waits for the records.
+	movesTimeout = time.Minute
+	// recentEnd covers the time for which moved pods are still looked at.
+	recentEnd = 10 * time.Minute
+)
+
+// moves holds what the first list of records tells of the rollouts that this process takes over.
+type moves struct {
+	mu        sync.Mutex
+	byPool    map[string]*snapshot.Recorded
+	askedTime time.Time
+}
+
+// seeListed takes each record of the first list.
+func (r *Recorder) seeListed(record *v1.Record) {
+	pool := r.cache.Pools.Get(record.NodePool)
+	if pool == nil {
+		return
+	}
+	rolledOut := pool.Status.Condition(v1.ConditionTypeRolledOut)
+	if rolledOut == nil || rolledOut.Status == metav1.ConditionTrue && r.options.Clock.Since(rolledOut.LastTransitionTime.Time) > recentEnd {
+		return
+	}
+	r.moves.mu.Lock()
+	defer r.moves.mu.Unlock()
+	if r.moves.byPool[pool.Name] == nil {
+		r.moves.byPool[pool.Name] = &snapshot.Recorded{}
+	}
+	r.moves.byPool[pool.Name].Add(record)
+}
+
+// MovesOf returns those of a pool from before this process, until ForgetMoves.
+func (r *Recorder) MovesOf(pool string) snapshot.Recorded {
+	isListed := r.store.records.IsListed()
+	r.moves.mu.Lock()
+	defer r.moves.mu.Unlock()
+	if r.moves.askedTime.IsZero() {
+		r.moves.askedTime = time.Now()
+	}
+	if recorded := r.moves.byPool[pool]; isListed && recorded != nil {
+		return snapshot.Recorded{Moves: maps.Clone(recorded.Moves), Nodes: recorded.Nodes, IsNeeded: true}
+	}
+	isLoading := !isListed && r.store.whyUnavailable() == nil && time.Since(r.moves.askedTime) < movesTimeout
+	return snapshot.Recorded{IsNeeded: true, IsLoading: isLoading}
+}
+
+// ForgetMoves frees them.
+func (r *Recorder) ForgetMoves(pool string) {
+	r.moves.mu.Lock()
+	defer r.moves.mu.Unlock()
+	delete(r.moves.byPool, pool)
+}

@@ -1,0 +1,129 @@
+package records
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/samber/lo"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+)
+
+const (
+	// evidenceInterval is how often a record that waits for pods or events looks again.
+	evidenceInterval = 500 * time.Millisecond
+	// outageInterval is how often records are checked for outages, which takes no request.
+	outageInterval = 2 * time.Second
+	// giveUpAfter is how long after a node has gone its record is still tried.
+	giveUpAfter = 30 * time.Minute
+)
+
+// write creates the record of a node that has begun to go, so that it outlives a restart, and amends it once
+// the node is gone, and whenever an outage begins or ends.
+func (r *Recorder) write(ctx context.Context, name string) {
+	d, e, exists := r.gather(name)
+	if !exists {
+		if workloads, hasChanged := r.revise(r.store.records.Get(name)); hasChanged {
+			r.send(name, func() error { return r.store.amendWorkloads(ctx, name, workloads) })
+		} else {
+			r.writes.Forget(name)
+		}
+		return
+	}
+	if d.first == nil {
+		// A node that was picked before the pods had loaded has yet to show them.
+		if lo.FromPtr(e.podsGap).Loading {
+			r.writes.AddAfter(name, evidenceInterval)
+		}
+		return
+	}
+	now := r.options.Clock.Now()
+	base, isKnown := d.describe(e, now)
+	if !isKnown {
+		r.writes.AddAfter(name, evidenceInterval)
+		return
+	}
+	if !d.isCounted && r.cache.Pools.Get(base.NodePool) != nil {
+		r.metrics.Observe(&base, d.isGone())
+		r.update(name, func(latest *departure) { latest.isCounted = d.isGone() })
+	}
+
+	if d.isGone() {
+		base = d.withEnd(base, r.heldBy(d.claim.Name))
+	}
+
+	var request func() error
+	switch last := cmp.Or(d.stored, e.open); {
+	case r.options.Retention == 0:
+	case last == nil && !e.isStored:
+		request = func() error { return r.store.create(ctx, name, base) }
+	case d.isGone() && !d.isEndStored:
+		request = func() error { return r.store.amend(ctx, name, base) }
+	case last != nil && !haveSameOutages(last.Workloads, base.Workloads):
+		request = func() error { return r.store.amendWorkloads(ctx, name, base.Workloads) }
+	}
+	isCurrent := request == nil
+	if isCurrent {
+		r.writes.Forget(name)
+	} else if isCurrent = r.send(name, request); isCurrent {
+		r.update(name, func(latest *departure) {
+			if latest.stored = &base; d.isGone() && !d.isEndStored {
+				latest.isEndStored, latest.pods, latest.revisions = true, nil, nil
+				delete(r.deletedPods.byNode, d.claim.NodeName)
+			}
+		})
+	}
+	isWhole := isCurrent && (r.options.Retention == 0 || !d.awaitsOutages(base.Workloads, e, now))
+	if d.isGone() && (isWhole || now.Sub(d.goneTime) > giveUpAfter+r.options.Interval) {
+		r.forget(name)
+	}
+}
+
+// send reports whether the write was made. If it failed, or the last one was within the interval, it is queued again.
+func (r *Recorder) send(name string, request func() error) bool {
+	r.mu.Lock()
+	left := r.options.Interval - time.Since(r.lastWrites[name])
+	r.mu.Unlock()
+	if left > 0 {
+		r.writes.AddAfter(name, left)
+		return false
+	}
+	if err := request(); err != nil {
+		r.writes.AddRateLimited(name)
+		return false
+	}
+	r.writes.Forget(name)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.lastWrites[name] = time.Now()
+	return true
+}
+
+// lookForOutages queues the records whose outages may have changed, but cuts no back-off short.
+func (r *Recorder) lookForOutages() {
+	r.mu.Lock()
+	names := lo.Keys(lo.PickBy(r.departures, func(_ string, d *departure) bool { return d.first != nil }))
+	r.mu.Unlock()
+	for _, summary := range r.store.records.List() {
+		if _, hasChanged := r.revise(summary); hasChanged {
+			names = append(names, summary.Name)
+		}
+	}
+	for _, name := range names {
+		if r.writes.NumRequeues(name) == 0 {
+			r.writes.Add(name)
+		}
+	}
+}
+
+// revise brings the outages of a stored record up to date, if no departure does, as after a restart.
+func (r *Recorder) revise(summary *snapshot.RecordSummary) (workloads []v1.Workload, hasChanged bool) {
+	stored := lo.FromPtr(summary).Open
+	if stored == nil || len(stored.Workloads) == 0 || r.isLeaving(summary.Name) {
+		return nil, false
+	}
+	workloads = r.availability(stored.NodeName).revise(stored)
+	return workloads, !haveSameOutages(stored.Workloads, workloads)
+}

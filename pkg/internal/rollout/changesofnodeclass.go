@@ -1,0 +1,145 @@
+package rollout
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/drift"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
+)
+
+// addImages has one change for each image that old nodes give way to.
+func (l *changeLog) addImages() {
+	byImage := map[string]*snapshot.NodeClaim{}
+	var markTime time.Time
+	for _, o := range l.Outdated {
+		image := o.Claim.Shape.Value().ImageID
+		if image == "" || !karpenter.IsImageDrift(o.Reason) && !drift.HasOldImage(l.NodeClass, o.Claim) {
+			continue
+		}
+		if markTime = budget.Earliest(markTime, o.Claim.DriftTime); byImage[image] == nil || o.Claim.Created.After(byImage[image].Created) {
+			byImage[image] = o.Claim
+		}
+	}
+	newestFirst := slices.SortedFunc(maps.Values(byImage), func(a, b *snapshot.NodeClaim) int {
+		return cmp.Or(b.Created.Compare(a.Created), cmp.Compare(a.Name, b.Name))
+	})
+	at, manager := l.dateImages(markTime)
+	for _, claim := range newestFirst {
+		change := v1.Change{
+			Object: l.nodeClassName(), Field: fieldImage, Before: shortImage(claim.Shape.Value().ImageID), After: l.imageAfter(claim),
+			Time: snapshot.Stamp(at), Manager: manager,
+		}
+		switch i := slices.IndexFunc(l.changes, func(c v1.Change) bool { return isSameImageChange(c, change) }); {
+		case i < 0:
+			l.changes = append(l.changes, change)
+		case l.changes[i].After == "":
+			l.changes[i].After = change.After
+		}
+	}
+}
+
+func isSameImageChange(a, b v1.Change) bool {
+	if a.Field != fieldImage {
+		return false
+	}
+	idOf := func(c v1.Change) string { return strings.Split(c.After, " ")[0] }
+	if a.After == "" || b.After == "" {
+		return a.Before == b.Before
+	}
+	return idOf(a) == idOf(b)
+}
+
+// shortImage keeps the end of Azure's long IDs, which has the version.
+func shortImage(id string) string {
+	const maxRunes = 70
+	if runes := []rune(id); len(runes) > maxRunes {
+		return "..." + string(runes[len(runes)-maxRunes:])
+	}
+	return id
+}
+
+// imageAfter goes by the NodeClass or else by a node of the same architecture that was launched since. It is empty if neither tells.
+func (l *changeLog) imageAfter(old *snapshot.NodeClaim) string {
+	if l.NodeClass.Has(old) && len(l.NodeClass.Images) > 0 {
+		image, _ := drift.ImageFor(l.NodeClass, old)
+		if image.Name == "" {
+			return shortImage(image.ID)
+		}
+		return words.Shorten(shortImage(image.ID) + " (" + image.Name + ")")
+	}
+	was := old.Shape.Value()
+	for _, member := range l.Members {
+		is := member.Claim.Shape.Value()
+		isSuccessor := !member.Claim.Drifted && !member.Claim.Created.Before(old.DriftTime) && is.ImageID != "" && is.ImageID != was.ImageID
+		if isSuccessor && is.Labels.Get(corev1.LabelArchStable) == was.Labels.Get(corev1.LabelArchStable) {
+			return shortImage(is.ImageID)
+		}
+	}
+	return ""
+}
+
+// dateImages takes the time and the manager of the selector's edit, unless the cloud has found the image by itself.
+func (l *changeLog) dateImages(markTime time.Time) (at time.Time, manager string) {
+	class := lo.FromPtr(l.NodeClass)
+	isTaken := func(at time.Time) bool {
+		return l.has(func(c v1.Change) bool { return c.Field == fieldImage && !timeOf(c.Time).Before(at) })
+	}
+	if edit, _, isSeen := lo.FindLastIndexOf(l.changes, func(c v1.Change) bool { return c.Field == l.selector() }); isSeen && !isTaken(timeOf(edit.Time)) {
+		return timeOf(edit.Time), edit.Manager
+	}
+	manager, at = class.Managers.Of(strings.Split(l.selector(), ".")...)
+	switch {
+	case len(l.Edits.OfNodeClass) == 0 && class.Generation > 1 && class.Generation != l.previous.NodeClassGeneration && !at.Before(l.from) && !isTaken(at):
+		return at, manager
+	case l.Edits.IsStatusSeen || markTime.IsZero():
+		return l.Edits.StatusTime, ""
+	default:
+		return markTime, ""
+	}
+}
+
+func (l *changeLog) addVersion() {
+	old, markTime := l.newest(func(o drift.Outdated) bool { return drift.HasOldVersion(l.NodeClass, o.Member) })
+	if old.Claim == nil {
+		return
+	}
+	change := v1.Change{
+		Object: l.nodeClassName(), Field: fieldVersion, Before: old.Node.KubeletVersion, After: words.Shorten(l.NodeClass.KubernetesVersion),
+		Time: snapshot.Stamp(budget.Earliest(markTime, l.Edits.StatusTime)),
+	}
+	if !l.has(func(c v1.Change) bool { return c.Field == fieldVersion && c.After == change.After }) {
+		l.changes = append(l.changes, change)
+	}
+}
+
+// addNodeClassSpec stands in for an edit that no watch saw. The managed fields do not tell which field it changed.
+func (l *changeLog) addNodeClassSpec() {
+	old, markTime := l.newest(func(o drift.Outdated) bool {
+		return o.Reason != drift.ReasonHash && o.Reason != drift.ReasonRequirements && !karpenter.IsImageDrift(o.Reason)
+	})
+	if old.Claim == nil || l.has(func(c v1.Change) bool { return c.Object == l.nodeClassName() }) {
+		return
+	}
+	class := lo.FromPtr(l.NodeClass)
+	manager, at := class.Managers.Of("spec")
+	change := v1.Change{Object: l.nodeClassName(), Field: "spec", Time: snapshot.Stamp(budget.Earliest(markTime, at))}
+	// Only an edit changes the hash. The cloud can change what a selector finds, so there the times must fit.
+	isEditNear := class.Generation > 1 && !at.Before(l.from) && (markTime.IsZero() || !at.After(markTime))
+	if isEditNear {
+		change.Manager = manager
+	}
+	if isEditNear || old.Reason == karpenter.DriftNodeClass {
+		l.changes = append(l.changes, change)
+	}
+}

@@ -36,7 +36,7 @@ var _ = Describe("the kinds of holds", func() {
 	for _, k := range kinds {
 		It("have a file, a message, advice, a section of the manual and a scene for "+string(k.name), func() {
 			Expect(read(strings.ToLower(string(k.name)) + ".go")).To(ContainSubstring("v1.Hold" + string(k.name) + ","))
-			Expect(read(root, "docs/holds.md")).To(ContainSubstring("\n### " + string(k.name) + "\n"))
+			Expect(read(root, "docs/on-call.md")).To(ContainSubstring("\n### " + string(k.name) + "\n"))
 			Expect(read("../evaluate/holds_test.go") + read("../evaluate/lasting_test.go") + read("../evaluate/nodeclass_test.go") +
 				read("../evaluate/survival_test.go")).To(ContainSubstring(`"` + string(k.name)))
 

@@ -112,6 +112,11 @@ var _ = Describe("who will go down", func() {
 				ownedBy("StatefulSet", m[0].replica())
 			}
 		}, 0, 3), "ReplicasTogether", `kubectl patch pdb/web -n shop -p '{"spec":{"maxUnavailable":1}}'`),
+		Entry("a StatefulSet with no PodDisruptionBudget, which may need a quorum too", "{}", func(m []machine) {
+			for range 3 {
+				ownedBy("StatefulSet", m[0].replica())
+			}
+		}, "ReplicasTogether", "kubectl create pdb web -n shop --selector=app=web --max-unavailable=1"),
 		Entry("replicas on one node", "{}", together, "ReplicasTogether", createPDB),
 		Entry("replicas that their PodDisruptionBudget lets go together", "{}", under(together, 2, 2),
 			"ReplicasTogether", "kubectl patch pdb/web"),

@@ -42,8 +42,8 @@ func (in Situation) guardOf(pod *snapshot.Pod, pdbs []*snapshot.PDB) guard {
 		if g = replicaGuard(pod, pdbs); g.needs == "" {
 			return g
 		}
-	} else if lo.SomeBy(pdbs, in.Roster.IsClosed) {
-		// Its owner asked for all the pods, and may need a quorum of them.
+	} else if isStateful(pod) || lo.SomeBy(pdbs, in.Roster.IsClosed) {
+		// It may need a quorum of its pods.
 		needs, mend = "a PodDisruptionBudget that lets one pod go at a time", func(pdb *snapshot.PDB) string {
 			return in.Roster.loosening(pdb, pdb.SyncFailed).Command
 		}
@@ -85,8 +85,10 @@ func (in Situation) keepOnePod(pod *snapshot.Pod, pdbs []*snapshot.PDB, mend fun
 		name = fmt.Sprint(key.Name, "-", n)
 	}
 	return shell.Kubectl("create", "pdb", name, "-n", key.Namespace,
-		"--selector="+string(selector), "--min-available=1")
+		"--selector="+string(selector), lo.Ternary(isStateful(pod), "--max-unavailable=1", "--min-available=1"))
 }
+
+func isStateful(pod *snapshot.Pod) bool { return pod.Workload.Value().Kind == "StatefulSet" }
 
 // whyNoReplica is empty if a second replica is safe to suggest. One more pod can corrupt data or break a quorum.
 func whyNoReplica(pod *snapshot.Pod, pdbs []*snapshot.PDB) string {
@@ -96,7 +98,7 @@ func whyNoReplica(pod *snapshot.Pod, pdbs []*snapshot.PDB) string {
 	switch {
 	case workload.Kind == "":
 		return "nothing will create that pod again"
-	case workload.Kind == "StatefulSet":
+	case isStateful(pod):
 		return "one more pod of a StatefulSet need not be a copy of the first"
 	case workload.Kind != "Deployment" || isOperated || !isName(workload.Name):
 		return "another controller decides how many pods it has"

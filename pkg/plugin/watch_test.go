@@ -6,11 +6,14 @@ import (
 	"io"
 	"net/http/httptest"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/disruptionstatus/disruption-status/pkg/plugin"
 )
@@ -60,6 +63,13 @@ var _ = Describe("status -w, in a pipe,", func() {
 		Eventually(log, patience).Should(gbytes.Say("Not shown: pods"))
 		Expect(log.Contents()).NotTo(ContainSubstring("NAMESPACE"))
 	})
+
+	DescribeTable("follows the NodeClaims of a pool that is gone", func(name string) {
+		w := newWorld()
+		w.machine(&karpv1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: "old"}}, 1).draining(time.Minute)
+		w.watch(out, name)
+		Eventually(out, patience).Should(gbytes.Say("old: Deleted"))
+	}, Entry("if no other is left", ""), Entry("by its name", "old"))
 
 	It("exits 2 at once for a pool that is not there", func() {
 		Expect(fleet().run("", "status -w pbd")).To(refusal(`found no NodePool "pbd"`))

@@ -37,6 +37,11 @@ func (r *reading) readPools(ctx context.Context, choose func([]*snapshot.Pool) (
 	}
 	all = r.withGonePools(all)
 	pools, err := choose(all)
+	if err != nil && r.needs.GonePools && r.needs.Nodes == NotNeeded && r.cache.Load(ctx, cluster.Needs{Nodes: true}) == nil {
+		// Only its NodeClaims tell of a pool that is gone.
+		all = r.withGonePools(r.sortedPools())
+		pools, err = choose(all)
+	}
 	if err != nil {
 		return err
 	}

@@ -72,6 +72,19 @@ var _ = Describe("the count of stuck nodes", func() {
 		}
 	})
 
+	DescribeTable("is in the summary", func(store func(), want string) {
+		m.picked(40 * time.Minute)
+		store()
+		Expect(w.onMonday("status -o json").out).To(MatchRegexp(`"summary": "` + want + `"`))
+	},
+		Entry("of a rollout that no controller has seen", func() { m.drifted() }, "1 left, Progressing, 1 stuck"),
+		Entry("where only conditions are stored", func() { storeConditions(web, v1.RolloutComplete) }, "Complete, 1 stuck"),
+		Entry("where the stored counts are behind", func() {
+			m.drifted()
+			w.store(web, v1.RolloutStatus{State: v1.RolloutProgressing, Outdated: 2, Stuck: 1})
+		}, ".* Progressing, 1 stuck"),
+	)
+
 	It("does not put a stored count down to a node that has just entered its step", func() {
 		m.picked(10 * time.Second)
 		storeCount(1)

@@ -38,12 +38,13 @@ func noteHalts(pools []Pool, snapshots []snapshot.Snapshot, assessments []*evalu
 			halts[ref].LastChange = rollout.DescribeChange(last)
 		}
 	}
-	byName := func(a, b snapshot.Snapshot) int { return cmp.Compare(a.Pool.Name, b.Pool.Name) }
-	for _, s := range slices.SortedFunc(slices.Values(snapshots), byName) {
-		ref := s.Pool.Spec.Template.NodeClassRef()
-		if halt := halts[ref]; halt != nil && !s.Pool.Deleting {
+	for _, s := range snapshots {
+		if halt := halts[s.Pool.Spec.Template.NodeClassRef()]; halt != nil && !s.Pool.Deleting {
 			halt.Pools = append(halt.Pools, s.Pool)
 		}
+	}
+	for _, halt := range halts {
+		slices.SortFunc(halt.Pools, func(a, b *snapshot.Pool) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	for _, alike := range frozen {
 		slices.SortFunc(alike, func(a, b holds.Frozen) int { return cmp.Compare(a.Pool.Name, b.Pool.Name) })

@@ -56,7 +56,7 @@ func (v View) step(s snapshot.Snapshot, neighbors []holds.Neighbor) (evaluate.St
 	if rollout.IsOpen(a.Status) && !rollout.IsOpen(state.Published.Rollout) {
 		// Only a controller can tell when a rollout began.
 		a.Status.StartTime, a.Status.ProgressDeadlineTime, a.Status.Checkpoint = nil, nil, nil
-		a.Status.Summary = rollout.Summary(a.Status)
+		a.Status.Summary = rollout.Summary(a.Status, a.Condition())
 	}
 	return state, a
 }

@@ -99,7 +99,7 @@ func (p *Pool) takeStoredVerdict(seesAll bool) {
 	isBehind := status.Outdated != stored.Rollout.Outdated || status.Replaced != stored.Rollout.Replaced ||
 		status.EstimatedEndTime != nil && stored.Rollout.EstimatedEndTime == nil
 	if seesAll && isBehind && (status.State == v1.RolloutProgressing || status.State == v1.RolloutWaiting) {
-		status.LastStallCause, status.Summary = stored.Rollout.LastStallCause, rollout.Summary(&status)
+		status.LastStallCause, status.Summary = stored.Rollout.LastStallCause, rollout.Summary(&status, p.RolledOut)
 	} else {
 		status = *stored.Rollout
 	}
@@ -125,7 +125,7 @@ func (p *Pool) takeStoredState(status v1.RolloutStatus) {
 	if status.State == v1.RolloutStalled {
 		status.EstimatedEndTime = nil
 	}
-	status.Summary = rollout.Summary(&status)
+	status.Summary = rollout.Summary(&status, p.RolledOut)
 	p.Rollout = &status
 }
 

@@ -32,7 +32,9 @@ func (v View) recountStuck(p *Pool) {
 		return !since.After(written)
 	}), count)
 	if len(p.stuck) != int(p.Rollout.Stuck) {
-		p.Rollout = rollout.WithStuck(*p.Rollout, p.RolledOut, int32(len(p.stuck)))
+		p.Rollout = new(*p.Rollout)
+		p.Rollout.Stuck = int32(len(p.stuck))
+		p.Rollout.Summary = rollout.Summary(p.Rollout, p.RolledOut)
 	}
 	if len(p.stuck) == 0 && p.Rollout.State != v1.RolloutStalled {
 		// All that this hold says is that a drain is stuck.

@@ -103,7 +103,7 @@ func (h *Halt) Advice() Advice {
 // imageBefore is the one from before the rollout, since each later one may be bad too. It is empty unless all that has
 // changed is the one image that an EC2NodeClass selects by its ID.
 func (h *Halt) imageBefore() string {
-	isImage := func(c v1.Change) bool { return c.Field == "image" }
+	isImage := func(c v1.Change) bool { return c.Field == snapshot.FieldImage }
 	if len(h.Changes) == 0 || !lo.EveryBy(h.Changes, isImage) || h.NodeClass == nil || h.NodeClass.Group != karpenter.GroupAWS {
 		return ""
 	}

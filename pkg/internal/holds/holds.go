@@ -29,9 +29,9 @@ type Input struct {
 	Failures *v1.Failures
 	// IsSettled says that the budgets count every member and none is disrupting, so that none is in a step.
 	IsSettled bool
-	// JudgesUnseenDrains has a drain stuck by its age although its pods may not be read. Otherwise a controller
-	// without that permission would never warn of one.
-	JudgesUnseenDrains bool
+	// DoubtsUnseenDrains says that a drain is not stuck by its age alone while its pods may not be read. It is false
+	// for a controller, which would otherwise never warn of one without that permission.
+	DoubtsUnseenDrains bool
 	// Chain is nil unless new nodes drift with nothing changed.
 	Chain *v1.DriftChain
 	// Moved is nil unless the workloads are followed.
@@ -94,6 +94,7 @@ func Find(in Input, now time.Time) Result {
 
 // FindAt looks for what holds members that are not outdated, each at the stage that it is given.
 func FindAt(in Input, stageOf func(snapshot.Member) v1.Stage, now time.Time) []Finding {
+	in.DoubtsUnseenDrains = true
 	var candidates []*candidate
 	for _, member := range in.Members {
 		if stage := stageOf(member); stage != "" {

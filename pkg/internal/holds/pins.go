@@ -22,13 +22,12 @@ func (p Pin) HasHeld(now time.Time) bool {
 
 // Pins has the nodes that are kept from being picked or drained in that way.
 func (r Result) Pins(workloads *snapshot.Workloads) map[*snapshot.NodeClaim]Pin {
-	s := &search{Input: Input{Snapshot: snapshot.Snapshot{Workloads: workloads}}}
 	pins, awaiting := map[*snapshot.NodeClaim]Pin{}, map[*snapshot.NodeClaim]time.Time{}
 	for _, f := range r.Findings {
 		claim := f.Member.Claim
 		switch {
 		case f.Latent || f.Stage != v1.StageDrifted && f.Stage != v1.StageDraining:
-		case f.Kind == v1.HoldPodDisruptionBudget && s.awaitsPods(f):
+		case f.Kind == v1.HoldPodDisruptionBudget && awaitsPods(f, workloads):
 			awaiting[claim] = f.Since
 		case f.Kind == v1.HoldPodDisruptionBudget, f.Kind == v1.HoldOverlappingPodDisruptionBudgets,
 			f.Kind == v1.HoldPodDoNotDisrupt, f.Kind == v1.HoldNodeDoNotDisrupt:
@@ -43,8 +42,8 @@ func (r Result) Pins(workloads *snapshot.Workloads) map[*snapshot.NodeClaim]Pin 
 	return pins
 }
 
-func (s *search) awaitsPods(f Finding) bool {
+func awaitsPods(f Finding, workloads *snapshot.Workloads) bool {
 	pdb := f.PDBs[0]
-	isClosedAnyway := pdb.Forbids || pdb.SyncFailed || !pdb.IsBehind && statusNeedsAllPods(pdb, s.Workloads)
+	isClosedAnyway := pdb.Forbids || pdb.SyncFailed || !pdb.IsBehind && statusNeedsAllPods(pdb, workloads)
 	return !isClosedAnyway || !f.Pod.Ready || pdb.CurrentHealthy < pdb.DesiredHealthy && !pdb.SyncFailed
 }

@@ -106,7 +106,7 @@ func (s *search) standingOf(c *candidate) standing {
 
 // mayHaveUnseenEnd reports whether the grace period of a pod that was not read could be a known end.
 func (s *search) mayHaveUnseenEnd(c *candidate) bool {
-	return !s.JudgesUnseenDrains && !s.Workloads.HasAll(snapshot.SourcePods) &&
+	return s.DoubtsUnseenDrains && !s.Workloads.HasAll(snapshot.SourcePods) &&
 		c.Node.State() != snapshot.NodeUnreachable && !hasMissedDeadline(c.Claim, s.now)
 }
 

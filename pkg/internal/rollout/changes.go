@@ -17,11 +17,6 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
-const (
-	fieldImage   = "image"
-	fieldVersion = "kubernetesVersion"
-)
-
 // changeLog gathers what has changed, from the previous status, the edits that were seen, and what the objects show.
 type changeLog struct {
 	*step
@@ -46,7 +41,7 @@ func (s *step) listChanges() []v1.Change {
 
 	// An image tells more than the edit of its selector.
 	all := lo.Reject(l.changes, func(edit v1.Change, _ int) bool {
-		return edit.Field == l.selector() && l.has(func(c v1.Change) bool { return c.Field == fieldImage && c.Time.Equal(edit.Time) })
+		return edit.Field == l.selector() && l.has(func(c v1.Change) bool { return c.Field == snapshot.FieldImage && c.Time.Equal(edit.Time) })
 	})
 	slices.SortStableFunc(all, func(a, b v1.Change) int {
 		return cmp.Or(timeOf(a.Time).Compare(timeOf(b.Time)), cmp.Compare(a.Object, b.Object), cmp.Compare(a.Field, b.Field), cmp.Compare(a.After, b.After))

@@ -37,7 +37,7 @@ func (l *changeLog) addImages() {
 	at, manager := l.dateImages(markTime)
 	for _, claim := range newestFirst {
 		change := v1.Change{
-			Object: l.nodeClassName(), Field: fieldImage, Before: shortImage(claim.Shape.Value().ImageID), After: l.imageAfter(claim),
+			Object: l.nodeClassName(), Field: snapshot.FieldImage, Before: shortImage(claim.Shape.Value().ImageID), After: l.imageAfter(claim),
 			Time: snapshot.Stamp(at), Manager: manager,
 		}
 		switch i := slices.IndexFunc(l.changes, func(c v1.Change) bool { return isSameImageChange(c, change) }); {
@@ -50,7 +50,7 @@ func (l *changeLog) addImages() {
 }
 
 func isSameImageChange(a, b v1.Change) bool {
-	if a.Field != fieldImage {
+	if a.Field != snapshot.FieldImage {
 		return false
 	}
 	idOf := func(c v1.Change) string { return strings.Split(c.After, " ")[0] }
@@ -93,7 +93,7 @@ func (l *changeLog) imageAfter(old *snapshot.NodeClaim) string {
 func (l *changeLog) dateImages(markTime time.Time) (at time.Time, manager string) {
 	class := lo.FromPtr(l.NodeClass)
 	isTaken := func(at time.Time) bool {
-		return l.has(func(c v1.Change) bool { return c.Field == fieldImage && !timeOf(c.Time).Before(at) })
+		return l.has(func(c v1.Change) bool { return c.Field == snapshot.FieldImage && !timeOf(c.Time).Before(at) })
 	}
 	if edit, _, isSeen := lo.FindLastIndexOf(l.changes, func(c v1.Change) bool { return c.Field == l.selector() }); isSeen && !isTaken(timeOf(edit.Time)) {
 		return timeOf(edit.Time), edit.Manager
@@ -115,10 +115,10 @@ func (l *changeLog) addVersion() {
 		return
 	}
 	change := v1.Change{
-		Object: l.nodeClassName(), Field: fieldVersion, Before: old.Node.KubeletVersion, After: words.Shorten(l.NodeClass.KubernetesVersion),
+		Object: l.nodeClassName(), Field: snapshot.FieldVersion, Before: old.Node.KubeletVersion, After: words.Shorten(l.NodeClass.KubernetesVersion),
 		Time: snapshot.Stamp(budget.Earliest(markTime, l.Edits.StatusTime)),
 	}
-	if !l.has(func(c v1.Change) bool { return c.Field == fieldVersion && c.After == change.After }) {
+	if !l.has(func(c v1.Change) bool { return c.Field == snapshot.FieldVersion && c.After == change.After }) {
 		l.changes = append(l.changes, change)
 	}
 }

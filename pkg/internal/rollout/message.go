@@ -20,37 +20,30 @@ var sourceNames = map[snapshot.Source]string{
 	snapshot.SourcePods: "pods", snapshot.SourcePDBs: "PodDisruptionBudgets", snapshot.SourceEvents: "Karpenter's events",
 }
 
-// Summary gives the progress and the state.
-func Summary(status *v1.RolloutStatus) string {
-	if status.State == v1.RolloutComplete {
-		return string(status.State)
-	}
+// Summary is that of a status which goes with the given RolledOut.
+func Summary(status *v1.RolloutStatus, rolledOut metav1.Condition) string {
+	return summarize(status, lo.Ternary(rolledOut.Status == metav1.ConditionUnknown, rolledOut.Reason, ""))
+}
+
+// summarize gives the progress and the state, or else why RolledOut is Unknown.
+func summarize(status *v1.RolloutStatus, whyUnknown string) string {
 	text := fmt.Sprintf("%d/%d %s", status.Replaced, status.Replaced+status.Outdated, status.State)
-	if status.StartTime == nil {
+	switch {
+	case whyUnknown != "":
+		text = whyUnknown
+	case status.State == v1.RolloutComplete:
+		text = string(status.State)
+	case status.StartTime == nil:
 		text = fmt.Sprintf("%d left, %s", status.Outdated, status.State)
 	}
-	if status.State == v1.RolloutStalled && status.LastStallCause != "" {
+	// A stall calls for a person already, so it needs no count of stuck nodes.
+	switch isStalled := status.State == v1.RolloutStalled; {
+	case isStalled && status.LastStallCause != "":
 		text += " (" + status.LastStallCause + ")"
+	case !isStalled && status.Stuck > 0:
+		text += fmt.Sprintf(", %d stuck", status.Stuck)
 	}
 	return text
-}
-
-// WithStuck gives the status that goes with a condition another count of stuck nodes.
-func WithStuck(status v1.RolloutStatus, rolledOut metav1.Condition, count int32) *v1.RolloutStatus {
-	status.Stuck, status.Summary = count, rolledOut.Reason
-	if rolledOut.Status != metav1.ConditionUnknown {
-		status.Summary = Summary(&status)
-	}
-	status.Summary += stuckSuffix(&status)
-	return &status
-}
-
-// stuckSuffix adds nothing to a stall, which calls for a person already.
-func stuckSuffix(status *v1.RolloutStatus) string {
-	if status.Stuck == 0 || status.State == v1.RolloutStalled {
-		return ""
-	}
-	return fmt.Sprintf(", %d stuck", status.Stuck)
 }
 
 // Condition is RolledOut. It lacks lastTransitionTime.

@@ -111,7 +111,7 @@ func Step(in Input, now time.Time) Verdict {
 		s.decide()
 		s.addTotals()
 	}
-	s.status.Summary = cmp.Or(s.unknown.reason, Summary(&s.status)) + stuckSuffix(&s.status)
+	s.status.Summary = summarize(&s.status, s.unknown.reason)
 	// The status is kept, and a pointer into the step would keep all its findings too.
 	return Verdict{
 		Status: new(s.status), Holds: s.listHolds(), Held: s.held, Progress: s.Progress, Survival: s.Survival, step: s,
@@ -155,7 +155,7 @@ func (s *step) holdsInput(isOpen bool) holds.Input {
 		Deadline: s.Deadline, TemplateTime: timeOf(s.checkpoint.TemplateTime), TakeoverTime: s.TakeoverTime,
 		Failures: s.checkpoint.Failures, Chain: s.status.DriftChain, Neighbors: s.Neighbors,
 		Previous: s.Previous.Holds, PreviousStuck: s.previous.Stuck, Moved: s.status.Workloads,
-		JudgesUnseenDrains: !s.DoubtsUnseenDrains,
+		DoubtsUnseenDrains: s.DoubtsUnseenDrains,
 	}
 	in.IsSettled = int(s.Tally.Nodes) == len(s.Members) && s.Tally.Disrupting == 0
 	if isOpen {

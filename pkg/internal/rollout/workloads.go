@@ -94,9 +94,6 @@ func (s *step) awaitingPods() unknown {
 		words.Count(status.NotRecovered, "moved workload"), verb, words.SomeOf(names, int(status.NotRecovered)))}
 }
 
-// Unchecked is what a rollout says whose pods may not be read, or have moved while nobody looked.
-const Unchecked = "The moved pods were not checked."
-
 // describeWorkloads tells what is not well with those of a rollout that has ended.
 func describeWorkloads(status *v1.MovedWorkloads, listed []v1.Hold) (sentences []string) {
 	for _, hold := range listed {
@@ -105,7 +102,7 @@ func describeWorkloads(status *v1.MovedWorkloads, listed []v1.Hold) (sentences [
 		}
 	}
 	if status != nil && status.Unchecked {
-		sentences = append(sentences, Unchecked)
+		sentences = append(sentences, "The moved pods were not checked.")
 	}
 	return sentences
 }

@@ -13,6 +13,12 @@ import (
 // MaxChanges bounds the changes of a rollout, and the edits that are kept of one object.
 const MaxChanges = 10
 
+// The fields of a change that are no path in an object.
+const (
+	FieldImage   = "image"
+	FieldVersion = "kubernetesVersion"
+)
+
 // Managers are the managed fields of an object, but for those of its status.
 type Managers []metav1.ManagedFieldsEntry
 

@@ -46,6 +46,14 @@ type instances struct {
 	byID map[string]*machine
 	// refusals counts those so far, by EC2NodeClass.
 	refusals map[string]int
+	// changes are those that the queue has yet to deliver.
+	changes []stateChange
+}
+
+type stateChange struct {
+	id    string
+	state ec2types.InstanceStateName
+	time  time.Time
 }
 
 func (e *instances) Create(ctx context.Context, class *awsv1.EC2NodeClass, claim *karpv1.NodeClaim, tags map[string]string,
@@ -79,6 +87,7 @@ func (e *instances) Create(ctx context.Context, class *awsv1.EC2NodeClass, claim
 	m.bootTime, _ = time.ParseDuration(class.Annotations[bootTime])
 	m.shutdownTime, _ = time.ParseDuration(class.Annotations[shutdownTime])
 	e.byID[m.ID] = m
+	e.changes = append(e.changes, stateChange{m.ID, ec2types.InstanceStateNamePending, m.LaunchTime}, stateChange{m.ID, m.State, m.LaunchTime})
 	return new(m.Instance), nil
 }
 
@@ -113,8 +122,26 @@ func (e *instances) Delete(_ context.Context, id string) error {
 	defer e.mu.Unlock()
 	if m := e.byID[id]; m.goneTime.IsZero() {
 		m.State, m.goneTime = ec2types.InstanceStateNameShuttingDown, time.Now().Add(m.shutdownTime)
+		e.changes = append(e.changes, stateChange{id, m.State, time.Now()}, stateChange{id, ec2types.InstanceStateNameTerminated, m.goneTime})
 	}
 	return nil
+}
+
+// lose ends an instance at once, and reports no change.
+func (e *instances) lose(id string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if m := e.byID[id]; m != nil && m.exists() {
+		m.goneTime = time.Now()
+	}
+}
+
+// takeChanges returns each change once it has happened.
+func (e *instances) takeChanges() (due []stateChange) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	due, e.changes = lo.FilterReject(e.changes, func(c stateChange, _ int) bool { return !c.time.After(time.Now()) })
+	return due
 }
 
 func (e *instances) CreateTags(context.Context, string, map[string]string) error { return nil }

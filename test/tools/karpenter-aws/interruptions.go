@@ -15,15 +15,24 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 )
 
-// interrupt on a NodeClaim has the cloud take its instance back.
-const interrupt = "test.invalid/interrupt"
+// These annotations on a NodeClaim say what the cloud does to its instance.
+const (
+	// interrupt has it take the instance back, with a warning.
+	interrupt = "test.invalid/interrupt"
+	// lose has the instance vanish with no message, as it does for a Karpenter without a queue.
+	lose = "test.invalid/lose"
+)
 
-const spotWarning = `{"version": "0", "source": "aws.ec2", "detail-type": "EC2 Spot Instance Interruption Warning", "detail": {"instance-id": %q}}`
+const (
+	spotWarning = `{"version": "0", "source": "aws.ec2", "detail-type": "EC2 Spot Instance Interruption Warning", "detail": {"instance-id": %q}}`
+	stateNotice = `{"version": "0", "source": "aws.ec2", "detail-type": "EC2 Instance State-change Notification", "detail": {"instance-id": %q, "state": %q}}`
+)
 
 // queue stands in for SQS, and feeds the provider's own interruption controller.
 type queue struct {
 	sqs.Provider
-	kube client.Client
+	kube      client.Client
+	instances *instances
 }
 
 func (queue) Name() string { return "in-memory" }
@@ -33,11 +42,23 @@ func (queue) DeleteSQSMessage(context.Context, *sqstypes.Message) error { return
 func (q queue) GetSQSMessages(ctx context.Context) ([]*sqstypes.Message, error) {
 	time.Sleep(500 * time.Millisecond)
 	var claims karpv1.NodeClaimList
-	err := q.kube.List(ctx, &claims, client.UnsafeDisableDeepCopy)
-	return lo.FilterMap(claims.Items, func(claim karpv1.NodeClaim, _ int) (*sqstypes.Message, bool) {
-		isDue := claim.Annotations[interrupt] != "" && claim.Status.ProviderID != "" && claim.DeletionTimestamp == nil
-		return &sqstypes.Message{Body: new(fmt.Sprintf(spotWarning, path.Base(claim.Status.ProviderID)))}, isDue
-	}), err
+	if err := q.kube.List(ctx, &claims, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	var messages []*sqstypes.Message
+	for _, claim := range claims.Items {
+		switch id := path.Base(claim.Status.ProviderID); {
+		case claim.Status.ProviderID == "" || claim.DeletionTimestamp != nil:
+		case claim.Annotations[interrupt] != "":
+			messages = append(messages, &sqstypes.Message{Body: new(fmt.Sprintf(spotWarning, id))})
+		case claim.Annotations[lose] != "":
+			q.instances.lose(id)
+		}
+	}
+	for _, change := range q.instances.takeChanges() {
+		messages = append(messages, &sqstypes.Message{Body: new(fmt.Sprintf(stateNotice, change.id, change.state))})
+	}
+	return messages, nil
 }
 
 // indexInstances adds the indexes by which that controller finds a NodeClaim and its Node.

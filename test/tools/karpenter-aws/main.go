@@ -30,7 +30,7 @@ func main() {
 		aws.AMIProvider, aws.SecurityGroupProvider, aws.CapacityReservationProvider, aws.PlacementGroupProvider, op.InstanceTypeStore, caBundle)}
 	all := append(
 		controllers.NewControllers(ctx, op.Manager, op.Clock, kube, op.EventRecorder, provider, provider, state.NewCluster(op.Clock, kube, provider), op.InstanceTypeStore),
-		interruption.NewController(kube, op.Clock, provider, op.EventRecorder, queue{kube: kube}, nil, aws.UnavailableOfferingsCache, aws.CapacityReservationProvider),
+		interruption.NewController(kube, op.Clock, provider, op.EventRecorder, queue{kube: kube, instances: ec2}, nil, aws.UnavailableOfferingsCache, aws.CapacityReservationProvider),
 		nodeclasshash.NewController(kube, caBundle),
 		nodeclass.NewController(op.Clock, kube, provider, op.EventRecorder, fake.DefaultRegion, aws.SubnetProvider, aws.SecurityGroupProvider,
 			aws.AMIProvider, aws.InstanceProfileProvider, aws.InstanceTypesProvider, aws.LaunchTemplateProvider, aws.CapacityReservationProvider,

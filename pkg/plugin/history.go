@@ -12,8 +12,8 @@ import (
 )
 
 var causes = []v1.Cause{
-	v1.Cause(v1.ReasonDrifted), v1.Cause(v1.ReasonEmpty), v1.Cause(v1.ReasonUnderutilized), v1.Cause(v1.ReasonUnhealthy),
-	v1.CauseExpired, v1.CauseInterrupted, v1.CauseFailedToStart, v1.CauseDeleted,
+	v1.Cause(v1.ReasonDrifted), v1.Cause(v1.ReasonEmpty), v1.Cause(v1.ReasonUnderutilized), v1.CauseUnhealthy,
+	v1.CauseExpired, v1.CauseInterrupted, v1.CauseInstanceLost, v1.CauseFailedToStart, v1.CauseDeleted,
 }
 
 func (a *app) history() *cobra.Command {

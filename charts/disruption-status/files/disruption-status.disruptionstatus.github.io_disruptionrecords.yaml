@@ -60,8 +60,8 @@ spec:
             type: string
           cause:
             description: |-
-              Why it went: the reason that Karpenter picked it for (such as Drifted), Expired, Interrupted, FailedToStart,
-              or Deleted if nothing showed another cause.
+              Why it went: the reason that Karpenter picked it for (such as Drifted), Expired, Interrupted, Unhealthy for
+              node repair, InstanceLost, FailedToStart, or Deleted if nothing showed another cause.
             type: string
           change:
             description: For a node that went as Drifted, the entry of the NodePool's
@@ -158,6 +158,10 @@ spec:
             description: When it was picked or deleted.
             format: date-time
             type: string
+          used:
+            description: For a node that went as Empty, whether it ever had a pod
+              that was not a DaemonSet's.
+            type: boolean
           workloads:
             description: Up to 50 workloads that had pods on the node, without DaemonSets.
             items:

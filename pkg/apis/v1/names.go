@@ -42,6 +42,9 @@ const (
 const (
 	CauseInterrupted   Cause = "Interrupted"
 	CauseFailedToStart Cause = "FailedToStart"
+	CauseInstanceLost  Cause = "InstanceLost"
+	// CauseUnhealthy is node repair of any kind. Only that which obeys budgets shows in a NodePool's status.
+	CauseUnhealthy = Cause(ReasonUnhealthy)
 )
 
 const (

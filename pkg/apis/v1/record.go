@@ -58,11 +58,13 @@ type Record struct {
 	// The image that it was launched from.
 	ImageID string `json:"imageID,omitempty"`
 
-	// Why it went: the reason that Karpenter picked it for (such as Drifted), Expired, Interrupted, FailedToStart,
-	// or Deleted if nothing showed another cause.
+	// Why it went: the reason that Karpenter picked it for (such as Drifted), Expired, Interrupted, Unhealthy for
+	// node repair, InstanceLost, FailedToStart, or Deleted if nothing showed another cause.
 	Cause Cause `json:"cause,omitempty"`
 	// The reason of the drift, or the cloud's word for the interruption.
 	Detail string `json:"detail,omitempty"`
+	// For a node that went as Empty, whether it ever had a pod that was not a DaemonSet's.
+	Used *bool `json:"used,omitempty"`
 	// For a node that went as Drifted, the entry of the NodePool's rollout.changes that outdated it.
 	Change *Change `json:"change,omitempty"`
 

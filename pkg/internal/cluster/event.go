@@ -38,7 +38,7 @@ func (c *Cache) followedEvents() feed {
 		return trimmed
 	}
 	return newFeed(source, filter[snapshot.Event]{c.workloads.events, func(event *snapshot.Event) bool {
-		return event.TellsOfHold() || event.End != ""
+		return event.TellsOfHold() || event.End != "" || event.Notice != ""
 	}})
 }
 

@@ -34,9 +34,9 @@ type Churn struct {
 	Size  int       `json:"size"`
 }
 
-// CountsAsChurn leaves out rollouts, what somebody did by hand, and nodes that had nothing to move.
-func CountsAsChurn(cause v1.Cause) bool {
-	return cause != v1.Cause(v1.ReasonDrifted) && cause != v1.Cause(v1.ReasonEmpty) && cause != v1.CauseDeleted
+// CountsAsChurn leaves out rollouts, what somebody did by hand, and nodes that went once their work was done.
+func CountsAsChurn(r *snapshot.RecordSummary) bool {
+	return r.IsUnused || r.Cause != v1.Cause(v1.ReasonDrifted) && r.Cause != v1.Cause(v1.ReasonEmpty) && r.Cause != v1.CauseDeleted
 }
 
 // MayChurn spares the reading of the history of a pool that has launched nothing lately.
@@ -54,7 +54,7 @@ func FindChurn(records []*snapshot.RecordSummary, members []snapshot.Member, now
 		gone := lo.Filter(records, func(r *snapshot.RecordSummary, _ int) bool {
 			return now.Sub(r.StartTime) <= window.length && !r.StartTime.After(now)
 		})
-		counted := lo.Filter(gone, func(r *snapshot.RecordSummary, _ int) bool { return CountsAsChurn(r.Cause) })
+		counted := lo.Filter(gone, func(r *snapshot.RecordSummary, _ int) bool { return CountsAsChurn(r) })
 		starts := lo.Map(counted, func(r *snapshot.RecordSummary, _ int) time.Time { return r.StartTime })
 		if len(counted) < minChurn || now.Sub(lo.Latest(starts...)) > Recent {
 			continue

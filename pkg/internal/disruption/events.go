@@ -44,13 +44,12 @@ func fromEventsOf(events []*snapshot.Event, nodes map[moment]string) (r v1.Recor
 	byReason := lo.KeyBy(events, func(e *snapshot.Event) string { return e.Reason })
 	r = v1.Record{NodeClaim: events[0].Object, Cause: v1.CauseDeleted, WorkloadsPartial: true}
 	launched, finalized := byReason[karpv1.ConditionTypeLaunched], byReason[karpenter.ReasonFinalized]
-	isRefused := slices.ContainsFunc(events, func(e *snapshot.Event) bool { return e.Reason == karpenter.ReasonRefused })
 	first := cmp.Or(endIn(events), byReason[karpv1.ConditionTypeDrained], byReason[karpv1.ConditionTypeInstanceTerminating], finalized)
 	switch {
-	case first == nil || isRefused:
+	case first == nil || WasRefused(events):
 		return r, false
 	case first.End != "":
-		r.Cause, r.Detail, r.NodeName = v1.Cause(first.End), first.EndDetail, nodes[momentOf(first)]
+		r.Cause, r.Detail, r.NodeName = v1.Cause(first.End), detailOf(first, events), nodes[momentOf(first)]
 	case launched != nil && byReason[karpv1.ConditionTypeInitialized] == nil:
 		r.Cause = v1.CauseFailedToStart
 	}

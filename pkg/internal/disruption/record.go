@@ -17,54 +17,6 @@ import (
 
 const maxWorkloads = 50
 
-// NeedsEvents reports whether only an event can tell why the NodeClaim goes.
-func NeedsEvents(claim *snapshot.NodeClaim) bool {
-	return claim.Cause == "" || claim.Cause == v1.CauseDeleted || claim.Cause == v1.CauseUnspecified || claim.Cause == v1.CauseRebooting
-}
-
-// CauseOf takes a NodeClaim that is deleting or gone, with its events.
-func CauseOf(claim *snapshot.NodeClaim, events []*snapshot.Event) (cause v1.Cause, detail string) {
-	end := endIn(events)
-	switch {
-	case !NeedsEvents(claim):
-		cause = claim.Cause
-	case end != nil:
-		cause, detail = v1.Cause(end.End), end.EndDetail
-	case !claim.Initialized && claim.Cause != v1.CauseRebooting:
-		cause = v1.CauseFailedToStart
-	default:
-		cause = v1.CauseDeleted
-	}
-	if cause == v1.Cause(v1.ReasonDrifted) {
-		detail = claim.DriftReason
-	}
-	return cause, detail
-}
-
-// IsUnexplained reports whether the record's cause rests only on the lack of an event.
-func IsUnexplained(r *v1.Record) bool {
-	return r.Cause == v1.CauseDeleted || r.Cause == v1.CauseFailedToStart
-}
-
-// Explain gives such a record the cause that an event tells, if any does.
-func Explain(r *v1.Record, claim *snapshot.NodeClaim, events []*snapshot.Event) {
-	if endIn(events) != nil {
-		r.Cause, r.Detail = CauseOf(claim, events)
-	}
-}
-
-// endIn returns the latest event that tells why a node goes. Of an interruption's, it prefers that with the cloud's word.
-func endIn(events []*snapshot.Event) (latest *snapshot.Event) {
-	for _, event := range events {
-		switch {
-		case event.End == "":
-		case latest == nil, event.End == latest.End && latest.EndDetail == "" && event.EndDetail != "", event.End != latest.End && event.Last.After(latest.Last):
-			latest = event
-		}
-	}
-	return latest
-}
-
 // Describe starts the record of such a NodeClaim.
 func Describe(claim *snapshot.NodeClaim, events []*snapshot.Event) v1.Record {
 	shape := claim.Shape.Value()
@@ -74,7 +26,7 @@ func Describe(claim *snapshot.NodeClaim, events []*snapshot.Event) v1.Record {
 		Zone:       shape.Labels.Get(corev1.LabelTopologyZone),
 		LaunchTime: snapshot.Stamp(claim.Created), StartTime: snapshot.Stamp(cmp.Or(claim.CauseTime, claim.Deleted)),
 	}
-	r.Cause, r.Detail = CauseOf(claim, events)
+	explain(&r, claim, events)
 	setLifetime(&r)
 	return r
 }

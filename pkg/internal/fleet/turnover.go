@@ -50,7 +50,7 @@ func (p Pool) churn() *Churn {
 		return nil
 	}
 	counted := lo.Filter(p.Records, func(r v1.Record, _ int) bool {
-		return disruption.CountsAsChurn(r.Cause) && !r.Start().Before(found.Since)
+		return disruption.CountsAsChurn(snapshot.Summarize(&r)) && !r.Start().Before(found.Since)
 	})
 	return &Churn{
 		command: p.calmChurn(found.Cause),
@@ -104,7 +104,11 @@ var churnFixes = map[v1.Cause]string{
 	v1.Cause(v1.ReasonUnderutilized): "Raise spec.disruption.consolidateAfter, to 15m or more, or add a budget for Underutilized that allows it only at quiet hours.",
 	v1.CauseExpired:                  "Raise spec.template.spec.expireAfter. That replaces every node once more, at the budgets' pace.",
 	v1.CauseInterrupted:              "Allow more instance types and zones, or on-demand capacity.",
-	v1.CauseFailedToStart:            "Run kubectl describe nodeclaim on a new NodeClaim, and fix the image, the NodeClass or a startup taint.",
+	v1.CauseUnhealthy: "Karpenter repairs these nodes. Run kubectl get events --field-selector involvedObject.kind=Node " +
+		"to see what fails. On Azure a spot eviction is repaired too; if they are spot nodes, allow more instance types and zones.",
+	v1.CauseInstanceLost: "Their instances vanished. If they are spot nodes, allow more instance types and zones, " +
+		"or on-demand capacity. If not, look in the cloud's audit log for what terminates them.",
+	v1.CauseFailedToStart: "Run kubectl describe nodeclaim on a new NodeClaim, and fix the image, the NodeClass or a startup taint.",
 }
 
 // calmChurn is the command for the fix, if there is one that slows the pool down.

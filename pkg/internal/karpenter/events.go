@@ -38,8 +38,15 @@ const (
 	reasonOnInterruption = "TerminatingOnInterruption"
 )
 
-// interruptions are AWS's. Its InstanceTerminating shares its name with the echo of a condition.
-var interruptions = []string{reasonSpotInterrupted, "InstanceStopping", "InstanceTerminating", "InstanceUnhealthy", "CapacityReservationInstanceInterrupted"}
+// notices are the events by which AWS's provider passes on what EC2 reports, whether it then deletes the NodeClaim or
+// not. EC2 reports every termination, Karpenter's own too. The last shares its name with the echo of a condition.
+var notices = []string{
+	reasonSpotInterrupted, "CapacityReservationInstanceInterrupted", "InstanceUnhealthy", "InstanceStopping",
+	"InstanceTerminating",
+}
+
+// CompareNotices puts a notice before those that can follow from it.
+func CompareNotices(a, b string) int { return slices.Index(notices, a) - slices.Index(notices, b) }
 
 // Cause is what an event tells. It is empty for a wording that is not known.
 type Cause string
@@ -114,8 +121,10 @@ type Reading struct {
 	LacksOffering bool
 	// ErrorCode is the cloud's, for a launch that it refused. It can be empty.
 	ErrorCode string
-	// End is why the node goes, as a record names that, or empty. EndDetail is the cloud's word for an interruption.
-	End, EndDetail string
+	// End is why the node goes, as a record names that, or empty.
+	End string
+	// Notice is the cloud's word for what happens to the instance. It need not be why the node goes.
+	Notice string
 
 	hiddenFor time.Duration
 }
@@ -128,15 +137,15 @@ func Read(reason, message string) Reading {
 	case reasonAsyncError:
 		return readAzureRefusal(message)
 	case reasonSpotInterrupted:
-		return Reading{Cause: CauseInterrupted, End: endInterrupted, EndDetail: reasonSpotInterrupted}
+		return Reading{Cause: CauseInterrupted, Notice: reason}
 	case reasonOnInterruption:
 		return Reading{End: endInterrupted}
 	case reasonTerminating:
 		return Reading{End: strings.Join(captures(disruptedFor, message), "")}
 	}
 	message = strings.ToLower(message)
-	if slices.Contains(interruptions, reason) && !strings.Contains(message, echo) {
-		return Reading{End: endInterrupted, EndDetail: reason}
+	if slices.Contains(notices, reason) && !strings.Contains(message, echo) {
+		return Reading{Notice: reason}
 	}
 	for _, phrase := range phrases {
 		if !strings.Contains(message, phrase.text) {
@@ -177,10 +186,9 @@ func Lifetime(reason string, cause Cause) time.Duration {
 
 // IsEvictedFor reports whether the message of an eviction fits a node that went for the cause.
 func IsEvictedFor(message, cause string) bool {
-	if cause == "Deleted" || cause == endInterrupted {
-		cause = "Forceful Termination"
-	}
-	return strings.HasSuffix(message, "Evicted pod: "+cause)
+	mayBeUnpicked := cause == "Deleted" || cause == endInterrupted || cause == "Unhealthy"
+	return strings.HasSuffix(message, "Evicted pod: "+cause) ||
+		mayBeUnpicked && strings.HasSuffix(message, "Evicted pod: Forceful Termination")
 }
 
 func captures(pattern *regexp.Regexp, text string) (found []string) {

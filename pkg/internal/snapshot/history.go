@@ -17,6 +17,8 @@ type RecordSummary struct {
 	// Name is the record's.
 	Name, Pool string
 	Cause      v1.Cause
+	// IsUnused says that it went as Empty, and is known never to have had a workload's pod.
+	IsUnused bool
 	// LaunchTime is zero if it is not known. LastTime is the latest that the record has, from which it is retained.
 	LaunchTime, StartTime, LastTime time.Time
 	// Open is the whole record, if that or one of its outages has no end.
@@ -26,7 +28,8 @@ type RecordSummary struct {
 // Summarize leaves out the name.
 func Summarize(r *v1.Record) *RecordSummary {
 	return &RecordSummary{
-		Pool: r.NodePool, Cause: r.Cause, LaunchTime: lo.FromPtr(r.LaunchTime).Time, StartTime: r.Start(),
+		IsUnused: !lo.FromPtrOr(r.Used, true),
+		Pool:     r.NodePool, Cause: r.Cause, LaunchTime: lo.FromPtr(r.LaunchTime).Time, StartTime: r.Start(),
 		LastTime: lo.Latest(r.Start(), lo.FromPtr(r.EndTime).Time),
 	}
 }

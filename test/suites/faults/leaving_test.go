@@ -148,11 +148,17 @@ func podOn(node, name string) *corev1.Pod {
 
 func sendInterruption(claim string) {
 	GinkgoHelper()
+	sendWarning(claim, "SpotInterrupted", "Spot interruption warning was triggered")
+	sendWarning(claim, "TerminatingOnInterruption", "Interruption triggered termination for the NodeClaim")
+}
+
+func sendWarning(claim, reason, message string) {
+	GinkgoHelper()
 	Expect(env.Client.Create(ctx, &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Namespace: corev1.NamespaceDefault, Name: claim},
+		ObjectMeta:     metav1.ObjectMeta{Namespace: corev1.NamespaceDefault, GenerateName: claim + "."},
 		InvolvedObject: corev1.ObjectReference{APIVersion: "karpenter.sh/v1", Kind: "NodeClaim", Name: claim},
 		Source:         corev1.EventSource{Component: "karpenter"},
-		Type:           corev1.EventTypeWarning, Reason: "SpotInterrupted",
+		Type:           corev1.EventTypeWarning, Reason: reason, Message: message,
 		FirstTimestamp: metav1.Now(), LastTimestamp: metav1.Now(),
 	})).To(Succeed())
 }

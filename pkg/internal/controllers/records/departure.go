@@ -16,6 +16,9 @@ import (
 // eventDelay is how long a new record waits for the event that explains it.
 const eventDelay = 2 * time.Second
 
+// lateEventDelay is how long after a node has gone a busy Karpenter may still send that event.
+const lateEventDelay = 2 * time.Minute
+
 // departure is a node from when it is picked or deleted until its record is whole. It knows no client and no clock.
 type departure struct {
 	// claim is its latest version, and first the first that was deleting.
@@ -112,9 +115,8 @@ func (d *departure) startTime(node *snapshot.Node) time.Time {
 // describe gives the record without its end, or false while what it needs may still arrive. It prefers a stored
 // record, since the pods and the events may have gone since.
 func (d *departure) describe(e evidence, now time.Time) (v1.Record, bool) {
-	events := lo.Filter(e.events, func(event *snapshot.Event, _ int) bool {
-		return event.UIDHash == d.claim.UIDHash || event.UIDHash == 0
-	})
+	events := d.ownEvents(e)
+	wasLost := disruption.WasLost(d.claim, d.node, d.goneTime)
 	var described v1.Record
 	switch {
 	case d.stored != nil:
@@ -129,17 +131,25 @@ func (d *departure) describe(e evidence, now time.Time) (v1.Record, bool) {
 		claim.Deleted = cmp.Or(claim.Deleted, d.seenTime)
 		awaitsEvent := disruption.NeedsEvents(&claim) && (e.areEventsLoading || now.Sub(d.seenTime).Abs() < eventDelay)
 		described = disruption.Describe(&claim, events)
+		disruption.Correct(&described, &claim, events, wasLost)
 		described.WorkloadsPartial = d.mayLackPods
 		d.complete(&described, e)
 		return described, !awaitsEvent && !lo.FromPtr(e.podsGap).Loading
 	}
+	disruption.Correct(&described, d.first, events, wasLost)
 	d.complete(&described, e)
-	// A busy Karpenter sends its events late, so they are looked at again once the node is gone.
-	if d.isGone() && disruption.IsUnexplained(&described) {
-		disruption.Explain(&described, d.first, events)
-		return described, !e.areEventsLoading
-	}
-	return described, true
+	return described, !d.isGone() || !e.areEventsLoading || !disruption.IsInferred(&described)
+}
+
+func (d *departure) ownEvents(e evidence) []*snapshot.Event {
+	return lo.Filter(e.events, func(event *snapshot.Event, _ int) bool {
+		return event.UIDHash == d.claim.UIDHash || event.UIDHash == 0
+	})
+}
+
+// awaitsCause reports whether an event may still correct the record of a node that is gone.
+func (d *departure) awaitsCause(r *v1.Record, now time.Time) bool {
+	return disruption.IsInferred(r) && disruption.NeedsEvents(d.first) && now.Sub(d.goneTime) < lateEventDelay
 }
 
 // complete adds what has shown since the record was written, and takes nothing out of it.

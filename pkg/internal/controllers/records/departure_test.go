@@ -51,7 +51,10 @@ func moved(owner string, isForced bool) v1.Workload {
 }
 
 func interruption(uidHash uint32) []*snapshot.Event {
-	return []*snapshot.Event{{UIDHash: uidHash, Last: noon, Reading: karpenter.Read("SpotInterrupted", "")}}
+	return []*snapshot.Event{
+		{UIDHash: uidHash, Last: noon, Reading: karpenter.Read("SpotInterrupted", "")},
+		{UIDHash: uidHash, Last: noon, Reading: karpenter.Read("TerminatingOnInterruption", "")},
+	}
 }
 
 var _ = Describe("a departure", func() {

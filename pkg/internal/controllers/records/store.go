@@ -124,6 +124,10 @@ func (s *store) amendWorkloads(ctx context.Context, name string, workloads []v1.
 	})
 }
 
+func (s *store) delete(ctx context.Context, name string) error {
+	return s.write(ctx, func(ctx context.Context) error { return s.client.Delete(ctx, name) })
+}
+
 // write logs only the first of a run of failures.
 func (s *store) write(ctx context.Context, request func(context.Context) error) error {
 	if !s.records.IsListed() {
@@ -145,7 +149,7 @@ func (s *store) retain(ctx context.Context, isLeaving func(name string) bool) {
 	for {
 		changed := s.changed
 		for _, summary := range s.options.surplus(s.records.List(), isLeaving, s.options.Clock.Now()) {
-			if s.write(ctx, func(ctx context.Context) error { return s.client.Delete(ctx, summary.Name) }) != nil {
+			if s.delete(ctx, summary.Name) != nil {
 				changed = nil
 				break
 			}

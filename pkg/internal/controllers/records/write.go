@@ -8,6 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/disruption"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -39,6 +40,13 @@ func (r *Recorder) write(ctx context.Context, name string) {
 		}
 		return
 	}
+	if disruption.WasRefused(d.ownEvents(e)) {
+		// It has a record if the event came late.
+		if d.stored == nil && !e.isStored || r.send(name, func() error { return r.store.delete(ctx, name) }) {
+			r.forget(name)
+		}
+		return
+	}
 	now := r.options.Clock.Now()
 	base, isKnown := d.describe(e, now)
 	if !isKnown {
@@ -59,7 +67,7 @@ func (r *Recorder) write(ctx context.Context, name string) {
 	case r.options.Retention == 0:
 	case last == nil && !e.isStored:
 		request = func() error { return r.store.create(ctx, name, base) }
-	case d.isGone() && !d.isEndStored:
+	case d.isGone() && !d.isEndStored, last != nil && last.Cause != base.Cause:
 		request = func() error { return r.store.amend(ctx, name, base) }
 	case last != nil && !haveSameOutages(last.Workloads, base.Workloads):
 		request = func() error { return r.store.amendWorkloads(ctx, name, base.Workloads) }
@@ -75,7 +83,7 @@ func (r *Recorder) write(ctx context.Context, name string) {
 			}
 		})
 	}
-	isWhole := isCurrent && (r.options.Retention == 0 || !d.awaitsOutages(base.Workloads, e, now))
+	isWhole := isCurrent && (r.options.Retention == 0 || !d.awaitsOutages(base.Workloads, e, now) && !d.awaitsCause(&base, now))
 	if d.isGone() && (isWhole || now.Sub(d.goneTime) > giveUpAfter+r.options.Interval) {
 		r.forget(name)
 	}

@@ -271,7 +271,7 @@ var _ = DescribeTable("a forecast for four nodes, two at a time,", func(arrange 
 	}
 	arrange(w, pod)
 	Expect(w.onMonday("estimate web --per-node 10m").prose()).To(MatchRegexp(estimate))
-	edited := poolWith(fmt.Sprintf(`{%s, disruption: {budgets: [{nodes: "2"}]}}`, template("expireAfter: 100h")))
+	edited := poolWith(fmt.Sprintf(`{%s, disruption: {consolidateAfter: 1h, budgets: [{nodes: "2"}]}}`, template("expireAfter: 100h")))
 	Expect(w.run(edited, "plan -f - --per-node 10m --at "+monday).prose()).To(MatchRegexp(plan))
 },
 	Entry("names a PodDisruptionBudget that lets fewer pods go", func(w *world, _ *corev1.Pod) { w.pdb("api", "api", 1, 4, 4) },

@@ -29,7 +29,7 @@ func recorded(name string) *world {
 			return w
 		}
 		Expect(err).NotTo(HaveOccurred())
-		resource := strings.ToLower(object.GetKind()) + "s"
+		resource := strings.Replace(strings.ToLower(object.GetKind())+"s", "classs", "classes", 1)
 		if object.GetKind() != "Event" {
 			w.add(resource, object)
 			continue

@@ -25,18 +25,18 @@ var providers = map[string]string{
 	"nodeclasses":    "observedGeneration: 1",
 }
 
-const classSchema = `{"properties": {"spec": {"required": ["role"], "properties": {
-	"metadataOptions": {"default": {"httpTokens": "required"}, "properties": {"httpTokens": {"default": "required"}}}}}}}`
+const classSchema = `{"type": "object", "properties": {"spec": {
+	"type": "object", "required": ["role"], "x-kubernetes-preserve-unknown-fields": true, "properties": {
+		"role": {"type": "string"}, "userData": {"type": "string"}, "osDiskSizeGB": {"type": "integer", "minimum": 30},
+		"created": {"type": "string", "format": "date"}, "tags": {"type": "object", "additionalProperties": {"type": "string"}},
+		"metadataOptions": {"type": "object", "default": {"httpTokens": "required"}, "properties": {
+			"httpTokens": {"type": "string", "default": "required", "enum": ["required", "optional"]}}}}}}}`
 
 // classWorld has the pool web with two nodes of the NodeClass main.
 func classWorld(resource string) (*world, *unstructured.Unstructured) {
 	w, kind := newWorld(), servedKinds[resource]
 	group, _, _ := strings.Cut(kind.APIVersion, "/")
-	w.documents = map[string]string{
-		"/apis/" + group:                      fmt.Sprintf(`{"versions": [{"groupVersion": %q, "version": "v1"}]}`, kind.APIVersion),
-		"/apis/" + kind.APIVersion:            fmt.Sprintf(`{"resources": [{"name": %q, "kind": %q}]}`, resource, kind.Kind),
-		"/openapi/v3/apis/" + kind.APIVersion: fmt.Sprintf(`{"components": {"schemas": {"group.v1.%s": %s}}}`, kind.Kind, classSchema),
-	}
+	w.documents = documentsOf(resource, classSchema)
 	hashKey := group + "/" + strings.ToLower(kind.Kind) + "-hash"
 	hash := map[string]string{hashKey: "1", hashKey + "-version": "v6"}
 	class := &unstructured.Unstructured{}
@@ -71,9 +71,9 @@ var _ = Describe("plan, for a NodeClass,", func() {
 		Expect(strings.Contains(data.out, `"exact": false`)).To(Equal(strings.Contains(text.out, "may replace")))
 		Expect(text.Text() + data.Text()).NotTo(ContainSubstring(secret))
 	},
-		Entry("nothing for the same spec without its defaults", "ec2nodeclasses", "", 0, "NodePool web: no node would be replaced - Uses `EC2NodeClass/main` - Budgets"),
+		Entry("nothing for the same spec without its defaults", "ec2nodeclasses", "", 0, "NodePool web: no node would be replaced"),
 		Entry("nothing for an empty map that the defaults fill", "ec2nodeclasses", "metadataOptions: {}", 0, "no node would be replaced"),
-		Entry("all for an image, which it shows", "ec2nodeclasses", "amiSelectorTerms: [{id: new}]", 1, "2 of 2 nodes would be replaced - Uses `EC2NodeClass/main` - Outdates 2 nodes: `EC2NodeClass/main spec.amiSelectorTerms` - before: `\"old\"` - after: `\"new\"`"),
+		Entry("all for an image, which it shows", "ec2nodeclasses", "amiSelectorTerms: [{id: new}]", 1, "2 of 2 nodes would be replaced - Outdates 2 nodes: `EC2NodeClass/main spec.amiSelectorTerms` - before: `\"old\"` - after: `\"new\"`"),
 		Entry("all for the user data", "ec2nodeclasses", "userData: 'echo $HOME "+secret+"'", 1, "Outdates 2 nodes: `EC2NodeClass/main spec.userData` - Budgets"),
 		Entry("all for a tag", "ec2nodeclasses", "tags: {"+secret+": "+secret+"}", 1, "2 of 2 nodes would be replaced"),
 		Entry("nothing for a field outside the hash", "ec2nodeclasses", "ipPrefixCount: 2", 0, "Outdates no additional nodes"),
@@ -84,9 +84,46 @@ var _ = Describe("plan, for a NodeClass,", func() {
 		Entry("all for Azure's other fields", "aksnodeclasses", "osDiskSizeGB: 200", 1, "2 of 2 nodes would be replaced"),
 		Entry("a bound for another order and unit", "aksnodeclasses", "disks: [{size: 2048Mi}, {size: 1Gi}]", 1, "may replace"),
 		Entry("a bound in Auto Mode", "nodeclasses", "role: other", 1, "may replace"),
-		Entry("nothing for a patch", "ec2nodeclasses", "role: null, userData: other", 0, "EC2NodeClass/main is left out, since it is only a patch"),
-		Entry("nothing for a placeholder", "ec2nodeclasses", "role: '${ROLE}'", 0, "it has placeholders"),
+		Entry("all for what only looks like a placeholder", "ec2nodeclasses", "amiSelectorTerms: [{id: new}], userData: 'echo ${HOSTNAME}'", 1, "2 of 2 nodes would be replaced"),
+		Entry("a field that the file lacks as removed, and says so", "ec2nodeclasses", "userData: null", 1, "leaves out of EC2NodeClass/main (spec.userData) counts as removed"),
 	)
+
+	DescribeTable("exits 2, and repeats nothing of the spec,", func(text, want string) {
+		w, _ := classWorld("ec2nodeclasses")
+		o := w.run("apiVersion: karpenter.k8s.aws/v1\nkind: EC2NodeClass\nmetadata: {name: main}\nspec:\n  "+text+"\n", "plan -f -")
+		Expect(o).To(And(HaveField("Code()", 2), HaveField("Text()", And(ContainSubstring(want), Not(ContainSubstring(secret))))))
+	},
+		Entry("for a patch", "userData: "+secret, "plan needs the whole NodeClass"),
+		Entry("for a wrong type", "role: a\n  userData: ["+secret+"]", `input:6: EC2NodeClass "main": the cluster would refuse spec.userData: must be of type string`),
+		Entry("for a wrong format", "role: a\n  created: "+secret, "spec.created: must be of type date"),
+		Entry("for a number out of range", "role: a\n  osDiskSizeGB: 0x10", "spec.osDiskSizeGB: should be greater than or equal to 30"),
+		Entry("for a value that is not listed", "role: a\n  metadataOptions: {httpTokens: "+secret+"}", `supported values: "required", "optional"`),
+		Entry("for a word that kubectl takes for true", "role: a\n  tags:\n    "+secret+": yes", `input:7: EC2NodeClass "main": the cluster would refuse a field of spec.tags: must be of type string`),
+		Entry("for an unknown field", "role: a\n  metadataOptions: {"+secret+": 1, httpToken: a}", `unknown field; did you mean "httpTokens"?`),
+		Entry("for a tag that kubectl cannot follow", "role: !!int "+secret, "kubectl cannot turn this document into JSON"),
+		Entry("for a template that parses", "role: {{ "+secret+" }}", "render the file first"),
+		Entry("for one that does not", "role: a\n  {{- with "+secret+" }}", "render the file first"),
+		Entry("for too many values", "role: a\n  tags: ["+strings.Repeat("1,", 10_000)+"]", "more than the limit of 10000 values"),
+		Entry("for two versions", "role: a\n---\n"+classManifest("ec2nodeclasses", ""), "plan one version at a time"),
+		Entry("for a kind that is not served", "role: a\n---\n"+classManifest("aksnodeclasses", ""), "does not serve this kind"),
+	)
+
+	It("takes a variable for a value in a manifest, but not in a template", func() {
+		w := recorded("nodeclass-placeholder")
+		w.documents = documentsOf("ec2nodeclasses", classSchema)
+		const file = "testdata/clusters/nodeclass-placeholder.manifest.yaml"
+		Expect(w.run("", "plan -f "+file)).To(And(HaveField("Code()", 1), HaveField("Text()", HavePrefix("NodePool apps: 2 of 2 nodes would be replaced"))))
+		dir := tree(map[string]string{"class.tftpl": string(lo.Must(os.ReadFile(file)))})
+		Expect(w.run("", "plan -f "+dir)).To(And(HaveField("Code()", 2), HaveField("Text()", ContainSubstring("render the file first"))))
+	})
+
+	It("gives the change of a shared one once, with a total", func() {
+		w, _ := classWorld("ec2nodeclasses")
+		batch := w.pool("batch", "{template: {spec: {nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass}}}}")
+		claim := w.machine(batch, 0).claim
+		claim.Spec.NodeClassRef, claim.Status.ImageID = batch.Spec.Template.Spec.NodeClassRef, "old"
+		expectGolden("plan-shared.txt", w.plan(classManifest("ec2nodeclasses", "amiSelectorTerms: [{id: new}, {id: arm}]")))
+	})
 
 	It("gives one item for a pool that is in the files too, and picks pools by name", func() {
 		w, _ := classWorld("ec2nodeclasses")
@@ -96,11 +133,11 @@ var _ = Describe("plan, for a NodeClass,", func() {
 		Expect(w.run(classManifest("ec2nodeclasses", ""), "plan wep -f -").err).To(ContainSubstring(`did you mean "web"`))
 	})
 
-	It("says that it may not read one, and exits as without it", func() {
+	It("says that it may not read one, and exits 2", func() {
 		w, _ := classWorld("ec2nodeclasses")
 		w.forbidden = []string{"ec2nodeclasses"}
 		o := w.run(classManifest("ec2nodeclasses", "role: other"), "plan -f - -o json")
-		Expect(o).To(And(HaveField("Code()", 0), HaveField("Text()", ContainSubstring(`"section": "NodeClasses", "forbidden": true`))))
+		Expect(o).To(And(HaveField("Code()", 2), HaveField("Text()", ContainSubstring(`EC2NodeClass "main": it may not be read`))))
 	})
 
 	It("repeats no secret in an error", func() {

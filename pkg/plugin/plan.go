@@ -21,12 +21,14 @@ nothing. For each pool, show which fields cause drift, how many nodes would be
 replaced and when, what would hold them, which workloads would go down, the
 budgets before and after, and lint's findings.
 
-A manifest's spec, with the CRD's defaults, is taken to be the whole spec. Of a
-NodeClass, only images and versions are shown. A changed selector that only the
-cloud can resolve reads "may replace".
+The files are read as kubectl reads them, and get their defaults and their
+validation from the schemas that the cluster serves. Of a NodeClass, only images
+and versions are shown. A changed selector that only the cloud can resolve reads
+"may replace". No plan can tell whether new nodes launch, or whether pods fit.
 
 Exits 0 if no node would be replaced that is not outdated already, 1 if some
-would or may, and 2 on an error.`,
+would or may, and 2 on an error, such as a manifest that is only a patch, that
+the cluster would refuse, or whose kind you may not list.`,
 		Example: `  # What would this edit do?
   kubectl karpenter-budgets plan -f nodepool.yaml
 

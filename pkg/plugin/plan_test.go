@@ -2,6 +2,7 @@ package plugin_test
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -38,21 +39,20 @@ var _ = Describe("plan", func() {
 			Expect(o.prose()).To(ContainSubstring(text))
 		}
 	},
-		Entry("that a default left out changes nothing", `{template: {spec: {expireAfter: null}}}`, 0, "no node would be replaced - Budgets, unchanged"),
+		Entry("that a default left out changes nothing", `{template: {spec: {expireAfter: null}}}`, 0, "no node would be replaced"),
 		Entry("which field outdates how many nodes",
 			`{limits: {memory: 64Gi}, template: {spec: {requirements: [{key: topology.kubernetes.io/zone, operator: In, values: [zone-0]}]}}}`, 1,
 			"2 of 4 nodes would be replaced", "Outdates 2 nodes: `spec.template.spec.requirements[topology.kubernetes.io/zone]`",
 			"Outdates no additional nodes: `spec.limits[memory]` - before: not set - after: `\"64Gi\"`"),
 		Entry("when the rollout would start and end", `{`+relabel+`, disruption: {budgets: [{nodes: "2"}, {nodes: "0", schedule: "0 8 * * *", duration: 3h}]}}`, 1,
-			"Budgets before (drift is now 1 at a time)", "Budgets after (drift is now frozen)",
+			"Budgets before: `1` (drift is now 1 at a time)", "Budgets after (drift is now frozen)",
 			"Start: Mon 2026-03-02 11:00 UTC (in 2h)", "End: Mon 2026-03-02 11:20 UTC", "(assumed; set --per-node)"),
 		Entry("that a freeze never ends", `{`+relabel+`, disruption: {budgets: [{nodes: "0"}]}}`, 1,
-			"Start: none is scheduled", "End: none in sight (Drifted is frozen)", "Lint warning AlwaysBlocked"),
+			"Start: none is scheduled", "Lint warning AlwaysBlocked"),
 		Entry("loudly that 100% takes the whole pool", `{`+relabel+`, disruption: {budgets: [{nodes: 100%}]}}`, 1, "**WARNING: the whole pool"),
 		Entry("loudly that there is no limit outside a schedule", `{`+relabel+`, disruption: {budgets: [{nodes: "1", schedule: "0 2 * * sat", duration: 1h}]}}`, 1,
 			"**WARNING: the whole pool", "UnlimitedOutsideWindow"),
-		Entry("that a field of a later Karpenter may outdate every node", `{template: {spec: {futureField: 1}}}`, 1,
-			"up to 4 of 4 nodes", "upper bound", "futureField"),
+		Entry("a weight", `{weight: 7}`, 0, "Outdates no additional nodes: `spec.weight`"),
 		Entry("a value as text", "{template: {metadata: {annotations: {note: \"`**x**`\\e\"}}}}", 1, "`\"\\u0060**x**\\u0060\\u001b\"`"),
 	)
 
@@ -93,7 +93,7 @@ var _ = Describe("plan", func() {
 	It("takes a pool to be new, even in a cluster that has none", func() {
 		o := newWorld().plan(edited("web", "{}"))
 		Expect(o.code).To(BeZero(), o.err)
-		Expect(o.prose()).To(And(HavePrefix("NodePool web: is new"), ContainSubstring("cannot foresee: - drift from a NodeClass that is not in the files")))
+		Expect(o.prose()).To(HavePrefix("NodePool web: is new"))
 	})
 
 	DescribeTable("exits 2 and names the cause", func(manifests, cause string) {
@@ -105,8 +105,37 @@ var _ = Describe("plan", func() {
 		Entry("for a patch", edited("web", "{template: null}"), "needs the whole NodePool"),
 		Entry("for two versions of a pool", edited("web", "{}")+edited("web", "{"+relabel+"}"), "plan one version at a time"),
 		Entry("for a label that is no string", edited("web", `{template: {metadata: {labels: {revision: 2}}}}`), "the cluster would refuse"),
-		Entry("for a placeholder", edited("web", `{template: {metadata: {labels: {revision: "${REV}"}}}}`), "render"),
+		Entry("for a placeholder of any style", edited("web", `{template: {metadata: {labels: {size: __SIZE__}}}}`),
+			`the cluster would refuse "__SIZE__" in spec.template.metadata.labels["size"]: should match`),
+		Entry("for a name", edited("'${NAME}'", "{}"), "the cluster would refuse metadata: name: Invalid value"),
+		Entry("for a field that the cluster lacks", edited("web", `{template: {spec: {futureField: 1}}}`), `["futureField"]: unknown field`),
+		Entry("with lint's advice", edited("web", `{template: {spec: {expireAfter: 14d}}}`), `days are not a unit; write "336h"`),
+		Entry("for half a schedule", edited("web", `{disruption: {budgets: [{nodes: "1", schedule: "@daily"}]}}`), "must be set together"),
 	)
+
+	It("takes the defaults from the served schema", func() {
+		w, line := recorded("auto-mode-default"), "plan -f testdata/clusters/auto-mode-default.manifest.yaml"
+		Expect(w.run("", line).code).To(Equal(1))
+		w.documents = documentsOf("nodepools", strings.Replace(poolSchema(), `"default":"720h"`, `"default":"336h"`, 1))
+		Expect(w.run("", line)).To(Equal(outcome{out: "NodePool apps: no node would be replaced\n"}))
+	})
+
+	It("tells that a field of a later Karpenter may outdate every node", func() {
+		w, _ := fourNodes("{}")
+		w.documents = documentsOf("nodepools", strings.Replace(poolSchema(), `"expireAfter":{`, `"futureField":{"type":"integer"},"expireAfter":{`, 1))
+		Expect(w.plan(edited("web", `{template: {spec: {futureField: 1}}}`))).To(And(HaveField("Code()", 1),
+			HaveField("Text()", MatchRegexp("up to 4 of 4 nodes.*futureField.*upper bound"))))
+	})
+
+	It("tells of a workload that spans pools once", func() {
+		w := newWorld()
+		var manifests string
+		for _, name := range []string{"a", "b"} {
+			w.machine(w.pool(name, "{}"), 0).pod("api")
+			manifests += edited(name, "{"+relabel+"}")
+		}
+		Expect(strings.Count(w.plan(manifests).prose(), "shop/api would go down")).To(Equal(1))
+	})
 
 	It("exits 2 where it cannot count the nodes", func() {
 		w, _ := fourNodes("{}")

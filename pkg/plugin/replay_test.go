@@ -8,14 +8,17 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	. "github.com/onsi/ginkgo/v2"
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/karpenter/pkg/apis"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 )
@@ -33,6 +36,26 @@ var servedKinds = map[string]metav1.TypeMeta{
 	"disruptionrecords":    {APIVersion: v1.RecordGroupVersion.String(), Kind: v1.RecordKind},
 	"leases":               {APIVersion: "coordination.k8s.io/v1", Kind: "Lease"},
 }
+
+// documentsOf gives what discovery and OpenAPI say of a resource, by path.
+func documentsOf(resource, jsonSchema string) map[string]string {
+	kind := servedKinds[resource]
+	version := kind.GroupVersionKind()
+	published := fmt.Sprintf(`{"x-kubernetes-group-version-kind": [{"group": %q, "version": "v1", "kind": %q}], %s`,
+		version.Group, kind.Kind, jsonSchema[1:])
+	return map[string]string{
+		"/apis/" + version.Group:              fmt.Sprintf(`{"versions": [{"groupVersion": %q, "version": "v1"}]}`, kind.APIVersion),
+		"/apis/" + kind.APIVersion:            fmt.Sprintf(`{"resources": [{"name": %q, "kind": %q}]}`, resource, kind.Kind),
+		"/openapi/v3/apis/" + kind.APIVersion: `{"components": {"schemas": {"name": ` + published + `}}}`,
+	}
+}
+
+var poolSchema = sync.OnceValue(func() string {
+	crd, _ := lo.Find(apis.CRDs, func(crd *apiextensionsv1.CustomResourceDefinition) bool { return crd.Spec.Names.Kind == "NodePool" })
+	return string(lo.Must(json.Marshal(crd.Spec.Versions[0].Schema.OpenAPIV3Schema)))
+})
+
+var karpenterDocuments = sync.OnceValue(func() map[string]string { return documentsOf("nodepools", poolSchema()) })
 
 // replay serves fixed lists on loopback, for what no file can stand for: watches, refusals, and the commands that take
 // no --snapshot. What depends on a real API server or on Karpenter is in test/suites/karpenter.
@@ -63,6 +86,10 @@ func (r *replay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		return
 	}
 	if document, isKnown := r.documents[request.URL.Path]; isKnown {
+		_, _ = w.Write([]byte(document))
+		return
+	}
+	if document, isKnown := karpenterDocuments()[request.URL.Path]; isKnown {
 		_, _ = w.Write([]byte(document))
 		return
 	}

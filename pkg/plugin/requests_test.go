@@ -69,7 +69,7 @@ var _ = Describe("Reading the cluster", func() {
 
 	DescribeTable("asks for no more than the command needs", func(line, want string) {
 		t := &tap{world: fleet()}
-		output, code := t.start(pool(), line)
+		output, code := t.start(edited("web", "{}"), line)
 		Eventually(code, patience).Should(Receive(BeNumerically("<", 2)), func() string { return string(output.Contents()) })
 		Expect(t.Requests()).To(ConsistOf(strings.Fields(want)))
 	},
@@ -83,7 +83,7 @@ var _ = Describe("Reading the cluster", func() {
 		Entry(nil, "explain pod/done-on-done-1 -n shop", nodes+workloads+"leases"),
 		Entry(nil, "blockers", nodes+workloads),
 		Entry(nil, "estimate pdb --per-node 1m", nodes+workloads),
-		Entry(nil, "plan -f -", nodes+workloads+"disruptionrecords"),
+		Entry(nil, "plan -f -", nodes+workloads+"nodepools disruptionrecords"),
 		Entry(nil, "history pdb", nodes+workloads+"disruptionrecords events"),
 		Entry(nil, "wait done --for=allowed", "nodepools "+nodes),
 		Entry(nil, "wait done --for=rolled-out --timeout=0", "nodepools leases "+nodes+"leases"),

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/samber/lo"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -47,29 +46,6 @@ func discover(ctx context.Context, config *rest.Config, kind schema.GroupKind) (
 		return nodeClassSource{Client: client, Resource: resource.Name, Trim: trim}, err
 	}
 	return nodeClassSource{}, errNotServed
-}
-
-// NodeClassSchema returns the schema of a kind's spec, with its defaults, from the server's OpenAPI document.
-func NodeClassSchema(ctx context.Context, config *rest.Config, ref snapshot.NodeClassRef) (apiextensionsv1.JSONSchemaProps, error) {
-	source, err := discover(ctx, config, kindOf(ref))
-	if err != nil {
-		return apiextensionsv1.JSONSchemaProps{}, err
-	}
-	var document struct {
-		Components struct {
-			Schemas map[string]apiextensionsv1.JSONSchemaProps `json:"schemas"`
-		} `json:"components"`
-	}
-	version := source.Client.APIVersion()
-	if err := getDocument(ctx, config, "/openapi/v3/apis/"+version.String(), &document); err != nil {
-		return apiextensionsv1.JSONSchemaProps{}, err
-	}
-	for name, found := range document.Components.Schemas {
-		if strings.HasSuffix(name, "."+version.Version+"."+ref.Kind) {
-			return found.Properties["spec"], nil
-		}
-	}
-	return apiextensionsv1.JSONSchemaProps{}, errNotServed
 }
 
 func getDocument[D any](ctx context.Context, config *rest.Config, path string, document *D) error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -31,16 +32,35 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%s:%d: %s: %s", e.File, e.Line, e.Object, e.Cause)
 }
 
-// Documents yields the root of each YAML or JSON document, with lines counted from the start of the
-// file. A document that does not parse or is past the limits yields an error, and the next follows.
+// Document is one that is within the limits.
+type Document struct {
+	Root *yaml.Node
+	// ofPart gives the documents of its part as kubectl reads them, and index is its place among those.
+	ofPart func() []any
+	index  int
+}
+
+// Documents yields the root of each document that Parse does.
 func (f File) Documents() iter.Seq2[*yaml.Node, *Error] {
 	return func(yield func(*yaml.Node, *Error) bool) {
+		for document, err := range f.Parse() {
+			if !yield(document.Root, err) {
+				return
+			}
+		}
+	}
+}
+
+// Parse yields each YAML or JSON document, with lines counted from the start of the file. A document that does not
+// parse or is past the limits yields an error, and the next follows.
+func (f File) Parse() iter.Seq2[Document, *Error] {
+	return func(yield func(Document, *Error) bool) {
 		limits, documents := &limiter{}, 0
 		for part := range f.Parts() {
 			roots, err := part.parse()
 			if documents += max(1, len(roots)); documents > maxDocuments {
 				cause := fmt.Sprintf("more than the limit of %d documents", maxDocuments)
-				yield(nil, &Error{File: f.Name, Line: part.linesBefore + 1, Cause: cause, IsPastLimit: true, Text: f.Text})
+				yield(Document{}, &Error{File: f.Name, Line: part.linesBefore + 1, Cause: cause, IsPastLimit: true, Text: f.Text})
 				return
 			}
 			for i := 0; err == nil && i < len(roots); i++ {
@@ -52,13 +72,14 @@ func (f File) Documents() iter.Seq2[*yaml.Node, *Error] {
 					// What follows goes unread too.
 					err.Text = f.Text
 				}
-				if !yield(nil, err) || limits.isExceeded() {
+				if !yield(Document{}, err) || limits.isExceeded() {
 					return
 				}
 				continue
 			}
-			for _, root := range roots {
-				if !yield(root, nil) {
+			ofPart := sync.OnceValue(func() []any { return part.decodeAsKubectl(len(roots)) })
+			for i, root := range roots {
+				if !yield(Document{root, ofPart, i}, nil) {
 					return
 				}
 			}

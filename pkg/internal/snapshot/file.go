@@ -59,9 +59,7 @@ type PoolFile struct {
 	// Budgets has the place of each budget. It is nil if the pool has the CRD's default.
 	Budgets []Location
 	// Fragment marks a patch: what it leaves out is unknown, and its spec has the defaults there.
-	Fragment bool
-	// Unrendered marks a placeholder such as ${NAME} in the name or the template.
-	Unrendered    bool
+	Fragment      bool
 	UnknownFields []UnknownField
 }
 

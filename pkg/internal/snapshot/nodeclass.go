@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -79,11 +78,3 @@ const (
 
 // SourceNodeClasses is the source of NodeClasses, of any kind.
 const SourceNodeClasses Source = "NodeClasses"
-
-// NodeClassFile is a NodeClass in a manifest.
-type NodeClassFile struct {
-	NodeClassRef
-	Location
-	// Spec is nil if the document is an unrendered template.
-	Spec json.RawMessage
-}

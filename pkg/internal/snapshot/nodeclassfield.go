@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -26,8 +25,6 @@ type NodeClassField struct {
 	Digest, LooseDigest uint64
 	// Value is empty unless the field holds nothing but images or versions.
 	Value string
-	// MayBeScript says that the value has characters with which a placeholder begins too.
-	MayBeScript bool
 }
 
 // digestSeed differs in each process, so that no digest could be matched with a guess at a secret.
@@ -41,10 +38,7 @@ func NodeClassFields(spec map[string]json.RawMessage) map[string]NodeClassField 
 		if json.Unmarshal(raw, &value) != nil || value == nil {
 			continue
 		}
-		field := NodeClassField{
-			Digest: maphash.Bytes(digestSeed, lo.Must(json.Marshal(value))), Value: imagesIn(name, raw),
-			MayBeScript: bytes.Contains(raw, []byte("$")) || bytes.Contains(raw, []byte("{{")),
-		}
+		field := NodeClassField{Digest: maphash.Bytes(digestSeed, lo.Must(json.Marshal(value))), Value: imagesIn(name, raw)}
 		if text := loosely(value); text != "" {
 			field.LooseDigest = maphash.String(digestSeed, text)
 		}

@@ -17,8 +17,6 @@ import (
 // readFiles keeps the pools in the order of the files.
 func (r *reading) readFiles(ctx context.Context) error {
 	contents := r.readContents(ctx)
-	// Only a proposal has a use for NodeClasses.
-	contents.NodeClasses = nil
 	r.At, _ = r.Times()
 	if r.needs.Scope == ReadablePools {
 		r.Errors, r.Skipped = contents.Errors, contents.Skipped
@@ -50,7 +48,7 @@ func (r *reading) readContents(ctx context.Context) admission.Contents {
 
 // checkContents lets an error in any file fail them all, and warns of what is left out.
 func (r *reading) checkContents(contents admission.Contents) error {
-	if contents.Incomplete || len(contents.Pools)+len(contents.NodeClasses) == 0 {
+	if contents.Incomplete || len(contents.Pools)+len(contents.Proposed) == 0 {
 		contents.Errors = append(contents.Errors, contents.Skipped...)
 	}
 	if err := JoinProblems(contents.Errors); err != nil {

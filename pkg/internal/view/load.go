@@ -49,7 +49,7 @@ type Result struct {
 	// Errors and Skipped are for ReadablePools. Without a pool, there is one of these errors or Load fails.
 	Errors, Skipped []snapshot.Problem
 	// Manifests and NodeClasses are for ProposedPools. The manifests include the live pools that use those NodeClasses.
-	Manifests   []*snapshot.Pool
+	Manifests   []plan.Manifest
 	NodeClasses []plan.NodeClass
 	// PoolNames is for PastPools, and is nil for all.
 	PoolNames []string

@@ -7,18 +7,20 @@ import (
 	"slices"
 
 	"github.com/samber/lo"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/cluster"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/admission"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest/served"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/plan"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-// readProposedPools asks the cluster nothing until the files have proved sound.
+// readProposedPools asks the cluster nothing until the files have been read whole.
 func (r *reading) readProposedPools(ctx context.Context) error {
-	contents := r.readContents(ctx)
-	manifests, err := r.wholeManifests(contents)
+	r.Files.Proposes = true
+	proposed, err := r.selectProposed(r.readContents(ctx))
 	if err != nil {
 		return err
 	}
@@ -28,68 +30,91 @@ func (r *reading) readProposedPools(ctx context.Context) error {
 	if err := r.readPools(ctx, func(all []*snapshot.Pool) ([]*snapshot.Pool, error) { return all, nil }); err != nil {
 		return err
 	}
-	if r.Manifests, err = r.withUsersOf(contents.NodeClasses, manifests); err != nil {
-		return err
+	var problems []snapshot.Problem
+	for _, ofKind := range lo.PartitionBy(proposed, func(p *admission.Proposed) schema.GroupVersionKind { return p.Kind }) {
+		problems = append(problems, r.admit(ctx, ofKind)...)
 	}
-	r.readLiveNodeClasses(ctx, contents.NodeClasses)
-	return nil
+	if len(problems) > 0 {
+		return JoinProblems(problems)
+	}
+	return r.addUsersOfNodeClasses()
 }
 
-// wholeManifests returns the selected pools of the files, if each could be applied as it is.
-func (r *reading) wholeManifests(contents admission.Contents) ([]*snapshot.Pool, error) {
+// selectProposed returns the NodeClasses and the selected pools of the files, if each is whole and is there once.
+func (r *reading) selectProposed(contents admission.Contents) ([]*admission.Proposed, error) {
 	if err := r.checkContents(contents); err != nil {
 		return nil, err
 	}
+	pools := lo.FilterMap(contents.Proposed, func(p *admission.Proposed, _ int) (*snapshot.Pool, bool) { return p.Pool, p.Pool != nil })
 	// With NodeClasses, a name can also be that of a live pool.
-	if len(contents.NodeClasses) == 0 {
-		if _, err := r.Selection.choose(contents.Pools, r.Files.Place()); err != nil {
+	if len(pools) == len(contents.Proposed) {
+		if _, err := r.Selection.choose(pools, r.Files.Place()); err != nil {
 			return nil, err
 		}
 	}
-	manifests := r.Selection.filter(contents.Pools)
+	chosen := lo.Keyify(r.Selection.filter(pools))
+	selected := lo.Filter(contents.Proposed, func(p *admission.Proposed, _ int) bool { return p.Pool == nil || lo.HasKey(chosen, p.Pool) })
 	var faults []error
 	origins := map[string]string{}
-	for _, pool := range manifests {
-		err := plan.CheckManifest(pool)
-		if first, isRepeated := origins[pool.Name]; isRepeated && err == nil {
-			err = fmt.Errorf("%s has it too; plan one version at a time", first)
+	for _, p := range selected {
+		key := p.Kind.GroupKind().String() + "/" + p.Name
+		if p.Pool != nil && p.Pool.File.Fragment {
+			faults = append(faults, p.Problem("plan needs the whole NodePool, with nodeClassRef and requirements "+
+				"in spec.template.spec; for a patch, use -k"))
+		} else if first, isRepeated := origins[key]; isRepeated {
+			faults = append(faults, p.Problem(first+" has it too; plan one version at a time"))
 		}
-		if origins[pool.Name] = pool.Origin; err != nil {
-			faults = append(faults, fmt.Errorf("%s: NodePool %q: %w", pool.Origin, pool.Name, err))
-		}
+		origins[key] = p.Origin()
 	}
-	return manifests, errors.Join(faults...)
+	return selected, errors.Join(faults...)
 }
 
-// withUsersOf adds the selected live pools that use one of the NodeClasses, and that the files lack.
-func (r *reading) withUsersOf(classes []snapshot.NodeClassFile, manifests []*snapshot.Pool) ([]*snapshot.Pool, error) {
+// admit holds manifests of one kind against the cluster's schema and objects, and adds those that pass to the result.
+func (r *reading) admit(ctx context.Context, proposed []*admission.Proposed) (problems []snapshot.Problem) {
+	kind := proposed[0].Kind
+	live, err := cluster.ReadServedKind(ctx, r.config, kind)
+	var by *served.Schema
+	if err == nil {
+		by, err = served.NewSchema(live.OpenAPI, kind)
+	} else if apierrors.IsForbidden(err) {
+		err = fmt.Errorf("it may not be read, so plan cannot tell what would change (%w)", err)
+	}
+	if err != nil {
+		return []snapshot.Problem{proposed[0].Problem(err.Error())}
+	}
+	for _, p := range proposed {
+		outcome, refusals := p.Admit(by, live.Objects[p.Name])
+		edit := plan.Edit{Before: outcome.Before, After: outcome.After, Unsure: outcome.Unsure}
+		switch {
+		case len(refusals) > 0:
+			problems = append(problems, refusals...)
+		case p.Pool != nil:
+			r.Manifests = append(r.Manifests, plan.Manifest{Pool: p.Pool, Edit: edit})
+		default:
+			ref := snapshot.NodeClassRef{Group: kind.Group, Kind: kind.Kind, Name: p.Name}
+			class, gap := r.cache.NodeClasses.Get(ref)
+			if gap != "" && gap != snapshot.GapNotFound {
+				problems = append(problems, p.Problem("it "+string(gap)))
+			}
+			r.NodeClasses = append(r.NodeClasses, plan.NodeClass{NodeClassRef: ref, Location: p.Location, Edit: edit, Live: class})
+		}
+	}
+	return problems
+}
+
+// addUsersOfNodeClasses adds the selected live pools that use one of the NodeClasses, and that the files lack.
+func (r *reading) addUsersOfNodeClasses() (err error) {
+	inFiles := lo.KeyBy(r.Manifests, func(m plan.Manifest) string { return m.Name })
 	users := lo.Filter(r.sortedPools(), func(pool *snapshot.Pool, _ int) bool {
 		ref := pool.Spec.Template.NodeClassRef()
-		return lo.SomeBy(classes, func(class snapshot.NodeClassFile) bool { return class.NodeClassRef == ref })
+		return !lo.HasKey(inFiles, pool.Name) && lo.SomeBy(r.NodeClasses, func(c plan.NodeClass) bool { return c.NodeClassRef == ref })
 	})
-	all := lo.UniqBy(slices.Concat(manifests, users), func(pool *snapshot.Pool) string { return pool.Name })
-	if r.Selection.IsAll() {
-		return all, nil
+	pools := slices.Concat(lo.Map(r.Manifests, func(m plan.Manifest, _ int) *snapshot.Pool { return m.Pool }), users)
+	if !r.Selection.IsAll() {
+		pools, err = r.Selection.choose(pools, r.Files.Place()+", or among the users of its NodeClasses")
 	}
-	return r.Selection.choose(all, r.Files.Place()+", or among the users of its NodeClasses")
-}
-
-// readLiveNodeClasses gives each manifest what the cluster has of it.
-func (r *reading) readLiveNodeClasses(ctx context.Context, files []snapshot.NodeClassFile) {
-	schemas := map[string]apiextensionsv1.JSONSchemaProps{}
-	for _, file := range files {
-		class, kind := plan.NodeClass{NodeClassFile: file}, file.Kind+"."+file.Group
-		class.Live, class.Gap = r.cache.NodeClasses.Get(file.NodeClassRef)
-		r.noteUnreadNodeClass(file.NodeClassRef)
-		if class.Live != nil && !lo.HasKey(schemas, kind) {
-			if schema, err := cluster.NodeClassSchema(ctx, r.config, file.NodeClassRef); err == nil {
-				schemas[kind] = schema
-			} else {
-				class.Live, class.Gap = nil, snapshot.GapFailing
-				r.noteUnread(snapshot.SourceNodeClasses, err)
-			}
-		}
-		class.Schema = schemas[kind]
-		r.NodeClasses = append(r.NodeClasses, class)
-	}
+	r.Manifests = lo.Map(pools, func(pool *snapshot.Pool, _ int) plan.Manifest {
+		return plan.Manifest{Pool: pool, Edit: inFiles[pool.Name].Edit}
+	})
+	return err
 }

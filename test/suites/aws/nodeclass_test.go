@@ -23,7 +23,7 @@ const secret = "hunter2-planted"
 // classEdits are patches for an EC2NodeClass, with whether each drifts the nodes.
 var classEdits = []classEdit{
 	{fixtures.ImageSpec(3), true},
-	{`{userData: "#!/bin/sh\nexport TOKEN=` + secret + `"}`, true},
+	{`{userData: "#!/bin/sh\nexport HOST=${HOSTNAME} TOKEN=` + secret + `"}`, true},
 	{"{tags: {" + secret + ": " + secret + "}, context: " + secret + "}", true},
 	{"{blockDeviceMappings: [{deviceName: /dev/xvda, ebs: {volumeSize: 50Gi}}]}", true},
 	{"{securityGroupSelectorTerms: [{id: sg-test2}, {name: " + secret + "}]}", true},

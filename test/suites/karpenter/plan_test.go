@@ -40,7 +40,7 @@ func requiring(requirement string) string {
 // Only Karpenter is asked what these do. Each is tried once, together with one of the restatements.
 var edits = []string{
 	`{template: {metadata: {labels: {revision: "2"}}}}`,
-	`{template: {metadata: {annotations: {note: "on"}}}}`,
+	`{template: {metadata: {annotations: {note: "on", host: "${HOSTNAME}"}}}}`,
 	`{template: {spec: {expireAfter: Never}}}`,
 	`{template: {spec: {expireAfter: 719h}}}`,
 	`{template: {spec: {terminationGracePeriod: 1h}}}`,

@@ -27,6 +27,8 @@ type Files struct {
 	Exclude        manifest.Patterns
 	Kustomizations []string
 	Stdin          io.Reader
+	// Proposes leaves the judging to a cluster's schema.
+	Proposes bool
 }
 
 // AreGiven tells whether the command line asks for files, and so not for the cluster.
@@ -60,23 +62,23 @@ func (f Files) Read(ctx context.Context) Contents {
 			if errors.Is(err, manifest.ErrTooLarge) {
 				err = fmt.Errorf("%w; the dump of a cluster is read with --snapshot", err)
 			}
-			all.add(readOrRefuse(file, err))
+			all.add(f.readOrRefuse(file, err))
 		}
 	}
 	for _, dir := range f.Kustomizations {
 		rendered, sources, err := kustomize.Render(dir)
 		// What went into a kustomization is checked with it.
 		all.Skipped = slices.DeleteFunc(all.Skipped, func(skip snapshot.Problem) bool { return slices.Contains(sources, realPath(skip.File)) })
-		all.add(readOrRefuse(rendered, err))
+		all.add(f.readOrRefuse(rendered, err))
 	}
 	return all
 }
 
-func readOrRefuse(file manifest.File, err error) Contents {
+func (f Files) readOrRefuse(file manifest.File, err error) Contents {
 	if err != nil {
 		return Contents{Errors: problemWith(file.Name, err)}
 	}
-	return Read(file)
+	return f.ReadFile(file)
 }
 
 func (f Files) readDirectory(ctx context.Context, dir string) (all Contents) {
@@ -87,17 +89,17 @@ func (f Files) readDirectory(ctx context.Context, dir string) (all Contents) {
 		case err != nil:
 			all.Skipped = append(all.Skipped, problemWith(path, manifest.WithoutPath(err))...)
 		case slices.Contains(manifestExtensions, extension(path)) || languages[extension(path)] != "" || kustomize.IsKustomization(path):
-			all.add(readFound(path))
+			all.add(f.readFound(path))
 		}
 	}
 	return all
 }
 
-func readFound(path string) Contents {
+func (f Files) readFound(path string) Contents {
 	file, err := manifest.Read(path, nil)
 	if err == nil {
 		file.Found = true
-		return Read(file)
+		return f.ReadFile(file)
 	}
 	if errors.Is(err, manifest.ErrTooLarge) {
 		if found, searchErr := manifest.Contains(path, kind); searchErr == nil && !found {

@@ -39,7 +39,7 @@ spec:
 		if err != nil {
 			return
 		}
-		contents := admission.Read(file)
+		contents := admission.Files{}.ReadFile(file)
 		if problems := append(contents.Errors, contents.Skipped...); len(problems) > 0 {
 			g.Expect(problems).To(HaveEach(HaveField("File", "standard input")))
 			return

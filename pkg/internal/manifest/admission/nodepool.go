@@ -35,7 +35,6 @@ func (r *reader) nodePool(object *yaml.Node) *snapshot.Pool {
 		delete(pool.Annotations, v1.AnnotationProgressDeadline)
 	}
 	r.acceptsUnknownFields = pool.Ignores(snapshot.CodeUnknownField)
-	r.source.Unrendered = manifest.PlaceholderIn(pool.Name) != "" || hasPlaceholder(template)
 	if r.is(metadata, "metadata", yaml.MappingNode, "a map"); pool.Name == "" && isWhole && !r.isLost {
 		r.refuse(object, "metadata.name is missing")
 	}

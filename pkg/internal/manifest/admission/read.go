@@ -1,11 +1,14 @@
 // Package admission finds the NodePools in files, and admits them as Karpenter v1.15.2's CRD would: with
-// its defaults, and with its refusals of the fields that bear on disruption.
+// its defaults, and with its refusals of the fields that bear on disruption. Where there is a cluster to ask, it leaves
+// them and the NodeClasses to that cluster's schema.
 package admission
 
 import (
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/samber/lo"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
@@ -21,9 +24,10 @@ const (
 // Contents is what some files hold.
 type Contents struct {
 	// Pools leaves out those that were refused.
-	Pools       []*snapshot.Pool
-	NodeClasses []snapshot.NodeClassFile
-	Errors      []snapshot.Problem
+	Pools []*snapshot.Pool
+	// Proposed takes the place of Pools if Files.Proposes is set, and has the NodeClasses too.
+	Proposed []*Proposed
+	Errors   []snapshot.Problem
 	// Skipped are the places that hold a pool, or a part of one, in a form that cannot be checked.
 	Skipped []snapshot.Problem
 	// Incomplete tells that a pool of a file which the user named is among the skipped.
@@ -34,49 +38,50 @@ type Contents struct {
 
 func (c *Contents) add(other Contents) {
 	c.Pools = append(c.Pools, other.Pools...)
-	c.NodeClasses = append(c.NodeClasses, other.NodeClasses...)
+	c.Proposed = append(c.Proposed, other.Proposed...)
 	c.Errors = append(c.Errors, other.Errors...)
 	c.Skipped = append(c.Skipped, other.Skipped...)
 	c.Dumps = append(c.Dumps, other.Dumps...)
 	c.Incomplete = c.Incomplete || other.Incomplete
 }
 
-// Read returns the NodePools of a file, and passes over other kinds.
-func Read(file manifest.File) Contents {
-	r := &reader{file: file}
+// ReadFile returns the NodePools of a file, and passes over other kinds.
+func (f Files) ReadFile(file manifest.File) Contents {
+	r := &reader{file: file, proposes: f.Proposes}
 	switch {
 	case file.Found && !mayConcernPools(file.Text):
 	case languages[extension(file.Name)] != "":
-		return readSource(file)
+		r.readSource(file)
 	default:
-		for root, err := range file.Documents() {
+		for document, err := range file.Parse() {
 			if err != nil {
 				r.unparsed(err)
 			} else {
-				r.document(root)
+				r.document(document)
 			}
 		}
 	}
 	return r.Contents
 }
 
-func (r *reader) document(root *yaml.Node) {
+func (r *reader) document(document manifest.Document) {
+	root := document.Root
 	manifest.FoldPlaceholders(root)
-	seen := map[*yaml.Node]bool{}
-	for _, object := range manifest.Objects(root) {
+	seen, contents := map[*yaml.Node]bool{}, sync.OnceValue(document.AsKubectlReads)
+	for i, object := range manifest.Objects(root) {
 		r.current = current{label: strings.TrimSuffix(kind+" "+quote(manifest.Text(object, "metadata", "name")), ` ""`)}
-		r.nodeClass(object)
 		if !r.file.Found && manifest.Text(object, "kind") == "Node" && manifest.Text(object, "apiVersion") == "v1" {
 			r.Dumps = []string{r.file.Name}
 		}
-		if r.isNodePool(object) {
+		isPool := r.isNodePool(object)
+		if r.proposes && (isPool || isNodeClass(object) && !r.isLost) {
+			r.propose(object, lo.NthOrEmpty(contents(), i))
+		} else if isPool {
 			if pool := r.nodePool(object); !r.isLost {
 				r.Pools = append(r.Pools, pool)
 			}
-			seen[object] = true
-		} else if r.isLost {
-			seen[object] = true
 		}
+		seen[object] = isPool || r.isLost
 	}
 	r.current = current{}
 	if node := findEmbedded(root, seen); node != nil {

@@ -16,7 +16,8 @@ const maxErrors = 100
 type reader struct {
 	Contents
 	current
-	file manifest.File
+	file     manifest.File
+	proposes bool
 }
 
 // current is about the object that is being read.

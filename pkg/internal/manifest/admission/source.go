@@ -3,16 +3,14 @@ package admission
 import (
 	"slices"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/disruptionstatus/disruption-status/pkg/internal/manifest"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 // readSource reads a file that only its own tool can render. It takes the pools of a template or a heredoc
 // that parse as they stand, and reports the others.
-func readSource(file manifest.File) Contents {
-	r, why := &reader{file: file}, sourceAdvice(file)
+func (r *reader) readSource(file manifest.File) {
+	why := sourceAdvice(file)
 	// Even in a file that the user has named, the text can be about anything.
 	r.file.Found = true
 	switch written := languages[extension(file.Name)]; {
@@ -26,28 +24,25 @@ func readSource(file manifest.File) Contents {
 		r.skipPoolsIn(file, why)
 	}
 	r.Incomplete = !file.Found && len(r.Skipped) > 0
-	return r.Contents
 }
 
 func (r *reader) takeWhatParses(text manifest.File, why advice) {
-	for root, err := range text.Documents() {
+	for document, err := range text.Parse() {
 		if err == nil {
-			r.takeIfWhole(root, why)
-			continue
-		}
-		r.unparsedNodeClass(err)
-		if findPool(err.Text) >= 0 {
+			r.takeIfWhole(document, why)
+		} else if !r.refuseNodeClass(err) && findPool(err.Text) >= 0 {
 			r.skip(err.Line, why)
 		}
 	}
 }
 
 // takeIfWhole does not trust a patch, nor a refusal beside a placeholder, since the tool may supply what is missing.
-func (r *reader) takeIfWhole(root *yaml.Node, why advice) {
-	before := r.Contents
-	r.document(root)
+func (r *reader) takeIfWhole(document manifest.Document, why advice) {
+	before, root := r.Contents, document.Root
+	r.document(document)
 	hasPatch := slices.ContainsFunc(r.Pools[len(before.Pools):], func(pool *snapshot.Pool) bool { return pool.File.Fragment })
-	if hasPatch || len(r.Skipped) > len(before.Skipped) || len(r.Errors) > len(before.Errors) && hasPlaceholder(root) {
+	mayBeSupplied := len(r.Errors) > len(before.Errors) && hasPlaceholder(root) && !r.proposes
+	if hasPatch || len(r.Skipped) > len(before.Skipped) || mayBeSupplied {
 		r.Contents = before
 		r.skip(root.Line, why)
 	}

@@ -3,9 +3,7 @@ package admission
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/samber/lo"
 	"go.yaml.in/yaml/v3"
 	"k8s.io/utils/ptr"
@@ -16,8 +14,8 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-// DefaultExpireAfter is the lifetime that the CRD gives to nodes.
-const DefaultExpireAfter = "720h"
+// defaultExpireAfter is the lifetime that the CRD gives to nodes.
+const defaultExpireAfter = "720h"
 
 func (r *reader) template(node *yaml.Node) snapshot.Template {
 	const path = "spec.template"
@@ -33,7 +31,7 @@ func (r *reader) template(node *yaml.Node) snapshot.Template {
 	}
 	r.skipIfPlaceholder(manifest.Get(metadata, "annotations", karpv1.DoNotDisruptAnnotationKey), karpv1.DoNotDisruptAnnotationKey)
 	provider := manifest.Text(spec, "nodeClassRef", "group")
-	expireAfter := lo.Ternary(karpenter.IsAutoMode(provider), karpenter.AutoModeExpireAfter, DefaultExpireAfter)
+	expireAfter := lo.Ternary(karpenter.IsAutoMode(provider), karpenter.AutoModeExpireAfter, defaultExpireAfter)
 	template := snapshot.Template{
 		Annotations:   stringMap(manifest.Get(metadata, "annotations")),
 		NodeClass:     manifest.Text(spec, "nodeClassRef", "name"),
@@ -45,7 +43,7 @@ func (r *reader) template(node *yaml.Node) snapshot.Template {
 		},
 	}
 	if node != nil {
-		template.Raw = withDefaults(manifest.ToJSON(node), template.ExpireAfter)
+		template.Raw = manifest.ToJSON(node)
 	}
 	return template
 }
@@ -56,19 +54,6 @@ func (r *reader) lifetime(spec *yaml.Node, key string, check rule) string {
 		return node.Value
 	}
 	return ptr.Deref(r.text(node, path, check), "")
-}
-
-// withDefaults drops null fields, as the API server does, and sets the only default that the CRD has in the template.
-func withDefaults(raw json.RawMessage, expireAfter string) json.RawMessage {
-	pruned, err := jsonpatch.MergePatch([]byte("{}"), raw)
-	if err != nil {
-		return raw
-	}
-	defaulted, err := jsonpatch.MergePatch(pruned, fmt.Appendf(nil, `{"spec":{"expireAfter":%s}}`, lo.Must(json.Marshal(expireAfter))))
-	if err != nil {
-		return raw
-	}
-	return defaulted
 }
 
 func (r *reader) limits(node *yaml.Node) (limits snapshot.Resources) {

@@ -60,8 +60,8 @@ func findPatch(text []byte) int {
 // unparsed deals with a document that is neither YAML nor JSON.
 func (r *reader) unparsed(err *manifest.Error) {
 	r.current = current{label: err.Object}
-	r.unparsedNodeClass(err)
 	switch {
+	case r.refuseNodeClass(err):
 	case r.file.Found && findPool(err.Text) < 0:
 	case err.Placeholder == "":
 		r.refuseLine(err.Line, err.Cause)

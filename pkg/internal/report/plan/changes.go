@@ -58,6 +58,27 @@ func settingChanges(live, proposed snapshot.Spec) (found []Change) {
 	return found
 }
 
+// otherChanges compares spec.weight, and the fields of a later Karpenter.
+func otherChanges(edit Edit) (found []Change) {
+	compare := func(path string, before, after map[string]json.RawMessage, known ...string) {
+		for _, name := range lo.Without(slices.Sorted(maps.Keys(lo.Assign(before, after))), known...) {
+			if !bytes.Equal(before[name], after[name]) {
+				found = append(found, Change{Field: path + name, Before: before[name], After: after[name]})
+			}
+		}
+	}
+	before, after := fieldsOf(edit.Before), fieldsOf(edit.After)
+	compare("spec.", before, after, "disruption", "limits", "replicas", "template")
+	compare("spec.disruption.", fieldsOf(before["disruption"]), fieldsOf(after["disruption"]), snapshot.DisruptionFields...)
+	return found
+}
+
+// fieldsOf gives nil for what is no object.
+func fieldsOf(object json.RawMessage) (fields map[string]json.RawMessage) {
+	_ = json.Unmarshal(object, &fields)
+	return fields
+}
+
 func limit(spec snapshot.Spec, name string) json.RawMessage {
 	if value, isSet := spec.Limits[name]; isSet {
 		return encode(forecast.Quantity(value))

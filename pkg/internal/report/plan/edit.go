@@ -17,9 +17,10 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/outages"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/rollout"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
-func (p Proposal) planEdit(live fleet.Pool, manifest *snapshot.Pool, class *nodeClassEdit, view fleet.View) Plan {
+func (p Proposal) planEdit(live fleet.Pool, manifest Manifest, class *nodeClassEdit, view fleet.View) Plan {
 	before := marksOf(live.Assessment.Outdated)
 	after, isExact := marksUnder(live, manifest.Spec.Template.Raw)
 	changes := templateChanges(live.Pool.Spec.Template.Raw, manifest.Spec.Template.Raw, func(template json.RawMessage) int {
@@ -36,11 +37,12 @@ func (p Proposal) planEdit(live fleet.Pool, manifest *snapshot.Pool, class *node
 	plan := Plan{
 		Nodes:    lo.CountBy(live.Members, func(m snapshot.Member) bool { return m.Claim.Pool == manifest.Name }),
 		Outdated: len(after), NewlyOutdated: countNew(after, before), NoLongerOutdated: countNew(before, after),
-		Exact: isExact && len(caveats) == 0, mayReplace: len(caveats) > 0, Changes: append(changes, settingChanges(live.Pool.Spec, manifest.Spec)...),
-		Before: new(budgetsOf(live.Sized, view.At)),
+		Exact: isExact && len(caveats) == 0, mayReplace: len(caveats) > 0,
+		Changes: append(changes, slices.Concat(settingChanges(live.Pool.Spec, manifest.Spec), otherChanges(manifest.Edit))...),
+		Before:  new(budgetsOf(live.Sized, view.At)),
 	}
 	edited := live.Snapshot
-	edited.Pool, edited.Members = asEdited(live.Pool, manifest, plan.Changes, view.At), after.ApplyTo(live.Members, view.At)
+	edited.Pool, edited.Members = asEdited(live.Pool, manifest.Pool, plan.Changes, view.At), after.ApplyTo(live.Members, view.At)
 	edited.NodeClass = nil
 	view.Pools, view.Others = []sizing.Sized{p.Sizing.Count(edited)}, nil
 	plan.After = budgetsOf(view.Pools[0], view.At)
@@ -51,11 +53,26 @@ func (p Proposal) planEdit(live fleet.Pool, manifest *snapshot.Pool, class *node
 		pace := cmp.Or(forecast.PaceOf(live.Pool, live.Records, p.PerNode), forecast.Pace{PerNodeSeconds: AssumedPerNode.Seconds(), PerNodeBasis: forecast.PaceAssumed})
 		plan.Rollout, plan.Evidence = newRollout(pool, pace, view.At), explain.RolloutEvidence(pool, view)
 	}
-	plan.Warnings = plan.warnings(live.Pool, manifest, isExact)
 	for _, why := range caveats {
-		plan.Warnings = append(plan.Warnings, "The count is an upper bound, since "+why+".")
+		plan.classWarnings = append(plan.classWarnings, "The count is an upper bound, since "+why+".")
 	}
+	plan.Warnings = plan.warnings(live.Pool, manifest.Pool, isExact)
+	if plan.NewlyOutdated > 0 || plan.NoLongerOutdated > 0 {
+		plan.Warnings = append(plan.Warnings, manifest.warnOfUnsure("this pool")...)
+		if class != nil {
+			plan.classWarnings = append(plan.classWarnings, class.warnOfUnsure(class.String())...)
+		}
+	}
+	plan.Warnings = append(plan.Warnings, plan.classWarnings...)
 	return plan
+}
+
+func (e Edit) warnOfUnsure(object string) []string {
+	if len(e.Unsure) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("What the file leaves out of %s (%s) counts as removed. "+
+		"If another tool has set that, applying the file may keep it.", object, words.Some(e.Unsure))}
 }
 
 // asEdited is the pool just after Karpenter has marked its nodes for the manifest.

@@ -60,7 +60,7 @@ func (e *nodeClassEdit) effectOf(field string, claims []*snapshot.NodeClaim, mar
 		return e.effectOfImages(claims, marks)
 	case known == karpenter.EffectUnknown:
 		all.caveat = "only the provider can tell what the new spec." + words.Shorten(field) + " means for a node"
-	case e.fields[field].LooseDigest == e.Live.Fields[field].LooseDigest:
+	case e.after[field].LooseDigest == e.before[field].LooseDigest:
 		all.caveat = "the provider may take the new spec." + words.Shorten(field) + " for the same as the old"
 	case slices.ContainsFunc(claims, e.hasOtherHash):
 		all.caveat = "some nodes are from an earlier spec of " + e.String() + ", to which this may go back"
@@ -91,7 +91,7 @@ func (e *nodeClassEdit) effectOfImages(claims []*snapshot.NodeClaim, marks forec
 // describe gives no value but images and versions.
 func (e *nodeClassEdit) describe(field string, outdates int, isUncertain bool) Change {
 	change := Change{Object: e.String(), Field: words.Shorten("spec." + field), Outdates: outdates, isUncertain: isUncertain}
-	before, after := e.Live.Fields[field], e.fields[field]
+	before, after := e.before[field], e.after[field]
 	isShown := func(f snapshot.NodeClassField) bool { return f.Digest == 0 || f.Value != "" }
 	if change.Hidden = !isShown(before) || !isShown(after); !change.Hidden {
 		change.Before, change.After = encode(lo.EmptyableToPtr(before.Value)), encode(lo.EmptyableToPtr(after.Value))

@@ -4,14 +4,12 @@ package plan
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/samber/lo"
-	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
@@ -26,10 +24,24 @@ import (
 // AssumedPerNode is the pace of a pool for which none is given or measured.
 const AssumedPerNode = 10 * time.Minute
 
-// Proposal is a set of manifests, with different names, that CheckManifest has passed.
+// Edit is what applying a manifest would do to an object's spec.
+type Edit struct {
+	// Before is nil for a new object.
+	Before, After json.RawMessage
+	// Unsure names the fields that count as removed since the manifest lacks them, but that another tool may have set.
+	Unsure []string
+}
+
+// Manifest is a pool as the cluster would store it.
+type Manifest struct {
+	*snapshot.Pool
+	Edit
+}
+
+// Proposal is a set of manifests, with different names, that the cluster's schemas admit.
 type Proposal struct {
 	// Manifests also has the live pools that only a NodeClass concerns.
-	Manifests   []*snapshot.Pool
+	Manifests   []Manifest
 	NodeClasses []NodeClass
 	Sizing      sizing.Options
 	// PerNode is zero for each pool's measured pace.
@@ -76,6 +88,8 @@ type Plan struct {
 	Findings []lint.Finding   `json:"findings"`
 
 	mayReplace bool
+	// classWarnings are those of Warnings that are about the NodeClass.
+	classWarnings []string
 	// drains has the pool as edited, if any of its nodes would go.
 	drains []outages.Drain
 }
@@ -97,22 +111,6 @@ type Rollout struct {
 	forecast.Scenario
 }
 
-// CheckManifest refuses a manifest that cannot stand for a whole NodePool.
-func CheckManifest(manifest *snapshot.Pool) error {
-	var template karpv1.NodeClaimTemplate
-	raw := manifest.Spec.Template.Raw
-	if err := json.Unmarshal(raw, &template); err != nil && raw != nil {
-		return fmt.Errorf("the cluster would refuse spec.template: %w", err)
-	}
-	if manifest.File.Fragment {
-		return errors.New("plan needs the whole NodePool, with nodeClassRef and requirements in spec.template.spec; for a patch, use -k")
-	}
-	if manifest.File.Unrendered {
-		return errors.New("the name or spec.template has a placeholder, on whose value drift depends; render the file first")
-	}
-	return nil
-}
-
 // Plan holds the manifests against a view of all the cluster's pools, whose nodes were counted.
 func (p Proposal) Plan(view fleet.View) *Plans {
 	plans := &Plans{At: view.At, Items: []Plan{}, Gaps: view.Gaps(), Unforeseen: []string{
@@ -125,7 +123,7 @@ func (p Proposal) Plan(view fleet.View) *Plans {
 	unused := maps.Clone(edits)
 	pools := lo.KeyBy(view.Assess(), func(pool fleet.Pool) string { return pool.Pool.Name })
 	for _, manifest := range p.Manifests {
-		sized := p.Sizing.Count(snapshot.Snapshot{Pool: manifest})
+		sized := p.Sizing.Count(snapshot.Snapshot{Pool: manifest.Pool})
 		plan := Plan{New: true, Exact: true, Changes: []Change{}, After: budgetsOf(sized, view.At)}
 		class := edits[manifest.Spec.Template.NodeClassRef()]
 		if class == nil && manifest.File == nil {
@@ -146,7 +144,7 @@ func (p Proposal) Plan(view fleet.View) *Plans {
 	}
 	plans.addOutages(view)
 	for _, class := range p.NodeClasses {
-		if edit := unused[class.NodeClassRef]; edit != nil && edit.Location == class.Location {
+		if edit := unused[class.NodeClassRef]; edit != nil {
 			plans.Warnings = append(plans.Warnings, fmt.Sprintf("%s: none of the selected pools uses %s.", class.Origin(), class.NodeClassRef))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,8 +12,10 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/budget"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/forecast"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/report/explain"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/report/outages"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
@@ -29,33 +32,56 @@ type printer struct {
 	Plan
 	page *terminal.Page
 	now  time.Time
+	// isClassTold says that the NodeClass has a section of its own.
+	isClassTold bool
 }
 
-// Print writes a paragraph and a list for each pool.
+// Print writes a paragraph and a list for each edited NodeClass that pools share, and for each pool.
 func Print(page *terminal.Page, plans *Plans) {
-	for _, plan := range plans.Items {
-		printer{plan, page, plans.At}.pool()
+	shared := sharedNodeClasses(plans.Items)
+	for _, users := range shared {
+		printNodeClass(page, users)
+	}
+	told := lo.Keyify(lo.Map(shared, func(users []Plan, _ int) string { return users[0].NodeClass }))
+	var toldOutages []outages.Outage
+	for i, plan := range plans.Items {
+		// A workload that spans pools is an outage of each.
+		plan.Outages = lo.Reject(plan.Outages, func(o outages.Outage, _ int) bool {
+			return len(o.NodePools) > 1 && slices.ContainsFunc(toldOutages, func(other outages.Outage) bool { return reflect.DeepEqual(o, other) })
+		})
+		toldOutages = append(toldOutages, lo.Slice(plan.Outages, 0, maxOutages)...)
+		if i > 0 {
+			page.Blank()
+		}
+		printer{plan, page, plans.At, lo.HasKey(told, plan.NodeClass)}.pool()
+	}
+	gaps := plans.Gaps
+	if !slices.ContainsFunc(plans.Items, func(plan Plan) bool { return plan.Rollout != nil }) {
+		// What could not be read bears only on how a rollout would go.
+		gaps = fleet.Gaps{}
+	}
+	if len(plans.Items) > 0 && (len(plans.Warnings)+len(gaps.Unread) > 0 || gaps.Namespace != "") {
+		page.Blank()
 	}
 	for _, warning := range plans.Warnings {
 		page.Prose("Warning: ", warning)
 	}
-	plans.PrintGaps(page)
-	page.Prose("", "This plan is as of "+words.Moment(plans.At, plans.At.Location())+". It cannot foresee:")
-	for _, text := range plans.Unforeseen {
-		page.Prose("- ", text)
-	}
+	gaps.PrintGaps(page)
 }
 
 func (p printer) pool() {
 	p.page.Line(terminal.Bold, "NodePool "+p.Name+": "+p.headline())
-	p.page.Blank()
 	if alarm := p.alarm(); alarm != "" {
-		p.page.Line(terminal.Red, "**WARNING: "+alarm+"**")
 		p.page.Blank()
+		p.page.Line(terminal.Red, "**WARNING: "+alarm+"**")
 	}
-	if p.NodeClass != "" {
-		p.page.Line(terminal.Plain, "- Uses "+code(p.NodeClass))
+	if p.isClassTold {
+		p.Changes, p.Warnings = lo.Reject(p.Changes, isOfNodeClass), lo.Without(p.Warnings, p.classWarnings...)
 	}
+	if len(p.Changes)+len(p.Warnings)+len(p.Findings)+p.NoLongerOutdated == 0 && p.Rollout == nil && p.keepsBudgets() {
+		return
+	}
+	p.page.Blank()
 	p.changes()
 	p.budgets()
 	p.rollout()
@@ -70,13 +96,16 @@ func (p printer) pool() {
 		outage.Print(p.page, "")
 	}
 	p.more(len(p.Outages)-maxOutages, "outage")
-	for _, warning := range p.Warnings {
-		p.page.Prose("- ", "Warning: "+warning)
-	}
+	p.printWarnings()
 	for _, finding := range p.Findings {
 		p.page.Prose("- ", fmt.Sprintf("Lint %s %s: %s Fix: %s", finding.Severity, finding.Code, finding.Message, finding.Fix))
 	}
-	p.page.Blank()
+}
+
+func (p printer) printWarnings() {
+	for _, warning := range p.Warnings {
+		p.page.Prose("- ", "Warning: "+warning)
+	}
 }
 
 func (p printer) headline() string {
@@ -133,28 +162,33 @@ func (p printer) changes() {
 	}
 }
 
+func (p printer) keepsBudgets() bool {
+	return p.Before != nil && reflect.DeepEqual(p.Before.Budgets, p.After.Budgets)
+}
+
 func (p printer) budgets() {
 	switch {
-	case p.Before == nil:
-		p.budgetList("Budgets", p.After)
-	case reflect.DeepEqual(p.Before.Budgets, p.After.Budgets):
-		p.budgetList("Budgets, unchanged", p.After)
-	default:
+	case p.Before != nil && !p.keepsBudgets():
 		p.budgetList("Budgets before", *p.Before)
 		p.budgetList("Budgets after", p.After)
+	case p.Before == nil || p.Rollout != nil:
+		p.budgetList("Budgets", p.After)
 	}
 }
 
 func (p printer) budgetList(label string, budgets Budgets) {
+	var now string
 	if budgets.Drift.State != v1.StateNoNodes {
-		label += " (drift is now " + budget.DescribeLimit(budgets.Drift) + ")"
+		now = " (drift is now " + budget.DescribeLimit(budgets.Drift) + ")"
 	}
-	p.page.Line(terminal.Plain, "- "+label+":")
-	for _, b := range budgets.Budgets {
-		p.page.Line(terminal.Plain, "  - "+describe(b))
+	each := lo.Map(budgets.Budgets, func(b snapshot.Budget, _ int) string { return describe(b) })
+	if len(each) < 2 {
+		p.page.Line(terminal.Plain, "- "+label+": "+lo.FirstOr(each, "none")+now)
+		return
 	}
-	if len(budgets.Budgets) == 0 {
-		p.page.Line(terminal.Plain, "  - none")
+	p.page.Line(terminal.Plain, "- "+label+now+":")
+	for _, text := range each {
+		p.page.Line(terminal.Plain, "  - "+text)
 	}
 }
 
@@ -177,10 +211,9 @@ func (p printer) rollout() {
 	switch {
 	case r.StartTime.IsZero():
 		p.page.Prose("- ", "Start: none is scheduled, since the budgets block drift ("+string(p.After.Drift.State)+").")
+		return
 	case r.StartTime.After(p.now):
 		p.page.Prose("- ", "Start: "+words.Relative(r.StartTime, p.now)+", when the budgets allow it.")
-	default:
-		p.page.Prose("- ", "Start: the budgets allow it at once.")
 	}
 	if r.FinishTime == nil {
 		p.page.Prose("- ", "End: none in sight ("+r.Why+").")

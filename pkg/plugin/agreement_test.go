@@ -2,7 +2,6 @@ package plugin_test
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -40,14 +39,14 @@ var _ = Describe("the plugin's verdict", func() {
 
 		It("is Stalled in every command, as on the NodePool", func() {
 			w.lease(time.Now())
-			Expect(w.onMonday("status --check")).To(And(HaveField("Code()", 1), HaveField("Text()", And(MatchRegexp(`web +Stalled`), Not(ContainSubstring("own look"))))))
+			Expect(w.onMonday("status --check")).To(And(HaveField("Code()", 1), HaveField("Text()", And(MatchRegexp(`web +Stalled`), Not(ContainSubstring("live objects"))))))
 			Expect(w.onMonday("explain web").opening()).To(HavePrefix("web: Stalled"))
 			Expect(w.run("", "wait web --for=rolled-out --fail-on-stall --settle=0s --timeout=30s").err).To(ContainSubstring("the rollout is stalled"))
 		})
 
 		It("is the plugin's own once the Lease has expired, and says so", func() {
 			w.lease(ago(time.Hour).Time)
-			Expect(w.onMonday("status").Text()).To(And(MatchRegexp(`web +Progressing`), ContainSubstring("own look, since the controller's Lease has expired")))
+			Expect(w.onMonday("status").Text()).To(And(MatchRegexp(`web +Progressing`), ContainSubstring("live objects, since the controller's Lease has expired")))
 		})
 	})
 
@@ -60,7 +59,7 @@ var _ = Describe("the plugin's verdict", func() {
 		Expect(o.err).To(And(ContainSubstring("timed out"), Not(MatchRegexp(`(?i)stalled`))))
 	})
 
-	It("names the PodDisruptionBudget that holds the most nodes, in the headline and in the command", func() {
+	It("names the PodDisruptionBudget that holds the most nodes, in the cause and in the command", func() {
 		w.pdb("many-pods", "crowd", 0, 5, 5)
 		w.pdb("many-nodes", "spread", 0, 2, 2)
 		crowded := w.machine(web, 1).drifted()
@@ -72,8 +71,9 @@ var _ = Describe("the plugin's verdict", func() {
 		}
 		w.machine(web, 2).drifted().pod("spread")
 		w.machine(web, 3).drifted().pod("spread")
-		opening, _, _ := strings.Cut(w.onMonday("explain web").out, "\n\n")
-		Expect(opening).To(And(HavePrefix("web: Stalled (PodDisruptionBudget: shop/many-nodes, ...)"), HaveSuffix(`kubectl patch pdb/many-nodes -n shop -p '{"spec":{"maxUnavailable":1}}'`)))
+		Expect(w.onMonday("explain web").prose()).To(And(
+			ContainSubstring("Cause: PodDisruptionBudget shop/many-nodes allows"),
+			ContainSubstring(`kubectl patch pdb/many-nodes -n shop -p '{"spec":{"maxUnavailable":1}}' Also: 1 more`)))
 	})
 
 	It("holds a node under a hold on its whole pool", func() {

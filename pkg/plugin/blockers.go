@@ -39,7 +39,7 @@ allowed to list its pods and PodDisruptionBudgets.`,
 	cmd.Flags().Var(parsed[string]{&by, oneOf(orders...), "order", by}, "by", "list by workload or by node")
 	suggest(cmd, "by", orders...)
 	refuseRepeats(cmd, "by")
-	check := cmd.Flags().Bool("check", false, "exit 1 if a cause is lasting, even behind a terminationGracePeriod")
+	check := cmd.Flags().Bool("check", false, "exit 1 if a node would be blocked until somebody acts, or drained by force")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		question := blockers.Question{Namespace: lo.FromPtr(a.connection.Namespace), ByNode: by == "node"}

@@ -212,9 +212,9 @@ var _ = DescribeTable("explain says of a pod whose node has not drifted", func(p
 	Entry("that it would hold it", "checkout-on-web-1",
 		`: does not hold its node now, but would hold the node if it drifted \(PodDisruptionBudget\) .* kubectl patch pdb/checkout -n shop`, nil),
 	Entry("that it would be killed", "checkout-on-batch-1", `until it is killed.* terminationGracePeriod \(1h\)`, nil),
-	Entry("that nothing would", "cart-on-web-3", `: does not hold its node; its workload would go down .* if it drifted Nothing\. `, nil),
+	Entry("that nothing would", "cart-on-web-3", `: does not hold its node; its workload would go down .* Outage: `, nil),
 	Entry("the same to the owner of its namespace", "checkout-on-web-1",
 		`^pod shop/checkout-on-web-1: would hold the node .* on node ip-web-1.* kubectl patch pdb/checkout .* Not shown: NodePools .* outside the namespace shop`, clusterWide),
-	Entry("no more than that owner can know", "cart-on-web-3", `would not hold its node .* Nothing that could be read`, clusterWide),
+	Entry("no more than that owner can know", "cart-on-web-3", `would not hold its node .* Not shown: NodePools`, clusterWide),
 	Entry("the same to someone who may read pools, but no nodes", "checkout-on-web-1", `: would hold the node`, []string{"nodes"}),
 )

@@ -66,7 +66,7 @@ var _ = Describe("The command line", func() {
 
 	It("reads a time without an offset in the given zone", func() {
 		for _, at := range []string{monday, "2026-03-02 10:00", "2026-03-02t10:00:00", "2026-03-02T04:00-05:00"} {
-			Expect(run(pool(), "explain", "-f", "-", "--timezone", "Europe/Berlin", "--at", at).out).To(ContainSubstring("As of Mon 2026-03-02 10:00 CET"))
+			Expect(run(pool(), "explain", "-f", "-", "--timezone", "Europe/Berlin", "--at", at).out).To(ContainSubstring("As of:    Mon 2026-03-02 10:00 CET"))
 		}
 	})
 

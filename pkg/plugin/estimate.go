@@ -20,8 +20,8 @@ func (a *app) estimate() *cobra.Command {
 		Short: "Work out when a rollout would end at best",
 		Long: `Work out when the drifted nodes would be replaced at best, under the pool's
 schedules: with the budgets as they are, and with each value tried. If no node
-is drifted, estimate the replacement of all. A rollout that a lasting hold or
-a limit would stop is given no end.`,
+is drifted, estimate the replacement of all. A rollout that would be blocked
+until somebody acts is given no end.`,
 		Example: `  # Compare three budgets, at the pace that the controller has measured
   kubectl karpenter-budgets estimate web --try 5%,10%,3
 

@@ -14,9 +14,10 @@ import (
 func (a *app) explain() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain [POOL... | node/NAME | pod/NAME]",
-		Short: "Say why a pool, a node or a pod is where it is, and what to do",
-		Long: `Give one verdict on a pool and the next step. Then give the evidence: what holds
-its nodes, why they drifted or do not consolidate, and what the budgets allow.
+		Short: "Say what holds up a pool, a node or a pod, and how to fix it",
+		Long: `Say how a pool is doing, what holds it up, how to fix that, what changed, and
+what its budgets allow. --verbose adds every other hold, Karpenter's events, the
+nodes that use the budget, and ways to speed up a healthy pool.
 
 For a node or a pod, say when it will be replaced, and whether it is what holds
 things up, or would be if the node drifted. For a pending pod, say what it waits
@@ -34,6 +35,7 @@ PodDisruptionBudgets of its namespace.`,
 	}
 	s := a.reportingOnFiles(cmd)
 	s.addSnapshotFlag(cmd)
+	verbose := cmd.Flags().Bool("verbose", false, "add all the evidence: every hold, Karpenter's events and each budget")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		question, err := s.takeQuestion(args)
 		if err != nil {
@@ -49,7 +51,8 @@ PodDisruptionBudgets of its namespace.`,
 		} else if report, err = question.Answer(loaded.View, loaded.Node); err != nil {
 			return err
 		}
-		render(a.out, s.output, report, explain.Print)
+		text := explain.Text{Verbose: *verbose, IsDated: !meansNow(s.at) || s.Snapshot != ""}
+		render(a.out, s.output, report, text.Print)
 		return nil
 	}
 	return cmd

@@ -44,14 +44,14 @@ var _ = Describe("explain", func() {
 			"outside its schedule a budget limits nothing. Karpenter may disrupt every node at once. That holds until Sun 2026-03-08 02:00 UTC (in 5d17h); then: 1 at a time."),
 		Entry("when touching freezes end", pool(`{nodes: "2"}`, `{nodes: "0", schedule: "0 9 * * *", duration: 1h}`, `{nodes: "0", schedule: "0 10 * * *", duration: 1h}`),
 			"until Mon 2026-03-02 11:00 UTC (in 2h); then: 2 at a time."),
-		Entry("that expiry ignores a freeze", pool(`{nodes: "0"}`), "Expiry ignores the freeze Each node is still drained when it is 720h old"),
+		Entry("that expiry ignores a freeze", pool(`{nodes: "0"}`), "Expiry ignores the freeze. Each node is still drained when it is 720h old"),
 		Entry("what disables a reason", poolWith("{replicas: 3}"), "because of spec.replicas."),
 	)
 
 	It("speaks of no end of a freeze that has none", func() {
 		w := newWorld()
 		w.machine(w.pool("web", `{disruption: {budgets: [{nodes: "0"}]}}`), 1)
-		Expect(w.onMonday("explain").prose()).To(And(ContainSubstring("No end is scheduled"), ContainSubstring("It will take 1 node if the freeze goes on")))
+		Expect(w.onMonday("explain --verbose").prose()).To(And(ContainSubstring("No end is scheduled"), ContainSubstring("It will take 1 node if the freeze goes on")))
 	})
 
 	It("says nothing of expiry where nodes never expire", func() {

@@ -60,6 +60,12 @@ var _ = Describe("The recorded output", func() {
 			}
 		})
 	}
+
+	It("of explain --verbose is unchanged", func() {
+		expectGolden("explain-verbose.txt", fleet().onMonday("explain annotated grace frozen done --verbose"))
+	})
+
+	It("of the help is unchanged", func() { expectGolden("help.txt", run("", "--help")) })
 })
 
 var (

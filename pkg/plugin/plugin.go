@@ -59,11 +59,13 @@ type app struct {
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "kubectl-karpenter_budgets",
-		Short: "Explain, preview and check Karpenter's disruption budgets",
-		Long: `Explain, preview and check the disruption budgets of Karpenter's NodePools.
+		Short: "Follow Karpenter's node rollouts, and find out what holds them up",
+		Long: `See whether a rollout of Karpenter's nodes is done, moving or stuck, what holds
+it up, and whether your workloads survived it. Start with "status", and then run
+"explain" on the pool that needs attention.
 
-Everything is computed live. Nothing in the cluster is changed, and the
-disruption-status controller need not be installed.`,
+The plugin changes nothing in the cluster. It works with or without the
+disruption-status controller.`,
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: name},
 		Version:       version.String(),
 		SilenceErrors: true,
@@ -78,18 +80,31 @@ disruption-status controller need not be installed.`,
 		return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
 	})
 	a.connection.AddFlags(root.PersistentFlags())
-	root.AddCommand(a.status(), a.explain(), a.history(), a.blockers(), a.plan(), a.wait(), a.estimate(), a.snapshot())
-	root.AddCommand(a.timeline(), a.lint(), a.window(), a.freeze(), a.version(), a.options(root.PersistentFlags()))
+	addGroup(root, "Follow a rollout", a.status(), a.explain(), a.wait(), a.history())
+	addGroup(root, "Check a change before you make it", a.plan(), a.blockers(), a.estimate())
+	addGroup(root, "Write and check disruption budgets", a.lint(), a.timeline(), a.window(), a.freeze())
+	addGroup(root, "Other commands", a.snapshot(), a.version(), a.options(root.PersistentFlags()))
 	root.SetUsageTemplate(usage)
 	return root
 }
 
+// The commands of a group are listed in the order in which they are used.
+func init() { cobra.EnableCommandSorting = false }
+
+func addGroup(root *cobra.Command, job string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: job, Title: job + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = job
+	}
+	root.AddCommand(commands...)
+}
+
 // usage leaves out the connection flags, as kubectl's does.
 const usage = `Usage:
-  {{if .HasParent}}{{.UseLine}}{{else}}{{.CommandPath}} COMMAND [flags]
+  {{if .HasParent}}{{.UseLine}}{{else}}{{.CommandPath}} COMMAND [flags]{{range $group := .Groups}}
 
-Commands:{{range .Commands}}{{if .IsAvailableCommand}}
-  {{rpad .Name .NamePadding}}{{.Short}}{{end}}{{end}}{{end}}{{if .HasExample}}
+{{.Title}}{{range $.Commands}}{{if eq .GroupID $group.ID}}
+  {{rpad .Name .NamePadding}}{{.Short}}{{end}}{{end}}{{end}}{{end}}{{if .HasExample}}
 
 Examples:
 {{.Example}}{{end}}{{if .HasParent}}

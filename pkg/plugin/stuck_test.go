@@ -157,7 +157,7 @@ var _ = Describe("status", func() {
 		Expect(w.onMonday("status --check")).To(And(HaveField("Code()", 0),
 			HaveField("Text()", HaveSuffix("old Deleted - - -"))))
 		Expect(w.onMonday("explain old").prose()).To(
-			HavePrefix("old: deleted The NodePool is gone, and has left 1 NodeClaim behind."))
+			HavePrefix("old: deleted Cause: The NodePool is gone, and has left 1 NodeClaim behind."))
 	})
 })
 

@@ -18,7 +18,8 @@ import (
 func (o outcome) opening() string {
 	GinkgoHelper()
 	Expect(o.code).To(BeZero(), o.err)
-	return outcome{out: strings.Join(strings.SplitN(o.out, "\n", 4)[:3], " ")}.prose()
+	opening, _, _ := strings.Cut(o.out, "\nBudget:")
+	return outcome{out: opening}.prose()
 }
 
 func (m machine) candidate() machine {
@@ -43,18 +44,18 @@ var _ = Describe("explain, on a cluster,", func() {
 		}
 	},
 		Entry("for limits", func(m machine) { m.drifted().event("DisruptionBlocked", overLimits, time.Minute).pod("web") },
-			"web: Stalled (NodePoolLimits)", "Next: First give Deployment shop/web"),
+			"web: Stalled (NodePoolLimits)", "Fix: First give Deployment shop/web"),
 		Entry("for pods that fit nowhere", func(m machine) {
 			m.drifted().event("DisruptionBlocked", "Not all pods would schedule, shop/web-on-web-1 => incompatible requirements", time.Minute).pod("web")
-		}, "Stalled (PodsUnschedulable: Deployment shop/web)"),
+		}, "Stalled (PodsUnschedulable)", "(Deployment shop/web)"),
 		Entry("for an app that is sick", func(m machine) {
 			m.drifted().pod("web")
 			m.pdb("web", "web", 1, 3, 2)
-		}, "Progressing and held (PodDisruptionBudget: shop/web)", "allows no eviction now", "Next: Find out why pods of Deployment shop/web are not Ready"),
+		}, "Progressing and held (PodDisruptionBudget)", "only 2 of 3 pods healthy", "Fix: Find out why pods of Deployment shop/web are not Ready"),
 		Entry("for an app whose pod has just moved", func(m machine) {
 			m.drifted().pod("web")
 			m.pdb("web", "web", 1, 3, 2).Status.Conditions[0].LastTransitionTime = ago(3 * time.Minute)
-		}, "Progressing and held (PodDisruptionBudget: shop/web)", "This is usual while a moved pod starts"),
+		}, "Progressing and held (PodDisruptionBudget)", "This is usual while a moved pod starts"),
 		Entry("for a drain that has only just begun to wait", func(m machine) {
 			m.drifted().draining(10 * time.Second).pod("web")
 			m.pdb("web", "web", 1, 3, 2)
@@ -62,7 +63,7 @@ var _ = Describe("explain, on a cluster,", func() {
 		Entry("for a volume", func(m machine) {
 			m.drifted().draining(10*time.Minute).with(karpv1.ConditionTypeVolumesDetached, "AwaitingVolumeDetachment", 9*time.Minute)
 			m.claim.Status.Conditions[len(m.claim.Status.Conditions)-1].Status = metav1.ConditionUnknown
-		}, "(VolumeAttached: ip-web-1)"),
+		}, "(VolumeAttached)", "(ip-web-1)"),
 		Entry("for a NotReady node that uses up the budget", func(m machine) { m.drifted().node.Status.Conditions[0].Status = corev1.ConditionFalse },
 			"Stalled (NodesNotReady)", "1 is NotReady"),
 		Entry("for a NodeClaim of another pool that has no instance, which stops consolidation too", func(m machine) {
@@ -78,13 +79,13 @@ var _ = Describe("explain, on a cluster,", func() {
 		for n := 1; n <= 2; n++ {
 			w.machine(web, n).drifted().event("DisruptionBlocked", strings.Replace(overLimits, "web-1", fmt.Sprint("web-", n), 1), time.Minute)
 		}
-		Expect(w.onMonday("explain web").prose()).To(ContainSubstring(`DisruptionBlocked on 2 NodeClaims, 1m ago: Not all pods would schedule, ` +
-			`shop/web-on-web-1 => [...] all available instance types exceed limits for nodepool "web" [...] What changed`))
+		Expect(w.onMonday("explain web --verbose").prose()).To(ContainSubstring(`DisruptionBlocked on 2 NodeClaims, 1m ago: Not all pods would schedule, ` +
+			`shop/web-on-web-1 => [...] all available instance types exceed limits for nodepool "web" [...] Changed:`))
 	})
 
 	DescribeTable("leaves out an event", func(arrange func(machine)) {
 		arrange(w.machine(web, 1))
-		Expect(w.onMonday("explain web").out).NotTo(Or(ContainSubstring("DisruptionBlocked"), ContainSubstring("Stalled")))
+		Expect(w.onMonday("explain web --verbose").out).NotTo(Or(ContainSubstring("DisruptionBlocked"), ContainSubstring("Stalled")))
 	},
 		Entry("that Karpenter has stopped repeating", func(m machine) { m.drifted().event("DisruptionBlocked", overLimits, 20*time.Minute) }),
 		Entry("about a pod that was pending minutes ago", func(m machine) {
@@ -105,21 +106,21 @@ var _ = Describe("explain, on a cluster,", func() {
 		for _, event := range w.objects["events"] {
 			event.(*corev1.Event).Type = corev1.EventTypeWarning
 		}
-		Expect(w.onMonday("explain web").out).To(ContainSubstring("FailedDraining"))
+		Expect(w.onMonday("explain web --verbose").out).To(ContainSubstring("FailedDraining"))
 		m.with(karpv1.ConditionTypeVolumesDetached, "AwaitingVolumeDetachment", time.Minute)
 		m.claim.Status.Conditions[len(m.claim.Status.Conditions)-1].Status = metav1.ConditionUnknown
-		Expect(w.onMonday("explain web").out).NotTo(ContainSubstring("FailedDraining"))
+		Expect(w.onMonday("explain web --verbose").out).NotTo(ContainSubstring("FailedDraining"))
 	})
 
 	It("names the NodeClass of a pool that is not Ready", func() {
 		web.Spec.Template.Spec.NodeClassRef.Name = "misspelt"
 		web.Status.Conditions = []status.Condition{{Type: status.ConditionReady, Status: metav1.ConditionFalse, Reason: "NodeClassNotFound", LastTransitionTime: ago(time.Hour)}}
 		w.machine(web, 1).drifted()
-		Expect(w.onMonday("explain web").prose()).To(ContainSubstring(`Next: Create the NodeClass "misspelt", or point spec.template.spec.nodeClassRef`))
+		Expect(w.onMonday("explain web").prose()).To(ContainSubstring(`Fix: Create the NodeClass "misspelt", or point spec.template.spec.nodeClassRef`))
 	})
 
 	It("says where the time of a rollout went", func() {
-		Expect(midRollout(v1.RolloutProgressing).onMonday("explain web").prose()).To(And(
+		Expect(midRollout(v1.RolloutProgressing).onMonday("explain web --verbose").prose()).To(And(
 			HavePrefix("web: Progressing, 6 of 8 nodes replaced"), ContainSubstring("It spent 25m at the budget's limit, 0s waiting for a window and 0s stalled."),
 		))
 	})
@@ -131,9 +132,10 @@ var _ = Describe("explain, on a cluster,", func() {
 			w.machine(web, n).drifted().event("DisruptionBlocked", "Pdb prevents pod evictions (PodDisruptionBudget=[shop/"+app+"])", time.Minute).pod(app)
 		}
 		w.machine(web, 999).drifted().node.Annotations = map[string]string{karpv1.DoNotDisruptAnnotationKey: "true"}
-		o := w.onMonday("explain web")
+		Expect(w.onMonday("explain web").prose()).To(ContainSubstring("Also: 500 more (PodDisruptionBudget and NodeDoNotDisrupt)"))
+		o := w.onMonday("explain web --verbose")
 		Expect(strings.Count(o.out, "\n")).To(BeNumerically("<", 100))
-		Expect(o.out).To(And(ContainSubstring("and 497 more"), ContainSubstring("kubectl annotate node/ip-web-999 karpenter.sh/do-not-disrupt-\n")))
+		Expect(o.out).To(And(ContainSubstring("and 496 more"), ContainSubstring("kubectl annotate node/ip-web-999 karpenter.sh/do-not-disrupt-\n")))
 	})
 
 	It("gives the evidence on only the ten most urgent of many pools", func() {
@@ -142,8 +144,8 @@ var _ = Describe("explain, on a cluster,", func() {
 		}
 		w.machine(web, 1).drifted()
 		o := w.onMonday("explain")
-		Expect(strings.Count(o.out, "Budgets of ")).To(Equal(10))
-		Expect(o.out).To(And(ContainSubstring("Budgets of web"), ContainSubstring("the other 21 pools")))
+		Expect(strings.Count(o.out, ": up to date\n")).To(Equal(9))
+		Expect(o.out).To(And(ContainSubstring("\nweb: Progressing"), ContainSubstring("the other 21 pools")))
 	})
 
 	It("reads one namespace for a user who may read no more, and all for one who may", func() {
@@ -159,7 +161,7 @@ var _ = Describe("explain, on a cluster,", func() {
 	},
 		Entry(nil, "node/ip-frozen-1", `^node/ip-frozen-1: outdated .* not be replaced before the window opens, Mon 2026-03-02 17:00 .* It expires Mon 2026-03-02 11:00`),
 		Entry(nil, "nodeclaim.karpenter.sh/in-use-1", `^node/ip-in-use-1: being disrupted .* waits for its replacement. It holds up 1 other`),
-		Entry(nil, "Node/ip-done-1", `^node/ip-done-1: up to date No rollout will replace it`),
+		Entry(nil, "Node/ip-done-1", `^node/ip-done-1: up to date Status: No rollout will replace it`),
 		Entry(nil, "pod/checkout-on-pdb-1 -n shop", `^pod shop/checkout-on-pdb-1: holds its node \(PodDisruptionBudget\)`),
 		Entry(nil, "pod/queue-on-grace-2 -n shop", `does not hold its node yet, but will hold its drain`),
 		Entry(nil, "po/web-on-in-use-2 -n shop", `^pod shop/web-on-in-use-2: does not hold its node .* It is not what holds up`),

@@ -22,8 +22,9 @@ const defaultSettle = time.Minute
 func (a *app) wait() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "wait [POOL...] --for=GOAL",
-		Short: "Wait until pools are frozen, allowed or rolled out",
-		Long: `Wait until all the pools have reached a goal, and report progress meanwhile.
+		Short: "Wait until a rollout is done, or pools are frozen or open",
+		Long: `Wait until all the pools have reached a goal, and print a line whenever the
+progress or the cause changes.
 
   frozen[=REASON]   that reason, or every enabled one, has a budget of 0,
                     and nothing is disrupting
@@ -31,8 +32,9 @@ func (a *app) wait() *cobra.Command {
   rolled-out        no node has been outdated or disrupting for --settle,
                     and the workloads that moved have recovered
 
-rolled-out is never early after an edit of a pool or of its NodeClass. If the
-NodeClass cannot be read, it says so, and only --settle covers an edit of that.
+You can run --for=rolled-out immediately after editing a pool or its NodeClass.
+It will not pass while an old node is left. If it cannot read the NodeClass, it
+says so, and relies on Karpenter to mark the nodes within --settle.
 
 Exits 0 at the goal, 1 on --timeout or with --fail-on-stall, and 2 on an error.`,
 		Example: `  # After changing the image, wait until every node is replaced
@@ -46,6 +48,7 @@ Exits 0 at the goal, 1 on --timeout or with --fail-on-stall, and 2 on an error.`
 	}
 	s := a.selecting(cmd)
 	var target wait.Goal
+	// It is kept apart, since a later --for would overwrite it in the target.
 	var maxHeld words.Share
 	var timeout, settle *time.Duration
 	cmd.Flags().Var(parsed[wait.Goal]{&target, parseGoal, "goal", ""}, "for", "frozen[=REASON], allowed[=REASON] or rolled-out")

@@ -41,10 +41,10 @@ var _ = Describe("status -w, in a pipe,", func() {
 
 	It("writes one plain line for each pool, the most urgent first, and nothing while nothing changes", func() {
 		log := fleet().watch(out, "done pdb --timezone Asia/Kolkata")
-		Eventually(log, patience).Should(gbytes.Say("own look"))
+		Eventually(out, patience).Should(gbytes.Say("done: .*\n"))
 		Consistently(out.Contents, "1500ms").Should(MatchRegexp(
 			`^[0-9:]{8}\+05:30 pdb: Stalled, 2 left, drift 1 more, PodDisruptionBudget shop/checkout\n\S+ done: Complete, drift 1 more.*\n$`))
-		Expect(strings.Count(string(log.Contents()), "Note:")).To(Equal(1))
+		Expect(log.Contents()).To(BeEmpty())
 	})
 
 	It("writes the report of status with -o json, and documents with -o yaml", func() {

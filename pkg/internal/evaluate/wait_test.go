@@ -51,6 +51,19 @@ var _ = Describe("wait", func() {
 		Expect(look(time.Minute).IsStalled).To(BeTrue())
 	})
 
+	It("tells the progress against a steady total, and in the same words until a node has gone", func() {
+		s := newScene(3, one)
+		s.Pool.Status = snapshot.PoolStatus{}
+		s.drift()
+		look := s.gate(false)
+		Expect(look(0).Obstacle).To(Equal("3 of 3 nodes left to replace."))
+		s.pick("web-0")
+		s.addNode()
+		Expect(look(time.Second).Obstacle).To(Equal("3 of 3 nodes left to replace."))
+		s.remove("web-0")
+		Expect(look(time.Second).Obstacle).To(Equal("2 of 3 nodes left to replace."))
+	})
+
 	It("applies no deadline of its own where a controller may have a longer one", func() {
 		s := newScene(2, one)
 		s.onlyConditions = true

@@ -52,12 +52,15 @@ func (g Gaps) PrintGaps(page *terminal.Page) {
 	}
 }
 
-// PrintStale says which verdicts are not the NodePools' own, and why, and which rest on an assumed deadline.
+// PrintStale says which verdicts may differ from what the NodePools say, and which rest on an assumed deadline.
 func PrintStale(page *terminal.Page, lines []Line) {
-	own := lo.Filter(lines, func(line Line, _ int) bool { return line.Stale != "" && line.State != StateUnknown })
+	own := lo.Filter(lines, func(line Line, _ int) bool {
+		return line.Stale != "" && line.Stale != StaleNoCondition && line.State != StateUnknown
+	})
 	for _, alike := range lo.PartitionBy(own, func(line Line) StaleReason { return line.Stale }) {
 		names := lo.Map(alike, func(line Line, _ int) string { return line.Name })
-		page.Prose("Note: ", "for "+words.Some(names)+" this is the plugin's own look, since "+alike[0].Stale.Clause()+".")
+		page.Prose("Note: ", "the state of "+words.Some(names)+" is worked out from the live objects, since "+
+			alike[0].Stale.Clause()+".")
 	}
 	assumed := lo.FilterMap(lines, func(line Line, _ int) (string, bool) { return line.Name, line.DeadlineAssumed })
 	if len(assumed) > 0 {

@@ -76,30 +76,23 @@ func (g Group) somePods() string {
 	}
 }
 
-// effectOfPods says what Karpenter does about pods that must not be evicted.
+// effectOfPods follows a sentence about pods that must not be evicted. It is empty where they only keep the node.
 func (g Group) effectOfPods(now time.Time) string {
 	grace, _ := time.ParseDuration(g.first().GracePeriod())
 	period, forced := "terminationGracePeriod ("+words.Span(grace)+")", g.ForcedTime()
 	switch isBounded := g.first().GracePeriod() != ""; {
-	case g.first().Member.Claim.IsPlaceholder():
-		return "Karpenter will not pick such a node or, if it has a terminationGracePeriod, deletes the pods when that is over."
-	case g.Stage == v1.StageConsolidatable:
-		return "Consolidation passes over such a node, even with a terminationGracePeriod."
 	case !forced.IsZero() && isBounded:
-		return fmt.Sprintf("The %s ends the wait: the pods are deleted by %s.", period, words.Relative(forced, now))
+		return fmt.Sprintf(" The %s ends the wait: the pods are deleted by %s.", period, words.Relative(forced, now))
 	case !forced.IsZero():
-		return "Karpenter has set a deadline, as it does for repair: the pods are deleted by " + words.Relative(forced, now) + "."
+		return " Karpenter has set a deadline: the pods are deleted by " + words.Relative(forced, now) + "."
 	case g.Stage == v1.StageDraining && g.first().isPastDeadline:
-		return "Karpenter should have deleted the pods by " + words.Relative(g.first().Member.Claim.DrainDeadline,
-			now) +
-			", and has not."
+		missed := words.Relative(g.first().Member.Claim.DrainDeadline, now)
+		return " Karpenter should have deleted the pods by " + missed + ", and has not."
 	case g.Stage == v1.StageDraining:
-		return "With no terminationGracePeriod on the NodeClaim, the drain waits as long as that lasts, and keeps using the budget."
+		return " The drain keeps using the budget."
 	case isBounded:
-		return "Because of the " + period + ", Karpenter goes ahead anyway: the drain waits at most that long, and then the pods are deleted."
-	case g.Stage == v1.StagePicked:
-		return "With no terminationGracePeriod on the NodeClaim, the drain will wait as long as that lasts."
+		return " Karpenter goes ahead anyway, and deletes the pods when the " + period + " is over."
 	default:
-		return "With no terminationGracePeriod on the NodeClaim, Karpenter will not pick such a node."
+		return ""
 	}
 }

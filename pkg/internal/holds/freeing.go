@@ -56,7 +56,7 @@ func warning(advise func(Group, Situation) Advice) func(Group, Situation) Advice
 		advice := advise(g, in)
 		if exposed := in.exposedBy(release{nodes: g.NodeNames(), picks: true}); len(exposed) > 0 {
 			advice.Fix += " Once the nodes move, that stops the last Ready pod of " + namesOf(exposed) +
-				"; the blockers command says how to prevent it."
+				"; see blockers first."
 		}
 		return advice
 	}

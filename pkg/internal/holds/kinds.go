@@ -63,6 +63,9 @@ func rank(name v1.HoldKind) int {
 	return len(kinds) - 1
 }
 
+// IsKind reports whether this release knows such a hold.
+func IsKind(name v1.HoldKind) bool { return kindOf(name).name == name }
+
 func kindOf(name v1.HoldKind) *kind { return kinds[rank(name)] }
 
 func reading(sources ...snapshot.Source) func(v1.Stage) []snapshot.Source {

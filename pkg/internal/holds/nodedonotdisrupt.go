@@ -24,7 +24,11 @@ var nodeDoNotDisrupt = &kind{
 		return fmt.Sprintf("The do-not-disrupt annotation holds %s (%s).", g.held(), g.names())
 	},
 	detail: func(g Group, _ time.Time) string {
-		return fmt.Sprintf("do-not-disrupt is set on %s. Karpenter will not pick such a node, even with a terminationGracePeriod.", g.someNodes())
+		text := "do-not-disrupt is set on " + g.someNodes() + "."
+		if g.first().Member.Claim.TerminationGracePeriod != "" {
+			text += " Karpenter will not pick such a node, even with a terminationGracePeriod."
+		}
+		return text
 	},
 	advice: func(g Group, in Situation) Advice {
 		advice := Advice{Fix: "Remove the annotation karpenter.sh/do-not-disrupt from the nodes."}

@@ -34,7 +34,7 @@ var overlappingPodDisruptionBudgets = &kind{
 		return fmt.Sprintf("PodDisruptionBudgets %s select the same pods, which Kubernetes refuses to evict, and hold %s.", g.names(), g.held())
 	},
 	detail: func(g Group, now time.Time) string {
-		return fmt.Sprintf("PodDisruptionBudgets %s overlap, so Kubernetes refuses to evict %s from %s. %s",
+		return fmt.Sprintf("PodDisruptionBudgets %s overlap, so Kubernetes refuses to evict %s from %s.%s",
 			g.names(), g.somePods(), g.someNodes(), g.effectOfPods(now))
 	},
 	advice: adviseOnOverlap,

@@ -40,7 +40,7 @@ var podDisruptionBudget = &kind{
 	},
 	message: describePDBs,
 	detail: func(g Group, now time.Time) string {
-		return fmt.Sprintf("PodDisruptionBudget %s allows no eviction from %s. It protects %s, %s. %s",
+		return fmt.Sprintf("PodDisruptionBudget %s allows no eviction from %s. It protects %s, %s.%s",
 			g.names(), g.someNodes(), words.Some(g.WorkloadNames()), health(g.first()), g.effectOfPods(now))
 	},
 	advice: adviseOnPDB,

@@ -40,7 +40,7 @@ var podDoNotDisrupt = &kind{
 		if lapse := g.LapseTime(); !lapse.IsZero() {
 			text += ", until " + words.Relative(lapse, now)
 		}
-		return text + ". " + g.effectOfPods(now)
+		return text + "." + g.effectOfPods(now)
 	},
 	advice: func(g Group, in Situation) Advice {
 		if g.IsUnchecked() {

@@ -27,7 +27,11 @@ func (e *Env) AskWayBack(plugin, pool string) (revert, undo Choice) {
 	return Choice{v.Revert, v.RevertCommand}, Choice{v.Undo, v.UndoCommand}
 }
 
-type advice struct{ Fix, Command, OtherFix, OtherCommand, Revert, RevertCommand, Undo, UndoCommand string }
+type advice struct {
+	State                                    string
+	Fix, Command, OtherFix, OtherCommand     string
+	Revert, RevertCommand, Undo, UndoCommand string
+}
 
 func (e *Env) askVerdict(plugin, pool string, flags []string) advice {
 	GinkgoHelper()
@@ -39,10 +43,13 @@ func (e *Env) askVerdict(plugin, pool string, flags []string) advice {
 	var report struct{ Items []struct{ Verdict advice } }
 	Expect(json.Unmarshal([]byte(explain("-o", "json")), &report)).To(Succeed())
 	v, text := report.Items[0].Verdict, explain()
-	opening, _, _ := strings.Cut(text, "\n\n")
-	GinkgoWriter.Println(opening)
+	if v.State == "Complete" {
+		// A healthy pool gets advice only on request.
+		text = explain("--verbose")
+	}
+	GinkgoWriter.Println(text)
 	for _, command := range []string{v.Command, v.OtherCommand, v.RevertCommand, v.UndoCommand} {
-		Expect(opening + "\n").To(ContainSubstring(command + "\n"))
+		Expect(text).To(ContainSubstring(command + "\n"))
 	}
 	return v
 }

@@ -64,7 +64,7 @@ var (
 		act: func(s *scene) {
 			s.failGate("CrashLoopBackOff")
 			s.goBack(s.stop())
-			Eventually(plugin, 20*time.Second, 3*time.Second).WithArguments("explain", s.name).
+			Eventually(plugin, 20*time.Second, 3*time.Second).WithArguments("explain", s.name, "--verbose").
 				Should(HaveField("Text", ContainSubstring("AlwaysAllow")))
 			Eventually(env.Poll(s.name)).ShouldNot(isStalledOn(v1.HoldPodsFailing), s.describe)
 			s.follow("AlwaysAllow")

@@ -99,7 +99,7 @@ func artifactSpecs(site *deploy.Site) {
 		krew.Env = append(krew.Env, "KREW_ROOT="+root, "KREW_NO_UPGRADE_CHECK=1")
 		Expect(krew.CombinedOutput()).To(ContainSubstring("Installed plugin: karpenter-budgets"))
 
-		plugin := site.KubectlCommand("karpenter-budgets", "explain", "web")
+		plugin := site.KubectlCommand("karpenter-budgets", "explain", "web", "--verbose")
 		plugin.Env = append(plugin.Env, "PATH="+filepath.Join(root, "bin"))
 		Expect(cluster.Output(plugin)).To(ContainSubstring("BudgetAvailable"))
 	})

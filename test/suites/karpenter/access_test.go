@@ -44,8 +44,8 @@ func accessSpecs() {
 	It("says which sections the user may not read, and prints the rest", func() {
 		explained("pdb", drifted(2))
 		user := env.NewUser(permissions("karpenter.sh", "*", "list"), permissions("", "nodes", "list"))
-		Expect(prose("explain", "pdb", "--kubeconfig", user.Kubeconfig)).To(And(
-			ContainSubstring("pdb: 2 nodes, 2 drifted"), ContainSubstring("Not fully known"), Not(ContainSubstring("No PodDisruptionBudget")),
+		Expect(prose("explain", "pdb", "--verbose", "--kubeconfig", user.Kubeconfig)).To(And(
+			ContainSubstring("Nodes: 2 nodes, 2 drifted"),
 			ContainSubstring("Not shown: pods could not be read"), ContainSubstring("Not shown: Karpenter's events"), ContainSubstring("Not shown: the controller's Lease"),
 		))
 	})
@@ -76,14 +76,14 @@ func stoppedControllerSpecs() {
 			g.Expect(items[explanation]("status", "pdb")[0].Disruption).To(Equal(stored))
 		}, 2*time.Minute, time.Second).Should(Succeed())
 		env.AwaitCurrent("watched")
-		Expect(prose("explain", "watched", "pdb")).NotTo(ContainSubstring("Warning"))
+		Expect(prose("explain", "watched", "pdb", "--verbose")).NotTo(ContainSubstring("Warning"))
 
 		controller.Stop()
 		env.SetBudgets("watched", `[{nodes: "2"}]`)
-		Eventually(prose, time.Minute, time.Second).WithArguments("explain", "watched").Should(And(
+		Eventually(prose, time.Minute, time.Second).WithArguments("explain", "watched", "--verbose").Should(And(
 			ContainSubstring("Lease kube-system/disruption-status has expired"), ContainSubstring("stale: it is from generation 1, and the pool is at 2"),
 		))
 		user := env.NewUser(permissions("karpenter.sh", "nodepools", "list"))
-		Expect(prose("explain", "pdb", "--kubeconfig", user.Kubeconfig)).To(ContainSubstring("2 nodes (from the stored status), 2 drifted"))
+		Expect(prose("explain", "pdb", "--verbose", "--kubeconfig", user.Kubeconfig)).To(ContainSubstring("2 nodes (from the stored status), 2 drifted"))
 	})
 }

@@ -46,6 +46,6 @@ func expectVerdict(pool string, want verdict, flags ...string) {
 
 	text := plugin(append([]string{"explain", pool}, flags...)...)
 	GinkgoWriter.Print(text)
-	opening := strings.Join(lo.Slice(strings.Split(text, "\n"), 0, 3), " ")
+	opening, _, _ := strings.Cut(strings.Join(strings.Fields(text), " "), " Fix: ")
 	Expect(opening).To(And(ContainSubstring(string(want.kind)), ContainSubstring(lo.FirstOrEmpty(hold.Objects))))
 }

@@ -78,12 +78,13 @@ func eventsOn(pool string) ([]corev1.Event, error) {
 	return events.Items, err
 }
 
-// opening is the first three lines of an explanation, unwrapped.
+// opening is the verdict of an explanation and its cause, unwrapped.
 func opening(args ...string) string {
 	GinkgoHelper()
 	out := plugin(append([]string{"explain"}, args...)...)
 	GinkgoWriter.Print(out)
-	return strings.Join(strings.Fields(strings.Join(strings.SplitN(out, "\n", 4)[:3], " ")), " ")
+	out, _, _ = strings.Cut(out, "\nFix:")
+	return strings.Join(strings.Fields(out), " ")
 }
 
 func consolidationSpecs() {

@@ -122,7 +122,7 @@ func (r *rollout) specs() {
 		Eventually(r.waited).Should(Receive(BeTemporally(">", end)))
 		Expect(r.waiting.ExitCode()).To(BeZero())
 		Expect(string(r.waiting.Err.Contents())).To(
-			MatchRegexp(`(?s)rolling: \d of \d+ nodes are drifted.*making sure that it stays so for 15s`))
+			MatchRegexp(`(?s)rolling: \d of \d+ nodes left to replace.*making sure that it stays so for 15s`))
 		Expect(string(r.waiting.Out.Contents())).To(Equal("nodepool.karpenter.sh/rolling rolled-out\n"))
 	})
 

@@ -75,14 +75,14 @@ func explainSpecs() {
 		picked := env.NodeClaims("in-use", karpv1.ConditionTypeDisruptionReason)
 		Expect(picked).To(HaveLen(1))
 		Expect(e.Holds).To(BeEmpty())
-		Expect(prose("explain", "in-use")).To(And(ContainSubstring("budgets[0] (1) allows 1 at a time, but 1 is disrupting."), MatchRegexp(picked[0].Name+` Drifted \d`)))
+		Expect(prose("explain", "in-use", "--verbose")).To(And(ContainSubstring("budgets[0] (1) allows 1 at a time, but 1 is disrupting."), MatchRegexp(picked[0].Name+` Drifted \d`)))
 	})
 
 	It("a schedule, and when it ends", func() {
 		e := explained("scheduled", drifted(1), HaveField("Drift().State", v1.StateZeroBudget))
 		Expect(e.Disruption.Disrupting).To(BeZero())
 		Expect(e.Drift().NextChangeTime.Time).To(BeTemporally("~", time.Now().Add(150*time.Minute), time.Hour))
-		Expect(prose("explain", "scheduled")).To(MatchRegexp(`frozen \(ZeroBudget\) budgets\[1\] .* That holds until .* then: 1 at a time`))
+		Expect(prose("explain", "scheduled")).To(MatchRegexp(`budgets\[1\] .* That holds until .* then: 1 at a time`))
 	})
 
 	It("an invalid schedule, which lint finds too", func() {
@@ -97,7 +97,7 @@ func explainSpecs() {
 		e := explained("pdb", drifted(2), karpenterSays("default/checkout"))
 		Expect(e.Drift().State).To(Equal(v1.StateBudgetAvailable))
 		Expect(e.Holds).To(ConsistOf(And(HaveField("Kind", "PodDisruptionBudget"), HaveField("Stage", "Drifted"), HaveField("Nodes", HaveLen(2)))))
-		Expect(prose("explain", "pdb")).To(MatchRegexp(`PodDisruptionBudget default/checkout allows no eviction from 2 drifted nodes .* will not pick`))
+		Expect(prose("explain", "pdb")).To(MatchRegexp(`PodDisruptionBudget default/checkout allows no eviction from 2 drifted nodes .* Fix: `))
 	})
 
 	It("PodDisruptionBudgets that overlap", func() {
@@ -124,11 +124,11 @@ func explainSpecs() {
 		Eventually(env.NodeClaims).WithArguments("draining", karpv1.ConditionTypeDisruptionReason).Should(ConsistOf(
 			HaveField("Annotations", HaveKeyWithValue(karpv1.NodeClaimTerminationTimestampAnnotationKey, e.Holds[0].Deadline.Format(time.RFC3339))),
 		))
-		Expect(prose("explain", "draining")).To(And(ContainSubstring("terminationGracePeriod (1h) ends the wait"), ContainSubstring("Karpenter goes ahead anyway")))
+		Expect(prose("explain", "draining", "--verbose")).To(And(ContainSubstring("terminationGracePeriod (1h) ends the wait"), ContainSubstring("Karpenter goes ahead anyway")))
 	})
 }
 
 func expectExpiryExplained() {
 	explained("expiring", HaveField("Drift().State", v1.StateZeroBudget), HaveField("Expiry.Expiring", Not(BeEmpty())))
-	Expect(prose("explain", "expiring")).To(And(MatchRegexp(`Expiry ignores the freeze It is taking \d node`), ContainSubstring("keeps using the budget")))
+	Expect(prose("explain", "expiring", "--verbose")).To(And(MatchRegexp(`Expiry ignores the freeze\. It is taking \d node`), ContainSubstring("keeps using the budget")))
 }

@@ -36,7 +36,7 @@ func waitSpecs() {
 		explained("scheduled", drifted(1))
 		waiting := startPlugin("wait", "scheduled", "--for=rolled-out", "--settle=0s", "--timeout=1s")
 		Eventually(waiting).Should(gexec.Exit(1))
-		Expect(waiting.Err).To(gbytes.Say(`timed out waiting for rolled-out\nscheduled: 1 of 1 node is drifted. Drifted: 0 allowed`))
+		Expect(waiting.Err).To(gbytes.Say(`timed out waiting for rolled-out\nscheduled: 1 of 1 node left to replace. Drifted: 0 allowed`))
 	})
 
 	It("looks once with a timeout of 0", func() {
@@ -65,9 +65,9 @@ func waitSpecs() {
 
 		env.Drift("unseen")
 		waiting := startPlugin("wait", "unseen", "--for=rolled-out", "--settle=0s")
-		Eventually(waiting.Err).Should(gbytes.Say("1 outdated node is not marked Drifted yet"))
+		Eventually(waiting.Err).Should(gbytes.Say("1 of 1 node left to replace. It is not marked Drifted yet"))
 		Expect(env.Client.Delete(ctx, machine.Node)).To(Succeed())
-		Eventually(waiting.Err).Should(gbytes.Say("1 outdated node is starting or terminating"))
+		Eventually(waiting.Err).Should(gbytes.Say("1 of 1 node left to replace. It is starting or terminating"))
 		Consistently(waiting, time.Second).ShouldNot(gexec.Exit())
 		Expect(env.Client.Delete(ctx, machine.Claim)).To(Succeed())
 		Eventually(waiting).Should(gexec.Exit(0))
@@ -96,7 +96,7 @@ func waitSpecs() {
 func stalledWaitSpecs() {
 	It("names the hold in its progress and its time-out, and can fail on a stall", func() {
 		explained("pdb", drifted(2), HaveField("Holds", HaveLen(1)))
-		const hold = `pdb: 2 of 2 nodes are drifted.* PodDisruptionBudget default/checkout allows no eviction`
+		const hold = `pdb: 2 of 2 nodes left to replace.* PodDisruptionBudget default/checkout allows no eviction`
 		timed := startPlugin("wait", "pdb", "--for=rolled-out", "--timeout=0")
 		Eventually(timed).Should(gexec.Exit(1))
 		Expect(timed.Err).To(gbytes.Say(hold + `.*\nerror: timed out waiting for rolled-out\n` + hold))

@@ -72,7 +72,7 @@ var _ = Describe("a release", Ordered, ContinueOnFailure, func() {
 	)
 
 	DescribeTable("has kubectl find on the PATH the plugin", func(folder func() string) {
-		command := site.KubectlCommand("karpenter-budgets", "explain", "web")
+		command := site.KubectlCommand("karpenter-budgets", "explain", "web", "--verbose")
 		command.Dir, command.Env = "/", append(command.Env, "PATH="+folder())
 		Expect(cluster.Output(command)).To(ContainSubstring("BudgetExhausted"))
 	},

@@ -95,7 +95,7 @@ func warningsOf(pools []fleet.Pool, items []Item) (warnings []string) {
 		return slices.ContainsFunc(pool.Assessment.Held.StuckMembers, snapshot.Member.IsDisrupting) &&
 			stateOf(pool) == v1.StateBudgetExhausted
 	})
-	warn("the rollout is Stalled, but not by a lasting hold", func(pool fleet.Pool) bool {
+	warn("the rollout is Stalled, but nothing that is listed here blocks it", func(pool fleet.Pool) bool {
 		isCause := func(item Item) bool { return item.Lasting && slices.Contains(item.NodePools, pool.Pool.Name) }
 		return pool.State() == v1.RolloutStalled && !slices.ContainsFunc(items, isCause)
 	})

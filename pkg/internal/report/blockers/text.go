@@ -34,7 +34,7 @@ func Print(page *terminal.Page, r *Report) {
 		page.Prose("Warning: ", warning)
 	}
 	r.PrintGaps(page)
-	page.Prose("", "As of "+words.Moment(r.At, r.At.Location())+". Whether pods fit on new nodes, and whether those launch, shows only once Karpenter tries. "+
+	page.Prose("", "As of "+words.Moment(r.At, r.At.Location())+". "+
 		outages.Unforeseen+", so a workload that is slow to start and has no PodDisruptionBudget can go down unlisted.")
 }
 

@@ -23,10 +23,8 @@ func Print(page *terminal.Page, r *Estimates) {
 		page.Blank()
 	}
 	r.PrintGaps(page)
-	page.Prose("", fmt.Sprintf("These are the best cases, starting %s, if:", words.Moment(r.From, r.From.Location())))
-	for _, assumption := range r.Assumptions {
-		page.Prose("  - ", assumption)
-	}
+	page.Prose("", fmt.Sprintf("These are the best cases, starting %s, if %s.",
+		words.Moment(r.From, r.From.Location()), r.Assumptions[0]))
 }
 
 func subject(item Estimate) string {

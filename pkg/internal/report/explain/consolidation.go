@@ -49,8 +49,6 @@ type Cause struct {
 	NextTime time.Time `json:"nextTime,omitzero"`
 	Message  string    `json:"message"`
 	Advice
-	// IsRepeated says that the verdict or a hold has the same message.
-	IsRepeated bool `json:"-"`
 }
 
 // causesByEvent are the reasons against consolidation that only an event tells.
@@ -211,8 +209,7 @@ func (p *pool) describeHeld(kind v1.HoldKind, members []snapshot.Member) Cause {
 	group := holds.All(lo.Filter(p.findingsOf(members), func(f holds.Finding, _ int) bool { return f.Kind == kind }))[0]
 	c.Message, c.Advice = group.Message, p.adviceOn(group)
 	if causes := group.Causes(); len(causes) > 0 {
-		c.Message, c.IsRepeated = causes[0].Detail(p.now), int(causes[0].Nodes) == len(members) && len(causes) == 1
-		if !c.IsRepeated {
+		if c.Message = causes[0].Detail(p.now); int(causes[0].Nodes) != len(members) || len(causes) > 1 {
 			c.Message += fmt.Sprintf(" Holds of this kind keep %d nodes in all.", len(members))
 		}
 	}

@@ -22,6 +22,8 @@ type EventGroup struct {
 	Excerpt    string    `json:"excerpt"`
 	NodeClaims []string  `json:"nodeClaims"`
 	LastTime   time.Time `json:"lastTime"`
+
+	cause karpenter.Cause
 }
 
 // groupEvents groups the current events of some members by cause, the most widespread first.
@@ -34,7 +36,7 @@ func (p *pool) groupEvents(members []snapshot.Member) []*EventGroup {
 			key := [2]string{event.Reason, withoutNames(clause)}
 			group := byCause[key]
 			if group == nil {
-				group = &EventGroup{Type: event.Type, Reason: event.Reason}
+				group = &EventGroup{Type: event.Type, Reason: event.Reason, cause: event.Cause}
 				byCause[key], groups = group, append(groups, group)
 			}
 			if event.Last.After(group.LastTime) {

@@ -33,16 +33,12 @@ type Hold struct {
 	Advice
 	Workloads []string `json:"workloads,omitempty"`
 	Lasting   bool     `json:"lasting"`
-
-	isInVerdict bool
 }
 
 // OtherHold is a hold of the status that no Hold tells in more detail.
 type OtherHold struct {
 	v1.Hold
 	Advice
-
-	isInVerdict bool
 }
 
 // podHolds lists each cause among the PodDisruptionBudgets and annotations, the most advanced stage first.
@@ -90,18 +86,16 @@ type Entry struct {
 	Message string
 	Advice
 	Lasting bool
-	// IsInVerdict says that the verdict has told all of it.
-	IsInVerdict bool
 }
 
 // Entries lists all the holds, the lasting ones first.
 func (e Evidence) Entries() []Entry {
 	lasting, passing := lo.FilterReject(slices.Concat(
 		lo.Map(e.OtherHolds, func(h OtherHold, _ int) Entry {
-			return Entry{string(h.Kind), h.Message, h.Advice, h.Lasting, h.isInVerdict}
+			return Entry{string(h.Kind), h.Message, h.Advice, h.Lasting}
 		}),
 		lo.Map(e.Holds, func(h *Hold, _ int) Entry {
-			return Entry{string(h.Kind), h.Message, h.Advice, h.Lasting, h.isInVerdict}
+			return Entry{string(h.Kind), h.Message, h.Advice, h.Lasting}
 		}),
 	), func(entry Entry, _ int) bool { return entry.Lasting })
 	return append(lasting, passing...)

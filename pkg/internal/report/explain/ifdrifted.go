@@ -2,7 +2,6 @@ package explain
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/samber/lo"
 
@@ -36,23 +35,4 @@ func (s *Subject) wouldHold() string {
 	default:
 		return "would hold the node if it drifted (" + string(own.Kind) + ")"
 	}
-}
-
-func (p printer) ifDrifted(s *Subject) {
-	told := Few(s.Entries())
-	untold := lo.Reject(s.IfDrifted, func(item blockers.Item, _ int) bool {
-		return slices.ContainsFunc(told, func(entry Entry) bool { return entry.Message == item.Message })
-	})
-	if s.IfDrifted == nil || len(untold) == 0 && len(s.IfDrifted) > 0 {
-		return
-	}
-	p.heading("What would hold the node if it drifted")
-	if len(s.IfDrifted) == 0 {
-		p.page.Prose("    ", lo.Ternary(p.seesAllPods, "Nothing.", `Nothing that could be read; see "Not shown" below.`))
-	}
-	// The list is cut, and must not lose the pod that was asked about.
-	own, others := lo.FilterReject(untold, func(item blockers.Item, _ int) bool { return item.IsOf(s.Pod) })
-	p.list(lo.Map(append(own, others...), func(item blockers.Item, _ int) Entry {
-		return Entry{Kind: string(item.Kind), Message: item.Message, Advice: item.Advice}
-	}), lo.Map(told, func(entry Entry, _ int) Advice { return entry.Advice })...)
 }

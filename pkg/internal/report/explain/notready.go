@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -69,14 +68,4 @@ func (p *pool) whileNotReady(budget, field string) (message, fix string) {
 		}
 	}
 	return budget, "Repair or delete the NotReady nodes, or raise " + field + "."
-}
-
-func (p printer) notReady() {
-	if len(p.NotReady) == 0 {
-		return
-	}
-	p.heading("Nodes that are not Ready")
-	p.list(lo.Map(p.NotReady, func(n NotReadyNode, _ int) Entry {
-		return Entry{Message: fmt.Sprintf("%s, of NodeClaim %s: %s.", n.NodeName, n.NodeClaim, n.readiness)}
-	}))
 }

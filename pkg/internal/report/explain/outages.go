@@ -15,13 +15,3 @@ func withOutages(r *Report, view fleet.View, pod *snapshot.Pod) *Report {
 	}
 	return r
 }
-
-func (p printer) outages(s *Subject) {
-	if len(s.Outages) == 0 {
-		return
-	}
-	p.heading("What would go down")
-	for _, outage := range s.Outages {
-		outage.Print(p.page, "    ")
-	}
-}

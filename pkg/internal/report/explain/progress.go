@@ -61,7 +61,6 @@ func (p *pool) whileProgressing(item *Item, line fleet.Line) (message string, ne
 	case p.Tally.Disrupting > 0:
 		message, next = p.whileDisrupting(item, line)
 	case isHeld:
-		young.isInVerdict = true
 		return young.Message, young.Advice
 	case !p.seesAllPods && !p.IsStored:
 		message = "No node is being replaced. A hold may be hidden, since not all pods could be read."

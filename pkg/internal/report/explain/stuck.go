@@ -20,8 +20,6 @@ type Stuck struct {
 	Message string `json:"message"`
 	// Advice is that of the first hold on the drain, if there is one.
 	Advice
-
-	isInVerdict bool
 }
 
 // stuck has the longest in its step first.
@@ -52,13 +50,6 @@ func (p *pool) isStuckUsingBudget() bool {
 	return slices.ContainsFunc(p.StuckMembers(), func(m snapshot.Member) bool { return m.Counted })
 }
 
-// foldUnknown leaves out the hold that only says what the evidence on the stuck nodes does.
-func (item *Item) foldUnknown() {
-	for i, other := range item.OtherHolds {
-		item.OtherHolds[i].isInVerdict = other.Kind == v1.HoldUnknown && other.Stage == v1.StageDraining
-	}
-}
-
 // sumUpStuck adds to the summary that a node would have otherwise.
 func sumUpStuck(s *Stuck, summary string, now time.Time) string {
 	text := fmt.Sprintf("stuck for %s (%s)", words.Span(now.Sub(s.Since)), s.Step)
@@ -72,14 +63,4 @@ func (p *pool) whileStarting(member snapshot.Member) string {
 		return "It has not finished starting, so Karpenter neither counts nor replaces it."
 	}
 	return fmt.Sprintf("It has been at the step %s for %s. %s", e.Step, words.Span(p.now.Sub(e.Since)), p.facts(e))
-}
-
-func (p printer) stuck() {
-	untold := lo.FilterMap(p.Stuck, func(s *Stuck, _ int) (Entry, bool) {
-		return Entry{Kind: string(s.Step), Message: s.Message, Advice: s.Advice}, !s.isInVerdict
-	})
-	if len(untold) > 0 {
-		p.heading(lo.Ternary(len(untold) < len(p.Stuck), "Other stuck nodes", "Stuck nodes"))
-		p.list(untold, p.Verdict.Advice)
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -40,6 +41,8 @@ type Subject struct {
 	Outages []outages.Outage `json:"outages,omitzero"`
 	// Record is there for a node that is gone.
 	Record *v1.Record `json:"record,omitempty"`
+
+	holdsUpOthers bool
 }
 
 // newForNode explains a member of the view's only pool. The pod is one of its pods, or nil.
@@ -57,7 +60,8 @@ func newForNode(view fleet.View, member snapshot.Member, pod *snapshot.Pod) *Rep
 			s.OtherHolds = append(s.OtherHolds, OtherHold{Hold: group.Hold, Advice: p.adviceOn(group)})
 		}
 	}
-	s.Summary, s.When, s.Effect = p.sumUp(member, holding), p.when(member, holding), p.effectOn(member, holding)
+	s.Summary, s.When = p.sumUp(member, holding), p.when(member, holding)
+	s.Effect, s.holdsUpOthers = p.effectOn(member, holding)
 	if len(s.Stuck) > 0 {
 		s.Summary = sumUpStuck(s.Stuck[0], s.Summary, p.now)
 	}
@@ -130,6 +134,9 @@ func (p *pool) sumUp(member snapshot.Member, holding []holds.Finding) string {
 	return text
 }
 
+// expiresSoon is how near an expiry must be to bear on a node that a rollout is to replace anyway.
+const expiresSoon = 7 * 24 * time.Hour
+
 func (p *pool) when(member snapshot.Member, holding []holds.Finding) string {
 	if member.IsDisrupting() {
 		step := p.stepOf(member)
@@ -154,7 +161,7 @@ func (p *pool) when(member snapshot.Member, holding []holds.Finding) string {
 	case p.isOutdated(member):
 		text = p.whenReplaced(member, holding)
 	}
-	if expiry := member.Claim.ExpiryTime(); !expiry.IsZero() {
+	if expiry := member.Claim.ExpiryTime(); !expiry.IsZero() && (!p.isOutdated(member) || expiry.Sub(p.now) < expiresSoon) {
 		text += " It expires " + words.Relative(expiry, p.now) + ", whatever the budgets say."
 	}
 	return text
@@ -164,7 +171,7 @@ func (p *pool) whenReplaced(member snapshot.Member, holding []holds.Finding) str
 	line := p.Line()
 	switch {
 	case len(holding) > 0:
-		return "It will not be replaced until that hold ends."
+		return "It stays until the hold ends."
 	case line.State == v1.RolloutStalled:
 		return "It will not be replaced until the pool's stall (" + lo.CoalesceOrEmpty(line.Cause, string(v1.HoldUnknown)) + ") ends."
 	case line.DriftState == v1.StateZeroBudget && line.OpenTime.IsZero():
@@ -186,19 +193,19 @@ func (p *pool) whenReplaced(member snapshot.Member, holding []holds.Finding) str
 	return text
 }
 
-func (p *pool) effectOn(member snapshot.Member, holding []holds.Finding) string {
+func (p *pool) effectOn(member snapshot.Member, holding []holds.Finding) (text string, holdsUpOthers bool) {
 	waiting := lo.CountBy(p.Assessment.Outdated, func(o drift.Outdated) bool { return !o.IsDisrupting() && o.Claim != member.Claim })
 	cause, _ := member.Use()
 	switch state := p.Budgets.Verdict(v1.ReasonDrifted).State; {
 	case cause != "" && waiting > 0 && (state == v1.StateBudgetExhausted || state == v1.StateNodesNotReady):
-		return fmt.Sprintf("It holds up %s, by using budget that has no room left.", words.Count(waiting, "other outdated node"))
+		return fmt.Sprintf("It holds up %s, by using budget that has no room left.", words.Count(waiting, "other outdated node")), true
 	case p.isOutdated(member) && len(holding) > 0 && holding[0].Stage == "":
-		return "The cause lies with the pool, and not with this node."
+		return "The cause lies with the pool, and not with this node.", false
 	case p.isOutdated(member) && len(holding) > 0:
-		return "It holds up no other node, but the rollout cannot end while it stays."
+		return "It holds up no other node, but the rollout cannot end while it stays.", false
 	case len(p.Assessment.Outdated) > 0 && p.seesAllPods:
-		return "It is not what holds up the rollout."
+		return "It is not what holds up the rollout.", false
 	default:
-		return ""
+		return "", false
 	}
 }

@@ -10,8 +10,7 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/sizing"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/holds"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
@@ -24,168 +23,158 @@ const (
 	maxOfKind  = 3
 )
 
-var colors = map[v1.RolloutState]terminal.Color{
-	v1.RolloutStalled: terminal.Red, v1.RolloutWaiting: terminal.Yellow, v1.RolloutProgressing: terminal.Green,
+// onCall has a section for each kind of hold, and one for stuck nodes.
+const onCall = "https://github.com/disruptionstatus/disruption-status/blob/HEAD/docs/on-call.md"
+
+// Text says how a report is written for people.
+type Text struct {
+	// Verbose adds all the evidence to the verdict, its cause and the fix.
+	Verbose bool
+	// IsDated is for a report that is not about the present.
+	IsDated bool
 }
 
-// printer writes one pool.
+// printer writes one pool, node or pod, and says nothing twice.
 type printer struct {
 	*Item
-	page        *terminal.Page
-	now         time.Time
-	seesAllPods bool
+	Text
+	page  *terminal.Page
+	now   time.Time
+	said  string
+	fixes []Advice
 }
 
-// Print writes the report for people: a summary of several pools, and for each a verdict and its evidence.
-func Print(page *terminal.Page, r *Report) {
-	p := printer{page: page, now: r.At}
-	p.seesAllPods = r.Namespace == "" && !slices.ContainsFunc(r.Unread, func(u snapshot.Unread) bool {
-		return u.Source == snapshot.SourcePods || u.Source == snapshot.SourcePDBs
-	})
+// Print writes a summary of several pools, and then the answer on each.
+func (t Text) Print(page *terminal.Page, r *Report) {
 	items := slices.Clone(r.Items)
 	if len(r.Summary) > 0 {
 		fleet.PrintTable(page, r.Summary, r.At)
 		page.Blank()
-		places := lo.SliceToMap(lo.Range(len(r.Summary)), func(i int) (string, int) { return r.Summary[i].Name, i - len(r.Summary) })
-		slices.SortStableFunc(items, func(a, b *Item) int { return places[a.Name] - places[b.Name] })
+		place := func(item *Item) int {
+			i := slices.IndexFunc(r.Summary, func(line fleet.Line) bool { return line.Name == item.Name })
+			return lo.Ternary(i < 0, len(r.Summary), i)
+		}
+		slices.SortStableFunc(items, func(a, b *Item) int { return place(a) - place(b) })
 		items = lo.Slice(items, 0, maxPools)
 	}
-	if r.Subject != nil && len(items) == 0 {
-		p.subject(r.Subject)
-	}
-	for _, p.Item = range items {
-		if r.Subject != nil {
-			p.subject(r.Subject)
-		} else {
-			p.pool()
+	newPrinter := func(item *Item) *printer { return &printer{Item: item, Text: t, page: page, now: r.At} }
+	if r.Subject != nil {
+		newPrinter(lo.FirstOrEmpty(items)).subject(r.Subject)
+	} else {
+		for _, item := range items {
+			if newPrinter(item).pool(); len(items) > 1 {
+				page.Blank()
+			}
 		}
-		page.Blank()
 	}
 	if rest := len(r.Items) - len(items); rest > 0 {
-		page.Prose("", "For the evidence on the other "+words.Count(rest, "pool")+", give their names, or use -o json.")
+		page.Prose("", "For the other "+words.Count(rest, "pool")+", give their names, or use -o json.")
 	}
-	r.PrintGaps(page)
-	fleet.PrintStale(page, lo.FilterMap(r.Items, func(item *Item, _ int) (fleet.Line, bool) {
-		v := lo.FromPtr(item.Verdict)
-		line := fleet.Line{Name: item.Name, State: v.State, Stale: v.Stale, DeadlineAssumed: v.DeadlineAssumed}
-		return line, item.Verdict != nil
-	}))
+	newPrinter(nil).footer(r)
+}
+
+func (p *printer) footer(r *Report) {
+	switch at := words.Moment(r.At, r.At.Location()); {
+	case !r.ObservedTime.IsZero() && p.Verbose:
+		p.field("As of", at+", with the nodes and pods as they were read. Of Karpenter's events only those of the "+
+			"minutes before that time count, so a hold that only they tell can be missing.")
+	case !r.ObservedTime.IsZero():
+		p.field("As of", at+", with the nodes and pods as they were read")
+	case p.IsDated:
+		p.field("As of", at)
+	}
+	r.PrintGaps(p.page)
 	for _, warning := range r.Warnings {
-		page.Prose("Warning: ", warning)
+		p.field("Warning", warning)
 	}
-	footer := "As of " + words.Moment(r.At, r.At.Location()) + "."
-	if !r.ObservedTime.IsZero() {
-		footer += " This takes the nodes and pods to be as they are now. Of Karpenter's events it counts only those of the minutes " +
-			"before that time, so a hold that only they tell can be missing."
-	}
-	page.Prose("", footer)
+	fleet.PrintStale(p.page, lo.Map(r.Items, func(item *Item, _ int) fleet.Line {
+		v := lo.FromPtr(item.Verdict)
+		// The warning about the Lease has said why.
+		stale := lo.Ternary(len(r.Warnings) > 0, "", v.Stale)
+		return fleet.Line{Name: item.Name, State: v.State, Stale: stale, DeadlineAssumed: v.DeadlineAssumed}
+	}))
 }
 
-func (p printer) pool() {
-	if p.Verdict == nil {
-		p.page.Spans(terminal.Span{Color: terminal.Bold, Text: p.Name}, terminal.Span{Text: ": " + p.counts()})
-	} else {
-		p.verdict(p.Name)
-		p.stuck()
-		p.holds()
-		p.notReady()
-		p.events(p.Events)
-		if p.Verdict.State == fleet.StateDeleted {
-			p.nodeClaims("Left behind", slices.Concat(p.Consumers, p.Uncounted))
-			return
+func (p *printer) headline(name string, color terminal.Color, text string) {
+	p.page.Spans(terminal.Span{Color: terminal.Bold, Text: name + ": "}, terminal.Span{Color: color, Text: text})
+	p.page.Blank()
+}
+
+// margin is where the text of every field begins.
+const margin = "          "
+
+func lead(label string) string { return fmt.Sprintf("%-*s", len(margin), label+":") }
+
+// isNew is false for an empty text too.
+func (p *printer) isNew(text string) bool { return !strings.Contains(p.said, text) }
+
+func (p *printer) field(label, text string) {
+	if p.isNew(text) {
+		p.said += text + "\n"
+		p.page.Prose(lead(label), text)
+	}
+}
+
+func (p *printer) fix(a Advice) {
+	if a.Fix == "" || slices.Contains(p.fixes, a) {
+		return
+	}
+	p.fixes, p.said = append(p.fixes, a), p.said+a.Revert
+	p.page.Advice(lead("Fix"), a.Fix, a.Command)
+	p.page.Advice(lead("Or"), a.OtherFix, a.OtherCommand)
+	p.page.Advice(lead("Then"), a.Revert, a.RevertCommand)
+	p.page.Advice(lead("Last"), a.Undo, a.UndoCommand)
+}
+
+// list writes the entries that have not been told, each with its fix.
+func (p *printer) list(label string, entries []Entry) {
+	entries = lo.Filter(entries, func(e Entry, _ int) bool { return p.isNew(e.Message) })
+	few := Few(entries)
+	for _, entry := range few {
+		p.field(label, entry.Message)
+		p.fix(entry.Advice)
+	}
+	p.omitted(len(entries) - len(few))
+}
+
+// Few bounds a list so that many entries of one kind hide no other kind.
+func Few(entries []Entry) (few []Entry) {
+	seen := map[string]int{}
+	for _, entry := range entries {
+		if seen[entry.Kind]++; seen[entry.Kind] <= maxOfKind && len(few) < maxEntries {
+			few = append(few, entry)
 		}
-		p.changes()
-		p.drift()
-		p.rollout()
-		p.turnover()
-		p.consolidation()
-		p.heading("Budgets of " + p.Name + ": " + p.counts())
 	}
-	p.reasons()
-	p.budgets()
-	p.nodeClaims("Using the budget", p.Consumers)
-	p.nodeClaims("Not counted by the budgets", p.Uncounted)
-	p.expiry()
-	if p.Verdict == nil {
-		p.holds()
-	}
-	for _, warning := range p.Warnings {
-		p.page.Blank()
-		p.page.Prose("  Warning: ", warning)
+	return few
+}
+
+// also names what is left to tell, unless a fix that has been given cures it.
+func (p *printer) also(entries []Entry) {
+	kinds := lo.FilterMap(entries, func(e Entry, _ int) (string, bool) {
+		return e.Kind, p.isNew(e.Message) && !slices.Contains(p.fixes, e.Advice)
+	})
+	if len(kinds) > 0 {
+		p.field("Also", fmt.Sprintf("%d more (%s); add --verbose.", len(kinds), words.Some(lo.Uniq(kinds))))
 	}
 }
 
-func (p printer) verdict(name string) {
-	v := p.Verdict
-	p.page.Spans(terminal.Span{Color: terminal.Bold, Text: name + ": "}, terminal.Span{Color: colors[v.State], Text: v.Summary})
-	p.labeled("  ", v.Message)
-	v.PrintFix(p.page, "  Next: ")
-	p.labeled("  The NodePool says: ", v.ConditionMessage)
-	if v.FromStoredStatus {
-		p.page.Prose("  ", "This verdict is from the stored status, since the controller can read more.")
+// more links to the manual's section on a cause, if it has one.
+func (p *printer) more(cause string, isStuck bool) {
+	if holds.IsKind(v1.HoldKind(cause)) {
+		p.field("More", onCall+"#"+strings.ToLower(cause))
+	} else if isStuck {
+		p.field("More", onCall+"#stuck-nodes")
 	}
 }
 
-func (p printer) subject(s *Subject) {
-	name, place := "node/"+lo.CoalesceOrEmpty(s.Node, s.NodeClaim), "NodeClaim "+s.NodeClaim
-	if s.Pending {
-		name, place = "pod "+s.Pod, "Karpenter expects it on NodeClaim "+s.NodeClaim
-	} else if s.Pod != "" {
-		name, place = "pod "+s.Pod, "It runs on node "+s.Node+", NodeClaim "+s.NodeClaim
-	}
-	p.page.Spans(terminal.Span{Color: terminal.Bold, Text: name}, terminal.Span{Text: ": " + s.Summary})
-	p.page.Prose("  ", s.When+" "+s.Effect)
-	if s.NodeClaim != "" {
-		p.page.Prose("  ", place+".")
-	}
-	for _, stuck := range s.Stuck {
-		p.heading("The node is stuck")
-		// The holds that follow have their own advice.
-		p.list([]Entry{{Message: stuck.Message, Advice: lo.Ternary(len(s.Entries()) == 0, stuck.Advice, Advice{})}})
-	}
-	if lines := s.Entries(); len(lines) > 0 {
-		p.heading("What holds the node")
-		p.list(lines)
-	}
-	p.ifDrifted(s)
-	p.outages(s)
-	p.events(s.Events)
-	p.page.Blank()
-	switch {
-	case p.Item == nil:
-	case len(s.Stuck) > 0 && strings.HasPrefix(p.Verdict.Message, s.Stuck[0].Message):
-		p.page.Spans(terminal.Span{Color: terminal.Bold, Text: "Its pool " + p.Name + ": "},
-			terminal.Span{Text: p.Verdict.Summary})
-	default:
-		p.verdict("Its pool " + p.Name)
+func (p *printer) table(label string, rows [][]string) {
+	for i, line := range terminal.Align(rows) {
+		p.page.Line(terminal.Plain, lo.Ternary(i == 0 && label != "", lead(label), margin)+line)
 	}
 }
 
-func (p printer) counts() string {
-	text := p.NodesBasis.Size(p.Nodes)
-	if p.NodesBasis == sizing.BasisCluster || p.NodesBasis == sizing.BasisStoredStatus {
-		text += fmt.Sprintf(", %d drifted, %d disrupting, %d NotReady", p.Disruption.Drifted, p.Disruption.Disrupting, p.Disruption.NotReady)
-	}
-	if p.Origin != "" {
-		text += ", from " + p.Origin
-	}
-	return text
-}
-
-func (p printer) heading(text string) {
-	p.page.Blank()
-	p.page.Line(terminal.Bold, "  "+text)
-}
-
-// labeled writes nothing for an empty text.
-func (p printer) labeled(label, text string) {
-	if text != "" {
-		p.page.Prose(label, text)
-	}
-}
-
-func (p printer) more(omitted int) {
-	if omitted > 0 {
-		p.page.Line(terminal.Plain, fmt.Sprintf("    and %d more; -o json lists all", omitted))
+func (p *printer) omitted(count int) {
+	if count > 0 {
+		p.page.Line(terminal.Plain, fmt.Sprintf("%sand %d more; -o json lists all", margin, count))
 	}
 }

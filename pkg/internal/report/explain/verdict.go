@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/samber/lo"
 
@@ -30,9 +31,13 @@ type Verdict struct {
 	ConditionMessage string `json:"conditionMessage,omitempty"`
 	// DeadlineAssumed is that of the status command.
 	DeadlineAssumed bool `json:"deadlineAssumed,omitempty"`
+
+	// isHealthy says that nobody has to act, so that the advice is only for those who ask.
+	isHealthy bool
+	// conditionKnowsMore says that ConditionMessage has a cause of the stall that Message lacks.
+	conditionKnowsMore bool
 }
 
-// verdict marks what it repeats of the item.
 func (p *pool) verdict(item *Item) *Verdict {
 	line := p.Line()
 	v := &Verdict{State: line.State, Stale: line.Stale, Cause: line.Cause, FromStoredStatus: p.IsStored}
@@ -41,16 +46,16 @@ func (p *pool) verdict(item *Item) *Verdict {
 		v.ConditionMessage = p.RolledOut.Message
 	}
 	hold, isHeld := p.HoldOf(line.Cause)
+	isTold := isHeld && hold.Lasting && strings.Contains(v.ConditionMessage, hold.Message)
+	v.conditionKnowsMore = line.State == v1.RolloutStalled && !isTold
 	switch {
 	case line.IsCauseStep():
-		first := item.Stuck[0]
-		v.Message, v.Advice, first.isInVerdict = first.Message+p.besides(line), first.Advice, true
-		item.foldUnknown()
+		v.Message, v.Advice = item.Stuck[0].Message+p.besides(line), item.Stuck[0].Advice
+	case isHeld && hold.HasCauses():
+		// The advice is about the first of them.
+		v.Message, v.Advice = hold.Causes()[0].Detail(p.now)+p.besides(line), p.adviceOn(hold)
 	case isHeld:
 		v.Message, v.Advice = hold.Message+p.besides(line), p.adviceOn(hold)
-		for i, other := range item.OtherHolds {
-			item.OtherHolds[i].isInVerdict = hold.Is(other.Hold)
-		}
 	case p.Pool.IsGone:
 		v.Message = "The NodePool is gone, and has left " + words.Count(len(p.Members), "NodeClaim") + " behind."
 		v.Fix = "Karpenter removes those that are deleting. Delete any other once its pods may move."
@@ -75,17 +80,29 @@ func (p *pool) verdict(item *Item) *Verdict {
 	case p.Tally.Disrupting > 0:
 		v.Message = underWay(item.Consumers)
 	case item.Consolidation != nil:
-		first := &item.Consolidation.Causes[0]
+		first := item.Consolidation.Causes[0]
 		v.Cause, v.Message, v.Advice = first.Cause, first.Message, first.Advice
-		for _, hold := range item.Holds {
-			hold.isInVerdict = first.IsRepeated && hold.Stage == v1.StageConsolidatable && string(hold.Kind) == first.Cause
-		}
-		first.IsRepeated = true
 	}
 	p.halt(v, item)
 	item.Churn, item.ExpiryWave = line.Churn, line.ExpiryWave
-	v.Summary = summary(line, v.Cause, isHeld)
+	v.Summary, v.isHealthy = summary(line, v.Cause, isHeld), p.isHealthy(item, line, v.Cause)
 	return v
+}
+
+// isHealthy reports whether the pool does what it was set up to do.
+func (p *pool) isHealthy(item *Item, line fleet.Line, cause string) bool {
+	switch {
+	case line.IsFailing() || p.Halt != nil:
+		return false
+	case line.State == v1.RolloutComplete:
+		return cause == "" || cause == causeDisabled || ranks[cause] > 0
+	case len(item.Entries()) > 0 || p.hasOverdueDisruption() || p.Rollout.DriftChain != nil:
+		return false
+	case line.State == v1.RolloutWaiting:
+		return !line.OpenTime.IsZero()
+	default:
+		return line.State == v1.RolloutProgressing && p.Tally.Disrupting > 0 && cause != string(v1.StateNodesNotReady)
+	}
 }
 
 // besides says what else the reader must know beside the cause.
@@ -106,10 +123,6 @@ func (p *pool) besides(line fleet.Line) (text string) {
 }
 
 func summary(line fleet.Line, cause string, isHeld bool) string {
-	// The first line says what to look at.
-	if object := line.FirstObject(); object != "" {
-		cause += ": " + object
-	}
 	if cause != "" {
 		cause = " (" + cause + ")"
 	}

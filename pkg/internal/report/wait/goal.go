@@ -67,42 +67,44 @@ func (g Goal) shortfalls(pool fleet.Pool) []budget.Verdict {
 	})
 }
 
-// obstacle says what keeps a pool from the goal.
-func (g Goal) obstacle(pool fleet.Pool) string {
+// obstacle says what keeps a pool from the goal, in words that change only with the progress or the cause.
+func (g Goal) obstacle(pool fleet.Pool, total int) string {
 	var parts []string
 	switch short := g.shortfalls(pool); {
 	case g.Kind == Allowed:
 		return budget.Sentences(short) + g.hold(pool)
 	case g.Kind == RolledOut:
-		parts = unfinished(pool)
+		parts = unfinished(pool, total)
 	case len(short) > 0:
 		parts = append(parts, "Not frozen. "+budget.Sentences(short))
 	}
-	if n := pool.Tally.Disrupting; n > 0 {
+	if n := pool.Tally.Disrupting; n > 0 && len(parts) == 0 {
 		parts = append(parts, fmt.Sprintf("%s %s disrupting.", words.Count(n, "node"), words.Is(n)))
 	}
 	return strings.TrimSpace(strings.Join(parts, " ") + g.hold(pool))
 }
 
 // unfinished says what is left of a rollout. It does not wait for Karpenter to mark the nodes that an edit outdates.
-func unfinished(pool fleet.Pool) (sentences []string) {
+func unfinished(pool fleet.Pool, total int) (sentences []string) {
 	a := pool.Assessment
 	for _, condition := range []metav1.Condition{pool.RolledOut, a.Condition()} {
 		if condition.Status == metav1.ConditionUnknown {
 			return []string{condition.Message}
 		}
 	}
-	if n := a.Tally.Drifted; n > 0 {
-		sentences = append(sentences, fmt.Sprintf("%d of %s %s drifted.", n, words.Count(a.Tally.Nodes, "node"), words.Is(n)))
+	left := len(a.Outdated)
+	if left == 0 {
+		return nil
 	}
-	if n := lo.CountBy(a.Outdated, func(o drift.Outdated) bool { return o.Counted && !o.Claim.Drifted }); n > 0 {
-		sentences = append(sentences, fmt.Sprintf("%s %s not marked Drifted yet.", words.Count(n, "outdated node"), words.Is(n)))
-	}
-	if n := lo.CountBy(a.Outdated, func(o drift.Outdated) bool { return !o.Counted }); n > 0 {
-		sentences = append(sentences, fmt.Sprintf("%s %s starting or terminating.", words.Count(n, "outdated node"), words.Is(n)))
+	sentences = append(sentences, fmt.Sprintf("%d of %s left to replace.", left, words.Count(total, "node")))
+	switch them := lo.Ternary(left == 1, "It is", "They are"); {
+	case lo.EveryBy(a.Outdated, func(o drift.Outdated) bool { return !o.Counted }):
+		sentences = append(sentences, them+" starting or terminating.")
+	case lo.EveryBy(a.Outdated, func(o drift.Outdated) bool { return !o.Claim.Drifted }):
+		sentences = append(sentences, them+" not marked Drifted yet.")
 	}
 	// A budget in use is what a healthy rollout looks like.
-	if verdict := a.Budgets.Verdict(v1.ReasonDrifted); len(sentences) > 0 && verdict.Blocked && verdict.State != v1.StateBudgetExhausted {
+	if verdict := a.Budgets.Verdict(v1.ReasonDrifted); verdict.Blocked && verdict.State != v1.StateBudgetExhausted {
 		sentences = append(sentences, budget.Sentences([]budget.Verdict{verdict}))
 	}
 	return sentences
@@ -135,8 +137,8 @@ func stall(pool fleet.Pool) string {
 	} else if cause == "" {
 		text = " Stalled: " + pool.RolledOut.Message
 	}
-	if pool.Stale != "" {
-		text += " That is the plugin's own look, since " + pool.Stale.Clause() + "."
+	if pool.Stale != "" && pool.Stale != fleet.StaleNoCondition {
+		text += " That is worked out from the live objects, since " + pool.Stale.Clause() + "."
 	}
 	return text
 }

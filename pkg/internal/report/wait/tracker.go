@@ -40,6 +40,8 @@ type Item struct {
 type Tracker struct {
 	Goal    Goal
 	reached map[revision]time.Time
+	// totals have the most nodes that each pool's rollout has been seen to cover.
+	totals map[types.UID]int
 	// firstLook is zero until there has been one.
 	firstLook time.Time
 }
@@ -57,7 +59,9 @@ type revision struct {
 func (t *Tracker) Look(pools []fleet.Pool, now time.Time) *Report {
 	report, reached := &Report{For: t.Goal.String()}, map[revision]time.Time{}
 	t.firstLook = cmp.Or(t.firstLook, now)
+	totals := map[types.UID]int{}
 	for _, pool := range pools {
+		totals[pool.Pool.UID] = t.total(pool)
 		item := Item{Name: pool.Pool.Name, Disruption: *pool.Disruption()}
 		if left := t.Goal.leftOver(pool, now); left.passes() || t.Goal.isMet(pool) {
 			item.HeldNodes, item.IsUnchecked = left.nodes, t.Goal.Kind == RolledOut && isUnchecked(pool)
@@ -66,13 +70,25 @@ func (t *Tracker) Look(pools []fleet.Pool, now time.Time) *Report {
 			item.IsReached = now.Sub(reached[key]) >= t.Goal.Settle
 			item.Obstacle = fmt.Sprintf("Looks %s; making sure that it stays so for %s.", t.Goal, words.Span(t.Goal.Settle))
 		} else {
-			item.Obstacle = strings.TrimSpace(t.Goal.obstacle(pool) + " " + left.obstacle)
+			item.Obstacle = strings.TrimSpace(t.Goal.obstacle(pool, totals[pool.Pool.UID]) + " " + left.obstacle)
 			item.IsStalled = !left.isExcused && t.isStalled(pool, now)
 		}
 		report.Items = append(report.Items, item)
 	}
-	t.reached = reached
+	t.reached, t.totals = reached, totals
 	return report
+}
+
+// total does not follow the size of the pool, which swings as replacements come and old nodes go.
+func (t *Tracker) total(pool fleet.Pool) int {
+	left := len(pool.Assessment.Outdated)
+	if left == 0 {
+		return 0
+	}
+	if r := pool.Rollout; r.State != v1.RolloutComplete {
+		left = max(left, int(r.Replaced+r.Outdated))
+	}
+	return max(left, t.totals[pool.Pool.UID])
 }
 
 func isUnchecked(pool fleet.Pool) bool {

@@ -25,8 +25,8 @@ workloads that were evicted or forced, and sum them up for each pool. Name the
 edits that outdated them, and say how long each workload was down. With -n, list
 only those that moved pods of that namespace.
 
-It reads the controller's DisruptionRecords. Where there are none, it falls back
-on Karpenter's events, which last about an hour.`,
+It reads the controller's DisruptionRecords. For a node that has none, it falls
+back on Karpenter's events, which last about an hour.`,
 		Example: `  # What moved my pods last night, and was any forced?
   kubectl karpenter-budgets history -n shop
 
@@ -45,14 +45,14 @@ on Karpenter's events, which last about an hour.`,
 	refuseRepeats(cmd, "cause")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		question.Namespace = lo.FromPtr(a.connection.Namespace)
-		loaded, err := s.Load(cmd.Context(), view.Needs{Scope: view.PastPools, Namespace: question.Namespace})
+		loaded, err := s.Load(cmd.Context(), view.Needs{
+			Scope: view.PastPools, Namespace: question.Namespace, Leases: view.Optional,
+		})
 		if err != nil {
 			return err
 		}
 		question.Pools, question.Since = loaded.PoolNames, loaded.At.Add(-*since)
-		report := question.Answer(loaded.Past, loaded.At)
-		report.Unread = loaded.Unread
-		render(a.out, s.output, report, history.Print)
+		render(a.out, s.output, question.Answer(loaded.View), history.Print)
 		return nil
 	}
 	return cmd

@@ -14,12 +14,14 @@ import (
 )
 
 // went adds the record of a node that began to go so long ago, and took three minutes.
-func (w *world) went(pool string, cause v1.Cause, since, lifetime time.Duration, workloads ...v1.Workload) {
+func (w *world) went(pool string, cause v1.Cause, since, lifetime time.Duration, workloads ...v1.Workload) *v1.Record {
 	name := fmt.Sprint("gone-", len(w.objects[v1.RecordResource]))
-	w.add(v1.RecordResource, &v1.DisruptionRecord{TypeMeta: servedKinds[v1.RecordResource], ObjectMeta: metav1.ObjectMeta{Name: name}, Record: v1.Record{
+	record := &v1.DisruptionRecord{TypeMeta: servedKinds[v1.RecordResource], ObjectMeta: metav1.ObjectMeta{Name: name}, Record: v1.Record{
 		NodePool: pool, NodeClaim: name, NodeName: "ip-" + name, Cause: cause, Workloads: workloads,
 		LaunchTime: new(ago(since + lifetime)), StartTime: new(ago(since)), EndTime: new(ago(since - 3*time.Minute)),
-	}})
+	}}
+	w.add(v1.RecordResource, record)
+	return &record.Record
 }
 
 func deployment(namespace, name string, isForced bool) v1.Workload {
@@ -53,7 +55,7 @@ var _ = Describe("history", func() {
 	})
 
 	It("tells a namespace what was forced, and nothing of other namespaces", func() {
-		Expect(w.onMonday("history -n shop").prose()).To(And(ContainSubstring("Deployment shop/cart 2 yes 7h ago"), Not(ContainSubstring("indexer"))))
+		Expect(w.onMonday("history -n shop").prose()).To(And(ContainSubstring("Deployment shop/cart 2 yes 6h57m ago"), Not(ContainSubstring("indexer"))))
 	})
 
 	It("stays bounded", func() {

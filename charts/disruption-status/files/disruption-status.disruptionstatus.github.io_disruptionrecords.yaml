@@ -103,6 +103,10 @@ spec:
               seen.
             format: date-time
             type: string
+          goneByTime:
+            description: When it was found gone, if its end was not seen.
+            format: date-time
+            type: string
           heldBy:
             description: What held the node, as far as the NodePool listed that.
             items:
@@ -111,11 +115,15 @@ spec:
                 kind:
                   description: As in the NodePool's holds.
                   type: string
+                lastTime:
+                  description: Until when the seconds are counted.
+                  format: date-time
+                  type: string
                 object:
                   description: The first of its objects.
                   type: string
                 seconds:
-                  description: For how long.
+                  description: For how long in all, as far as that was seen.
                   format: int64
                   type: integer
               type: object
@@ -158,6 +166,11 @@ spec:
             description: When it was picked or deleted.
             format: date-time
             type: string
+          unwatched:
+            description: |-
+              Whether its pods went unwatched for a while, as in a restart of the controller. An outage can then be missing, and
+              its times are worked out afterwards.
+            type: boolean
           used:
             description: For a node that went as Empty, whether it ever had a pod
               that was not a DaemonSet's.
@@ -173,6 +186,11 @@ spec:
                   type: boolean
                 kind:
                   description: The kind of their owner, or Pod for one that has none.
+                  type: string
+                movedTime:
+                  description: When the last of the others was evicted, deleted or
+                    stopped. Absent if that was not seen.
+                  format: date-time
                   type: string
                 name:
                   description: Its name.
@@ -198,10 +216,19 @@ spec:
                   description: How many there were.
                   format: int32
                   type: integer
+                remaining:
+                  description: How many of them had been neither evicted nor deleted
+                    when the record was last written. Absent once it has an endTime.
+                  format: int32
+                  type: integer
                 revision:
                   description: A hash of the revision of those that were Ready, or
                     "none". Scripts should not read it.
                   type: string
+                stopped:
+                  description: Whether one was never evicted, since it tolerates karpenter.sh/disrupted,
+                    and so stopped with the node.
+                  type: boolean
               type: object
             type: array
             x-kubernetes-list-type: atomic

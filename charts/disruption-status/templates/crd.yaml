@@ -1,6 +1,6 @@
 {{- /*
 An ordinary template, so that an upgrade brings it. No tool may delete it, since the records would go with it.
-One that an earlier release of another name has left is used as it is, since Helm would refuse to take it over.
+Helm would refuse to take over one that a release of another name has left, so the controller may upgrade that one.
 */}}
 {{- $crd := .Files.Get "files/disruption-status.disruptionstatus.github.io_disruptionrecords.yaml" | fromYaml -}}
 {{- $live := lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" $crd.metadata.name -}}
@@ -19,4 +19,26 @@ metadata:
     kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   {{- toYaml $crd.spec | nindent 2 }}
+{{- else if .Values.history.installCRD -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: disruption-status-records-crd
+  labels:
+    {{- include "disruption-status.controllerLabels" . | nindent 4 }}
+rules:
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [{{ $crd.metadata.name }}]
+    verbs: [patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: disruption-status-records-crd
+  labels:
+    {{- include "disruption-status.controllerLabels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: disruption-status-records-crd}
+subjects:
+  - {kind: ServiceAccount, name: disruption-status, namespace: {{ .Release.Namespace | quote }}}
 {{- end }}

@@ -1,6 +1,7 @@
 package v1
 
 import (
+	"slices"
 	"time"
 
 	"github.com/samber/lo"
@@ -10,6 +11,7 @@ import (
 )
 
 //go:generate go tool -modfile=../../../test/tools/controller-gen/go.mod controller-gen crd paths=. output:crd:dir=../../../charts/disruption-status/files
+//go:generate go tool -modfile=../../../test/tools/controller-gen/go.mod controller-gen crd paths=. output:crd:dir=../../internal/controllers/records
 
 // Where the cluster serves them.
 const (
@@ -76,6 +78,8 @@ type Record struct {
 	DrainedTime *metav1.Time `json:"drainedTime,omitempty"`
 	// When it was gone. Absent while it goes, and if that was not seen.
 	EndTime *metav1.Time `json:"endTime,omitempty"`
+	// When it was found gone, if its end was not seen.
+	GoneByTime *metav1.Time `json:"goneByTime,omitempty"`
 	// From launchTime to startTime, for display.
 	Lifetime string `json:"lifetime,omitempty"`
 
@@ -84,6 +88,9 @@ type Record struct {
 	Workloads []Workload `json:"workloads,omitempty"`
 	// Whether some pods may have gone before they were listed, or could not be read.
 	WorkloadsPartial bool `json:"workloadsPartial,omitempty"`
+	// Whether its pods went unwatched for a while, as in a restart of the controller. An outage can then be missing, and
+	// its times are worked out afterwards.
+	Unwatched bool `json:"unwatched,omitempty"`
 
 	// What held the node, as far as the NodePool listed that.
 	// +listType=atomic
@@ -100,8 +107,14 @@ type Workload struct {
 	Name string `json:"name"`
 	// How many there were.
 	Pods int32 `json:"pods"`
+	// How many of them had been neither evicted nor deleted when the record was last written. Absent once it has an endTime.
+	Remaining int32 `json:"remaining,omitempty"`
+	// When the last of the others was evicted, deleted or stopped. Absent if that was not seen.
+	MovedTime *metav1.Time `json:"movedTime,omitempty"`
 	// Whether one was deleted without an eviction, since the terminationGracePeriod left it no more time.
 	Forced bool `json:"forced"`
+	// Whether one was never evicted, since it tolerates karpenter.sh/disrupted, and so stopped with the node.
+	Stopped bool `json:"stopped,omitempty"`
 	// A hash of the revision of those that were Ready, or "none". Scripts should not read it.
 	Revision string `json:"revision,omitempty"`
 	// Present if the workload had no Ready pod left anywhere once these had gone.
@@ -128,8 +141,10 @@ type RecordedHold struct {
 	Kind HoldKind `json:"kind"`
 	// The first of its objects.
 	Object string `json:"object,omitempty"`
-	// For how long.
+	// For how long in all, as far as that was seen.
 	Seconds int64 `json:"seconds"`
+	// Until when the seconds are counted.
+	LastTime *metav1.Time `json:"lastTime,omitempty"`
 }
 
 // String gives "Deployment shop/web".
@@ -137,6 +152,23 @@ func (w Workload) String() string { return w.Kind + " " + w.Namespace + "/" + w.
 
 // Start is when the node began to go, and zero if that is not known.
 func (r *Record) Start() time.Time { return lo.FromPtr(r.StartTime).Time }
+
+// LastTime is the latest at which the node is known to have done something.
+func (r *Record) LastTime() time.Time {
+	last := lo.Latest(r.Start(), lo.FromPtr(r.DrainedTime).Time, lo.FromPtr(r.EndTime).Time)
+	for _, w := range r.Workloads {
+		last = lo.Latest(last, lo.FromPtr(w.MovedTime).Time)
+	}
+	return last
+}
+
+// HasEnded reports whether the record says that the node is gone.
+func (r *Record) HasEnded() bool { return r.EndTime != nil || r.GoneByTime != nil }
+
+// HasPodsLeft reports whether the record says that some pods have yet to leave the node.
+func (r *Record) HasPodsLeft() bool {
+	return !r.HasEnded() && slices.ContainsFunc(r.Workloads, func(w Workload) bool { return w.Remaining > 0 })
+}
 
 // Age is how long the node had been there by then.
 func (r *Record) Age() (age time.Duration, isKnown bool) {

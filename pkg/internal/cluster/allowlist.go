@@ -60,7 +60,7 @@ type allowLists struct {
 	pdbs    allowList[*policyv1.PodDisruptionBudget]
 	events  allowList[*corev1.Event]
 	leases  allowList[*coordinationv1.Lease]
-	records allowList[*v1.DisruptionRecord]
+	records allowList[*recordObject]
 }
 
 func newAllowLists() allowLists {
@@ -96,8 +96,8 @@ func newAllowLists() allowLists {
 			kind:    leaseKind,
 			encoder: encoderOf[*coordinationv1.Lease](identity, "spec.renewTime", "spec.leaseDurationSeconds"),
 		},
-		records: allowList[*v1.DisruptionRecord]{
-			kind: recordKind, encoder: encoderOf[*v1.DisruptionRecord](identity, "record"),
+		records: allowList[*recordObject]{
+			kind: recordKind, encoder: encoderOf[*recordObject](identity, "record"),
 		},
 	}
 }

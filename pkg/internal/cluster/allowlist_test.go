@@ -67,7 +67,7 @@ var _ = Describe("A snapshot has all that is read of", func() {
 	It("an event", func() { expectSameOfRandom(allowed.events, trimEvent) })
 	It("a Lease", func() { expectSameOfRandom(allowed.leases, trimLease) })
 	It("a record", func() {
-		expectSameOfRandom(allowed.records, func(r *v1.DisruptionRecord) string {
+		expectSameOfRandom(allowed.records, func(r *recordObject) string {
 			return string(lo.Must(json.Marshal(r.Record)))
 		})
 	})

@@ -42,10 +42,16 @@ func (c *Cache) followedEvents() feed {
 	}})
 }
 
-// ListEvents reads all the events on NodeClaims and Nodes once, and keeps none.
-func (c *Cache) ListEvents(ctx context.Context) ([]*snapshot.Event, error) {
-	events, _, err := c.sources.events.List(ctx)
-	return events, err
+// ListEvents reads the events on NodeClaims and Nodes once, and returns the wanted ones without their messages.
+func (c *Cache) ListEvents(ctx context.Context, isWanted func(*snapshot.Event) bool) ([]*snapshot.Event, error) {
+	source := c.sources.events
+	source.Trim = func(event *corev1.Event) *snapshot.Event {
+		trimmed := trimEvent(event)
+		trimmed.Message = ""
+		return lo.Ternary(isOfMachine(trimmed) && isWanted(trimmed), trimmed, nil)
+	}
+	events, _, err := source.List(ctx)
+	return lo.Compact(events), err
 }
 
 // ListEventsOnPod reads those on one pod.

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/rest"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
@@ -14,14 +16,38 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-func recordSource[R any](config *rest.Config, trim func(*v1.DisruptionRecord) R) (kube.Source[*v1.DisruptionRecord, R], error) {
-	client, err := kube.NewClient(config, v1.RecordGroupVersion, runtime.ContentTypeJSON, kube.Kinds{
-		v1.RecordKind: &v1.DisruptionRecord{}, v1.RecordKind + "List": &list[v1.DisruptionRecord]{},
-	})
-	return kube.Source[*v1.DisruptionRecord, R]{Client: client, Resource: v1.RecordResource, Trim: trim}, err
+// recordObject is a DisruptionRecord that fails no list and no watch.
+type recordObject v1.DisruptionRecord
+
+func (r *recordObject) DeepCopyObject() runtime.Object { return new(*r) }
+
+// UnmarshalJSON keeps only the metadata of a record that Go cannot read. The API server takes more forms of a time.
+func (r *recordObject) UnmarshalJSON(text []byte) error {
+	if json.Unmarshal(text, (*v1.DisruptionRecord)(r)) == nil {
+		return nil
+	}
+	var rest metav1.PartialObjectMetadata
+	err := json.Unmarshal(text, &rest)
+	*r = recordObject{TypeMeta: rest.TypeMeta, ObjectMeta: rest.ObjectMeta}
+	return err
 }
 
-// ListRecords reads all the DisruptionRecords once.
+func recordSource[R any](config *rest.Config, trim func(*recordObject) R) (kube.Source[*recordObject, R], error) {
+	client, err := kube.NewClient(config, v1.RecordGroupVersion, runtime.ContentTypeJSON, kube.Kinds{
+		v1.RecordKind: &recordObject{}, v1.RecordKind + "List": &list[recordObject]{},
+	})
+	return kube.Source[*recordObject, R]{Client: client, Resource: v1.RecordResource, Trim: trim}, err
+}
+
+func wholeRecord(r *recordObject) v1.Record {
+	if r.StartTime == nil {
+		return v1.Record{NodeClaim: r.Name}
+	}
+	return r.Record
+}
+
+// ListRecords reads all the DisruptionRecords once. One that cannot be read has no start, and only its own name as
+// that of the NodeClaim.
 func (c *Cache) ListRecords(ctx context.Context) ([]v1.Record, error) {
 	records, _, err := c.sources.records.List(ctx)
 	return records, err
@@ -33,20 +59,20 @@ type Records struct {
 	OnListed func(*v1.Record)
 
 	store  store[string, snapshot.RecordSummary]
-	source kube.Source[*v1.DisruptionRecord, *snapshot.RecordSummary]
+	source kube.Source[*recordObject, *snapshot.RecordSummary]
 }
 
 // NewRecords returns an empty view, which Follow fills. It calls onChange, which must not block, when a record has
 // come, changed or gone.
 func NewRecords(config *rest.Config, onChange func()) (*Records, error) {
 	records := &Records{OnListed: func(*v1.Record) {}}
-	source, err := recordSource(config, func(r *v1.DisruptionRecord) *snapshot.RecordSummary {
+	source, err := recordSource(config, func(r *recordObject) *snapshot.RecordSummary {
 		if !records.IsListed() {
 			records.OnListed(&r.Record)
 		}
 		summary := snapshot.Summarize(&r.Record)
 		summary.Name, summary.LastTime = r.Name, cmp.Or(summary.LastTime, r.CreationTimestamp.Time)
-		if r.EndTime == nil || slices.ContainsFunc(r.Workloads, v1.Workload.IsDown) {
+		if r.StartTime != nil && (r.EndTime == nil || slices.ContainsFunc(r.Workloads, v1.Workload.IsDown)) {
 			summary.Open = new(r.Record)
 		}
 		return summary

@@ -26,7 +26,7 @@ type sources struct {
 	events kube.Source[*corev1.Event, *snapshot.Event]
 	leases kube.Source[*coordinationv1.Lease, *snapshot.Lease]
 	// records are whole, for the plugin.
-	records kube.Source[*v1.DisruptionRecord, v1.Record]
+	records kube.Source[*recordObject, v1.Record]
 }
 
 func newSources(config *rest.Config) (sources, error) {
@@ -46,7 +46,7 @@ func newSources(config *rest.Config) (sources, error) {
 	leases, leasesErr := kube.NewClient(config, coordinationv1.SchemeGroupVersion, runtime.ContentTypeProtobuf, kube.Kinds{
 		"Lease": &coordinationv1.Lease{}, "LeaseList": &coordinationv1.LeaseList{},
 	})
-	records, recordsErr := recordSource(config, func(r *v1.DisruptionRecord) v1.Record { return r.Record })
+	records, recordsErr := recordSource(config, wholeRecord)
 	return sources{
 		pools: kube.Source[*nodePoolObject, *snapshot.Pool]{Client: karpenter, Resource: "nodepools", Trim: trimPool},
 		claims: kube.Source[*nodeClaimObject, *snapshot.NodeClaim]{

@@ -2,6 +2,7 @@ package disruption
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	"github.com/samber/lo"
@@ -48,6 +49,9 @@ func fromEventsOf(events []*snapshot.Event, nodes map[moment]string) (r v1.Recor
 	switch {
 	case first == nil || WasRefused(events):
 		return r, false
+	case first == finalized && launched == nil:
+		// One that had an instance would have told of its launch, its drain or its termination.
+		return r, false
 	case first.End != "":
 		r.Cause, r.Detail, r.NodeName = v1.Cause(first.End), detailOf(first, events), nodes[momentOf(first)]
 	case launched != nil && byReason[karpv1.ConditionTypeInitialized] == nil:
@@ -83,9 +87,13 @@ func nodeNames(events []*snapshot.Event) map[moment]string {
 	return names
 }
 
+// generatedName is what Karpenter makes of a pool's name, unless that is so long that it may have been cut.
+var generatedName = regexp.MustCompile(`^(.{1,56})-[bcdfghjklmnpqrstvwxz2456789]{5}$`)
+
+// poolOf also names a pool that is gone.
 func poolOf(claim string, pools []*snapshot.Pool) string {
 	if named := lo.Filter(pools, func(pool *snapshot.Pool, _ int) bool { return pool.NamesClaim(claim) }); len(named) == 1 {
 		return named[0].Name
 	}
-	return ""
+	return lo.LastOrEmpty(generatedName.FindStringSubmatch(claim))
 }

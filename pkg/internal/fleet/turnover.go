@@ -54,7 +54,7 @@ func (p Pool) churn() *Churn {
 	})
 	return &Churn{
 		command: p.calmChurn(found.Cause),
-		Churn:   *found, Source: p.pastSource, Workloads: lo.Slice(past.MostMoved(counted), 0, 3),
+		Churn:   *found, Source: p.pastSource, Workloads: lo.Slice(past.MostMoved(counted, p.at), 0, 3),
 		Young: lo.CountBy(p.Members, func(m snapshot.Member) bool { return p.at.Sub(m.Claim.Created) < YoungAge }),
 	}
 }

@@ -188,8 +188,8 @@ func (s *step) decide() {
 
 // endTime is when the last node went, unless something else has ended the rollout, such as a revert.
 func (s *step) endTime() time.Time {
-	wasAwaited := s.previous.State == v1.RolloutComplete && s.RolledOut.Reason != v1.ConditionReasonAwaitingPods
-	if s.status.Replaced > s.previous.Replaced || wasAwaited {
+	hadEnded := s.previous.State == v1.RolloutComplete && s.RolledOut.Reason != v1.ConditionReasonAwaitingPods
+	if s.status.Replaced > s.previous.Replaced || hadEnded {
 		return cmp.Or(s.Progress.lastDeparture, s.now)
 	}
 	return s.now

@@ -30,7 +30,7 @@ func Summarize(r *v1.Record) *RecordSummary {
 	return &RecordSummary{
 		IsUnused: !lo.FromPtrOr(r.Used, true),
 		Pool:     r.NodePool, Cause: r.Cause, LaunchTime: lo.FromPtr(r.LaunchTime).Time, StartTime: r.Start(),
-		LastTime: lo.Latest(r.Start(), lo.FromPtr(r.EndTime).Time),
+		LastTime: lo.Latest(r.LastTime(), lo.FromPtr(r.GoneByTime).Time),
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/disruptionstatus/disruption-status/pkg/internal/cluster"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/disruption"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/past"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
@@ -28,6 +29,9 @@ func (r *reading) readRecords(ctx context.Context) error {
 func (r *reading) readPast(ctx context.Context, isAsked bool) error {
 	recordsErr := r.readRecords(ctx)
 	switch {
+	case r.Past.Source != "" && isAsked:
+		r.fillPast(ctx)
+		return ctx.Err()
 	case r.Past.Source != "":
 		return nil
 	case !isAsked:
@@ -36,22 +40,49 @@ func (r *reading) readPast(ctx context.Context, isAsked bool) error {
 	default:
 		r.noteUnread(snapshot.SourceRecords, recordsErr)
 	}
+	if r.needs.Scope == PastPools {
+		if err := r.readInventory(ctx); err != nil {
+			return errors.Join(recordsErr, err)
+		}
+	}
 	if err := r.readPastFromEvents(ctx, isAsked); err != nil {
 		return errors.Join(recordsErr, err)
 	}
 	return ctx.Err()
 }
 
-// readPastFromEvents reads the pods and their evictions only if the past is what was asked for.
-func (r *reading) readPastFromEvents(ctx context.Context, isAsked bool) (err error) {
+// fillPast adds what the records cannot tell: which of their nodes are still there, and which have gone without one.
+// It reads more than the events only if there may be any such.
+func (r *reading) fillPast(ctx context.Context) {
+	stored, recorded := r.Past, r.Past.Claims()
+	events, eventsErr := r.cache.ListEvents(ctx, func(e *snapshot.Event) bool { return !recorded[e.Object] })
+	hasGaps := func(exists func(string) bool) bool { return len(disruption.FromEvents(events, nil, exists)) > 0 }
 	if r.needs.Scope == PastPools {
-		if _, err := r.listPools(ctx, true); err != nil {
-			return err
+		r.noteUnread(snapshot.SourceEvents, eventsErr)
+		if !hasGaps(func(string) bool { return false }) && !stored.HasOpen() {
+			return
 		}
-		if err := r.cache.Inventory.Err(); err != nil {
-			return err
+		if err := r.readInventory(ctx); err != nil {
+			r.noteUnread(snapshot.SourceNodes, err)
+			return
 		}
 	}
+	stored.HasClaim = r.cache.Inventory.HasClaim
+	if hasGaps(stored.HasClaim) && r.readPastFromEvents(ctx, true) == nil {
+		stored = stored.FilledFrom(r.Past)
+	}
+	r.Past = stored
+}
+
+func (r *reading) readInventory(ctx context.Context) error {
+	if _, err := r.listPools(ctx, true); err != nil {
+		return err
+	}
+	return r.cache.Inventory.Err()
+}
+
+// readPastFromEvents reads the pods and their evictions only if the past is what was asked for.
+func (r *reading) readPastFromEvents(ctx context.Context, isAsked bool) (err error) {
 	workloads := r.Workloads
 	if workloads == nil {
 		needs := cluster.Needs{Events: true, Pods: isAsked, Namespace: r.needs.Namespace}
@@ -77,6 +108,10 @@ func (r *reading) readPastPools(ctx context.Context) (err error) {
 	}
 	if err := r.readPast(ctx, true); err != nil {
 		return err
+	}
+	if r.Past.Source == past.FromRecords {
+		// Without it, nothing is said of whether a controller runs.
+		_ = r.readLeases(ctx)
 	}
 	r.PoolNames, err = r.namePastPools(ctx)
 	r.At, r.ReadTime = r.Times()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
 	"github.com/disruptionstatus/disruption-status/test/internal/deploy"
+	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
 	"github.com/disruptionstatus/disruption-status/test/internal/tools"
 )
 
@@ -43,6 +44,22 @@ var _ = Describe("a release", Ordered, ContinueOnFailure, func() {
 			Expect(args()).To(ContainElement("--interval=10s"))
 
 			Expect(site.Uninstall(site.Binary)).To(And(HaveField("ExitCode", 0), HaveField("HookLogs", HaveLen(1))))
+			expectNoTrace(site)
+		})
+
+		// Helm 3's rollback adopts nothing, so it fails on an object that is there and not in the present revision.
+		It("goes forward again with an upgrade, after a rollback to a revision without the records' CRD", func() {
+			kubectl(site, "delete", "crd", fixtures.RecordCRDName, "--ignore-not-found")
+			site.Install(deploy.Chart(), "--set=history.installCRD=false")
+			site.Install(deploy.Chart())
+			kubectl(site, "wait", "crd/"+fixtures.RecordCRDName, "--for=condition=Established")
+			site.CreateRecord("web", "earlier", "Drifted", time.Now())
+			Expect(helm("rollback", deploy.Name, "1")).To(ContainSubstring("success"))
+
+			Expect(site.Install(deploy.Chart())).To(ContainSubstring("STATUS: deployed"))
+			Expect(helm("get", "manifest", deploy.Name)).To(ContainSubstring("kind: CustomResourceDefinition"))
+			Expect(site.Records("web")).To(ConsistOf(HaveField("NodeClaim", "earlier")))
+			Expect(site.Uninstall(site.Binary).ExitCode).To(BeZero())
 			expectNoTrace(site)
 		})
 

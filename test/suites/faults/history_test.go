@@ -31,6 +31,10 @@ func recordedClaims(pool string) []string {
 	return lo.Map(env.Records(pool), func(r fixtures.Record, _ int) string { return r.NodeClaim })
 }
 
+func history(pool string) string {
+	return lo.Must(cluster.Output(env.Command(pluginPath(), "history", pool)))
+}
+
 // linkedHistorySpecs touch only their own pool and its records, so trials can run meanwhile.
 func linkedHistorySpecs() {
 	var pool string
@@ -139,6 +143,44 @@ func historySpecs() {
 		Expect(json.Unmarshal([]byte(lo.Must(env.Kubectl("get", "disruptionrecord", "gone-0-0000abcd", "-o=json"))), &stored)).To(Succeed())
 		Expect(told.Items[0]).To(And(HaveLen(17), Equal(lo.OmitByKeys(stored, []string{"apiVersion", "kind", "metadata"}))))
 		Expect(env.Kubectl("get", "disruptionrecords")).To(MatchRegexp(`NODEPOOL +NODE +CAUSE +LIFETIME +AGE\n\S+ +` + pool + ` +ip-gone-0 +Underutilized +9m +\d+s`))
+	})
+
+	It("goes on beside records that cannot be deleted or read", func() {
+		for i, name := range []string{"refused", "finalized", "old"} {
+			env.CreateRecord(pool, name, "Drifted", time.Now().Add(time.Duration(i-9)*time.Hour))
+		}
+		env.CreateRecord(pool, "odd", "Drifted", time.Now())
+		patch := func(name, body string) {
+			lo.Must(env.Kubectl("patch", "disruptionrecord", name+"-0000abcd", "--type=merge", "-p", body))
+		}
+		patch("odd", `{"startTime": "2026-03-02t09:00:00Z"}`)
+		patch("finalized", `{"metadata": {"finalizers": ["test.invalid/hold"]}}`)
+		DeferCleanup(patch, "finalized", `{"metadata": {"finalizers": null}}`)
+		link := faults.NewLink("!"+trialLabel, pool)
+		isDeletionOf := func(name string) faults.Match {
+			return func(c *faults.Call) bool { return c.Method == http.MethodDelete && strings.Contains(c.URL.Path, name) }
+		}
+		refused := link.InjectAlways(isDeletionOf("refused"), faults.Refuse(http.StatusForbidden))
+		finalized := link.InjectAlways(isDeletionOf("finalized"), (*faults.Call).Forward)
+		suite.EmbedController(lo.Must(link.Connect(user.Config, func() {})),
+			controller.WithInterval(interval), controller.WithHistory(time.Hour, 20))
+		env.CreateMachines(pool, 1)
+		Eventually(env.Poll(pool)).Should(HaveField("Disruption().Nodes", int32(1)))
+		env.DeleteMachine(pool + "-0")
+
+		claims := func() []string {
+			return strings.Fields(lo.Must(env.Kubectl("get", "disruptionrecords", "-o=jsonpath={.items[*].nodeClaim}")))
+		}
+		Eventually(claims).Should(ConsistOf("refused", "finalized", "odd", pool+"-0"))
+		Consistently(func() []int { return []int{refused.Hits(), finalized.Hits()} }, 2*time.Second).Should(HaveEach(1))
+		Expect(history(pool)).To(And(ContainSubstring(pool+"-0"), ContainSubstring("DisruptionRecord odd-0000abcd")))
+	})
+
+	It("gets a node that came and went while no controller ran, though its pool is gone too", func() {
+		sendInterruption("retired-x7k2p")
+		startLinked("retired")
+		Eventually(env.Records).WithArguments("retired").Should(ConsistOf(And(
+			HaveField("NodeClaim", "retired-x7k2p"), HaveField("Cause", "Interrupted"))))
 	})
 
 	It("is left out with one message where the permission is missing", func() {

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/controller"
 	"github.com/disruptionstatus/disruption-status/test/internal/faults"
 	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
@@ -109,6 +110,62 @@ func leavingPodSpecs() {
 		expectRecord("Expired", false, moved("evicted", false), moved("forced", true))
 	})
 
+	It("keeps what held the node across a restart, and tells a pod that stays from one that has moved", func() {
+		addMachine("Never")
+		for _, name := range []string{"first", "second"} {
+			pod := podOn(node, name)
+			pod.Annotations = map[string]string{karpv1.DoNotDisruptAnnotationKey: "true"}
+			Expect(env.Client.Create(ctx, pod)).To(Succeed())
+		}
+		tolerant := podOn(node, "tolerant")
+		tolerant.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+		Expect(env.Client.Create(ctx, tolerant)).To(Succeed())
+		DeferCleanup(env.Client.Delete, ctx, tolerant)
+		env.SetClaimCondition(node, karpv1.ConditionTypeDrifted, "NodePoolDrifted", time.Now())
+		env.SetClaimCondition(node, karpv1.ConditionTypeDisruptionReason, "Drifted", time.Now())
+		_, stop := startLinked(pool)
+		awaitWatches()
+		Expect(env.Client.Delete(ctx, fixtures.NewMachine(pool, node).Claim)).To(Succeed())
+		DeferCleanup(env.Client.Delete, ctx, fixtures.NewMachine(pool, node).Node)
+		record := func() v1.Record { return lo.FirstOrEmpty(env.WholeRecords(pool)).Record }
+		hold := func(pod string) OmegaMatcher {
+			return And(HaveField("Object", "Pod default/"+pod), HaveField("Seconds", BeNumerically(">=", 2)))
+		}
+		Eventually(record).Should(HaveField("HeldBy", ConsistOf(hold("first"), hold("second"))))
+		Expect(history(pool)).To(And(MatchRegexp(`draining .* nothing yet`), Not(ContainSubstring("LAST MOVED"))))
+
+		evict("first")
+		Eventually(history).WithArguments(pool).Should(And(
+			MatchRegexp(`Pod default/first +1 +no +\d+s ago`), Not(MatchRegexp(`Pod default/second +1`))))
+		stop()
+		time.Sleep(2 * time.Second)
+		startLinked(pool)
+		awaitWatches()
+		evict("second")
+		Eventually(history).WithArguments(pool).Should(MatchRegexp(`Pod default/second +1 +no +\d+s ago`))
+		finalize()
+		Eventually(record).Should(And(
+			HaveField("EndTime", Not(BeNil())), HaveField("Unwatched", true),
+			HaveField("HeldBy", ConsistOf(hold("first"), hold("second"))),
+			HaveField("Workloads", ContainElement(And(HaveField("Name", "tolerant"), HaveField("Stopped", true)))),
+		))
+	})
+
+	It("is closed at the next start, if the node went while no controller ran", func() {
+		addMachine("Never", "unseen")
+		_, stop := startLinked(pool)
+		awaitWatches()
+		env.DeleteMachine(node)
+		Eventually(env.Records).WithArguments(pool).Should(HaveLen(1))
+		stop()
+		evict("unseen")
+		finalize()
+		startLinked(pool)
+		Eventually(env.WholeRecords).WithArguments(pool).Should(ConsistOf(And(
+			HaveField("GoneByTime", Not(BeNil())), HaveField("EndTime", BeNil()), HaveField("Unwatched", true))))
+		Expect(history(pool)).To(And(ContainSubstring("No controller watched"), Not(ContainSubstring("drain"))))
+	})
+
 	It("says that some may be missing where the drain began before they were listed, and holds up no status", func() {
 		addMachine("Never", "early", "late")
 		DeferCleanup(env.Client.Delete, ctx, podOn(node, "late"), client.GracePeriodSeconds(0))
@@ -154,11 +211,14 @@ func sendInterruption(claim string) {
 
 func sendWarning(claim, reason, message string) {
 	GinkgoHelper()
-	Expect(env.Client.Create(ctx, &corev1.Event{
+	event := &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{Namespace: corev1.NamespaceDefault, GenerateName: claim + "."},
 		InvolvedObject: corev1.ObjectReference{APIVersion: "karpenter.sh/v1", Kind: "NodeClaim", Name: claim},
 		Source:         corev1.EventSource{Component: "karpenter"},
 		Type:           corev1.EventTypeWarning, Reason: reason, Message: message,
 		FirstTimestamp: metav1.Now(), LastTimestamp: metav1.Now(),
-	})).To(Succeed())
+	}
+	Expect(env.Client.Create(ctx, event)).To(Succeed())
+	// Any controller that starts later would make a record of it.
+	DeferCleanup(env.Client.Delete, ctx, event)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
 	"github.com/disruptionstatus/disruption-status/test/internal/deploy"
 	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
+	"github.com/disruptionstatus/disruption-status/test/internal/tools"
 )
 
 var _ = Describe("a release", Ordered, afterOfflineSpecs, func() {
@@ -126,6 +127,28 @@ var _ = Describe("a release", Ordered, afterOfflineSpecs, func() {
 		Eventually(pod.Log).Should(ContainSubstring("keeping no history"))
 		pod.Stop()
 		uninstall(site)
+	})
+
+	It("upgrades the records' CRD that a release of another name has left, before a field is lost", func() {
+		lo.Must(site.Kubectl("create", "-f", tools.RecordCRD()))
+		lo.Must(site.Kubectl("annotate", "crd", fixtures.RecordCRDName, "meta.helm.sh/release-name=former",
+			"meta.helm.sh/release-namespace="+deploy.Namespace))
+		spec := func() (string, error) {
+			return site.Kubectl("get", "crd", fixtures.RecordCRDName, "-o=jsonpath={.spec}")
+		}
+		current := lo.Must(spec())
+		lo.Must(site.Kubectl("patch", "crd", fixtures.RecordCRDName, "--type=json", "-p",
+			`[{"op": "remove", "path": "/spec/versions/0/schema/openAPIV3Schema/properties/nodeName"}]`))
+		site.Install(deploy.Chart(), withoutPolicy, everySecond)
+		pod := site.StartReplica(site.Binary)
+		site.CreateMachine(fixtures.NewMachine("web", "web-4"))
+		Eventually(site.Poll("web")).Should(HaveField("Disruption().Nodes", int32(4)))
+		site.DeleteMachine("web-4")
+		Eventually(site.Records).WithArguments("web").Should(ConsistOf(HaveField("NodeName", "web-4")))
+		Expect(spec()).To(Equal(current))
+		pod.Stop()
+		uninstall(site)
+		lo.Must(site.Kubectl("delete", "crd", fixtures.RecordCRDName))
 	})
 
 	It("has one of two replicas write, and the other take over", func() {

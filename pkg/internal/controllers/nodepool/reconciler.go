@@ -114,9 +114,6 @@ func (r *Reconciler) Run(ctx context.Context) {
 		// Passes wait for the CRD controller, so nothing at all is written before the caches have synced.
 		select {
 		case <-r.cache.Synced():
-			if r.recorder.MayHaveMissed() {
-				kube.Go(ctx, &group, r.recorder.CatchUp)
-			}
 			r.crd.Run(ctx)
 		case <-ctx.Done():
 		}

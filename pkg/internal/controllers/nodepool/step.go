@@ -3,8 +3,6 @@ package nodepool
 import (
 	"time"
 
-	"github.com/samber/lo"
-
 	"github.com/disruptionstatus/disruption-status/pkg/internal/evaluate"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/extension"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
@@ -22,9 +20,6 @@ func (r *Reconciler) step(turn *turn, pool *snapshot.Pool, served extension.Serv
 	in := evaluate.Input{Snapshot: r.cache.Snapshot(pool), Options: r.options.Options, Neighbors: neighbors}
 	in.Recorded = r.recorder.MovesOf(pool.Name)
 	state, assessment := r.stepWithWorkloads(state, in, now)
-	if in.Recorded.Moves != nil && (!state.NeedsRecords() || lo.FromPtr(state.Status.Rollout.Workloads).Unchecked) {
-		r.recorder.ForgetMoves(pool.Name)
-	}
 	r.recorder.NoteHolds(assessment.Held.Listed, now)
 	r.recorder.NoteChanges(pool.Name, assessment.Status.Changes)
 	r.metrics.Totals.Observe(in.Snapshot, assessment, now)

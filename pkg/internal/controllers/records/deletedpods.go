@@ -6,7 +6,6 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/disruptionstatus/disruption-status/pkg/internal/disruption"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -32,7 +31,7 @@ type deletedPod struct {
 func (p deletedPod) wentUnseen() bool { return p.DeletionTime.IsZero() }
 
 func (d *deletedPods) add(pod *snapshot.Pod, now time.Time) {
-	if pod.Node != "" && disruption.IsMoved(pod) {
+	if pod.Node != "" && isListed(pod) {
 		d.byNode[pod.Node] = append(d.byNode[pod.Node], deletedPod{pod, now})
 	}
 }

@@ -32,11 +32,17 @@ type departure struct {
 	mayLackPods bool
 	// revisions has that of each workload with a pod that was Ready on the node meanwhile.
 	revisions map[snapshot.WorkloadKey]string
+	// finished has the workloads with a pod that ended by itself meanwhile, and so was not moved.
+	finished map[snapshot.WorkloadKey]bool
 	// node is its last version that was seen, or nil.
 	node *snapshot.Node
 	// stored is the record as this process has last written it.
 	stored                 *v1.Record
 	isCounted, isEndStored bool
+	// isResumed says that the holds in an earlier process's record have been taken over.
+	isResumed bool
+	// isAmended says that the record has been written again since it was created or taken over.
+	isAmended bool
 }
 
 // evidence is what the cluster shows of a departure besides its NodeClaim. Any of it can be missing.
@@ -48,6 +54,7 @@ type evidence struct {
 	podsGap      *snapshot.Unread
 	availability availability
 	changes      []v1.Change
+	heldBy       []v1.RecordedHold
 
 	events           []*snapshot.Event
 	areEventsLoading bool
@@ -89,7 +96,7 @@ func (d *departure) notePods(e evidence, now time.Time) {
 		}
 	}
 	for _, pod := range e.pods {
-		if known := pods[pod.Key()]; disruption.IsMoved(pod) && (known == nil || known.DeletionTime.IsZero()) {
+		if known := pods[pod.Key()]; isListed(pod) && (known == nil || known.DeletionTime.IsZero()) {
 			note(pod, now)
 		}
 	}
@@ -99,6 +106,7 @@ func (d *departure) notePods(e evidence, now time.Time) {
 		}
 	}
 	d.pods, d.revisions, d.node = pods, revisions, cmp.Or(e.node, d.node)
+	d.dropFinished(e)
 	// Karpenter evicts nothing before it has deleted the Node.
 	isInTime := e.node != nil && e.node.Deleted.IsZero() || d.claim.Cause == v1.Cause(v1.ReasonEmpty)
 	if e.podsGap == nil && isInTime {
@@ -152,16 +160,24 @@ func (d *departure) awaitsCause(r *v1.Record, now time.Time) bool {
 	return disruption.IsInferred(r) && disruption.NeedsEvents(d.first) && now.Sub(d.goneTime) < lateEventDelay
 }
 
-// complete adds what has shown since the record was written, and takes nothing out of it.
+// complete adds what has shown since the record was written. It takes out only the workloads that have finished.
 func (d *departure) complete(r *v1.Record, e evidence) {
 	if r.Change == nil && r.Cause == v1.Cause(v1.ReasonDrifted) {
 		r.Change = disruption.ChangeThatOutdated(d.first, e.changes)
+	}
+	r.HeldBy = e.heldBy
+	// The time of a deletion is cut to seconds.
+	if deleted := d.claim.Deleted; !d.isEndStored && !deleted.IsZero() {
+		r.Unwatched = r.Unwatched || e.availability.watchTime.After(deleted.Add(time.Second))
 	}
 	var seen []v1.Workload
 	for _, pod := range d.pods {
 		seen = disruption.AddPod(seen, pod)
 	}
-	workloads := slices.Clone(r.Workloads)
+	workloads := lo.Reject(r.Workloads, func(w v1.Workload, _ int) bool {
+		key := disruption.KeyOf(w)
+		return d.finished[key] && indexOf(seen, key) < 0 && w.MovedTime == nil && !r.Unwatched
+	})
 	for _, w := range seen {
 		key := disruption.KeyOf(w)
 		i := indexOf(workloads, key)
@@ -175,7 +191,11 @@ func (d *departure) complete(r *v1.Record, e evidence) {
 			known.Revision = revision
 		}
 	}
-	disruption.SetWorkloads(r, d.withOutages(workloads, e), nil)
+	if e.podsGap == nil && !d.isEndStored {
+		d.setProgress(workloads, seen, e.pods)
+	}
+	forced := lo.Filter(d.forcedPods(), func(pod *snapshot.Pod, _ int) bool { return pod.IsTerminating() })
+	disruption.SetWorkloads(r, d.withOutages(workloads, e), forced)
 }
 
 func indexOf(workloads []v1.Workload, key snapshot.WorkloadKey) int {
@@ -183,15 +203,15 @@ func indexOf(workloads []v1.Workload, key snapshot.WorkloadKey) int {
 }
 
 // withEnd completes the record of a node that is gone.
-func (d *departure) withEnd(whole v1.Record, heldBy []v1.RecordedHold) v1.Record {
+func (d *departure) withEnd(whole v1.Record) v1.Record {
 	if d.isEndSeen {
 		whole.EndTime = snapshot.Stamp(d.goneTime)
+	} else {
+		whole.GoneByTime = snapshot.Stamp(d.goneTime)
 	}
 	if d.claim.InstanceTerminating {
 		whole.DrainedTime = snapshot.Stamp(d.claim.TerminationStepTime)
 	}
-	whole.HeldBy = heldBy
-	forced := lo.PickBy(d.pods, func(_ string, pod *snapshot.Pod) bool { return disruption.IsForced(pod, d.claim) })
-	disruption.SetWorkloads(&whole, whole.Workloads, lo.Values(forced))
+	disruption.SetWorkloads(&whole, d.withStops(whole.Workloads), d.forcedPods())
 	return whole
 }

@@ -50,6 +50,18 @@ func moved(owner string, isForced bool) v1.Workload {
 	}
 }
 
+func movedAt(owner string, afterNoon time.Duration, isForced bool) v1.Workload {
+	w := moved(owner, isForced)
+	w.MovedTime = snapshot.Stamp(noon.Add(afterNoon))
+	return w
+}
+
+func remaining(owner string) v1.Workload {
+	w := moved(owner, false)
+	w.Remaining = 1
+	return w
+}
+
 func interruption(uidHash uint32) []*snapshot.Event {
 	return []*snapshot.Event{
 		{UIDHash: uidHash, Last: noon, Reading: karpenter.Read("SpotInterrupted", "")},
@@ -88,7 +100,7 @@ var _ = Describe("a departure", func() {
 			deletedPods: []deletedPod{deleted("scaled-down", -time.Second), evicted("quick", 0)},
 		})).To(And(
 			HaveField("Cause", v1.CauseExpired), HaveField("WorkloadsPartial", false),
-			HaveField("Workloads", []v1.Workload{moved("quick", false), moved("slow", false)}),
+			HaveField("Workloads", []v1.Workload{movedAt("quick", 0, false), remaining("slow")}),
 		))
 	})
 
@@ -96,14 +108,14 @@ var _ = Describe("a departure", func() {
 		d.noteClaim(deletingClaim(v1.CauseDeleted), cluster.Present, noon)
 		node := &snapshot.Node{Deleted: noon.Add(-time.Minute)}
 		e := evidence{node: node, deletedPods: []deletedPod{deleted("web", -time.Second)}}
-		Expect(described(e).Workloads).To(ConsistOf(moved("web", false)))
+		Expect(described(e).Workloads).To(ConsistOf(movedAt("web", -time.Second, false)))
 	})
 
 	It("counts each pod once, and adds one that a lagging watch shows only after the record was created", func() {
 		d.noteClaim(deletingClaim(v1.CauseExpired), cluster.Present, noon)
 		d.stored = new(described(evidence{pods: []*snapshot.Pod{running("web")}}))
 		Expect(described(evidence{deletedPods: []deletedPod{evicted("web", 0), evicted("late", 0)}}).Workloads).
-			To(ConsistOf(moved("web", false), moved("late", false)))
+			To(ConsistOf(movedAt("web", 0, false), movedAt("late", 0, false)))
 	})
 
 	It("tells a pod that was forced at the deadline from one that was evicted then, or deleted before", func() {
@@ -117,9 +129,9 @@ var _ = Describe("a departure", func() {
 				deleted("by-hand", due-podGrace), evicted("just-in-time", due), deleted("held", due),
 			},
 		})
-		Expect(d.withEnd(r, nil)).To(And(
+		Expect(d.withEnd(r)).To(And(
 			HaveField("Workloads", []v1.Workload{
-				moved("held", true), moved("by-hand", false), moved("just-in-time", false),
+				movedAt("held", due, true), movedAt("by-hand", due-podGrace, false), movedAt("just-in-time", due, false),
 			}),
 			HaveField("EndTime.Time", BeTemporally("==", claim.DrainDeadline)),
 		))
@@ -152,8 +164,9 @@ var _ = Describe("a departure", func() {
 		claim.DrainDeadline = noon.Add(time.Minute)
 		d.noteClaim(claim, cluster.Missing, noon.Add(time.Hour))
 		open := &v1.Record{Cause: v1.CauseDeleted, Workloads: []v1.Workload{moved("web", false)}}
-		Expect(d.withEnd(described(evidence{open: open, events: interruption(7)}), nil)).To(Equal(v1.Record{
+		Expect(d.withEnd(described(evidence{open: open, events: interruption(7)}))).To(Equal(v1.Record{
 			Cause: v1.CauseInterrupted, Detail: "SpotInterrupted", Workloads: open.Workloads, WorkloadsPartial: true,
+			GoneByTime: snapshot.Stamp(noon.Add(time.Hour)),
 		}))
 	})
 })
@@ -183,23 +196,3 @@ var _ = Describe("the memory of deleted pods", func() {
 		Expect(pods.mayLack(&snapshot.NodeClaim{NodeName: "node-b", Deleted: noon})).To(BeFalse())
 	})
 })
-
-var _ = DescribeTable("the surplus records", func(options Options, want ...string) {
-	aged := func(name string, hours time.Duration, open *v1.Record) *snapshot.RecordSummary {
-		return &snapshot.RecordSummary{Name: name, LastTime: noon.Add(-hours * time.Hour), Open: open}
-	}
-	all := []*snapshot.RecordSummary{
-		aged("new", 1, nil), aged("old", 3, nil),
-		aged("draining", 9, &v1.Record{}), aged("abandoned", 5, &v1.Record{}),
-	}
-	names := []string{}
-	for _, summary := range options.surplus(all, func(name string) bool { return name == "draining" }, noon) {
-		names = append(names, summary.Name)
-	}
-	Expect(names).To(HaveExactElements(want))
-},
-	Entry("are none within the bounds", Options{Retention: 24 * time.Hour, Limit: 4}),
-	Entry("are the old, but for a node that still drains",
-		Options{Retention: 2 * time.Hour, Limit: 4}, "abandoned", "old"),
-	Entry("are the oldest beyond the limit", Options{Retention: 24 * time.Hour, Limit: 3}, "abandoned"),
-)

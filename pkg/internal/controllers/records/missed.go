@@ -1,55 +1,50 @@
 package records
 
 import (
+	"cmp"
 	"context"
-	"slices"
 	"time"
 
-	"github.com/go-logr/logr"
-	"github.com/samber/lo"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/disruption"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
-// catchUpTimeout bounds the wait for the stored records.
-const catchUpTimeout = 5 * time.Minute
+const (
+	// listTimeout bounds the wait for the stored records.
+	listTimeout = 5 * time.Minute
+	// eventLife is how long the API server keeps an event, unless it is told otherwise.
+	eventLife = time.Hour
+)
 
-// MayHaveMissed reports whether nodes may have gone while no controller was looking. Only the stored status tells, so it
-// must be asked before the first pass.
-func (r *Recorder) MayHaveMissed() bool {
-	return r.options.Retention > 0 && slices.ContainsFunc(r.cache.Pools.List(), func(pool *snapshot.Pool) bool {
-		stored, members := pool.Status.Disruption, r.cache.Inventory.Members(pool.Name)
-		if stored == nil {
-			return pool.Status.Condition(v1.ConditionTypeRolledOut) != nil
-		}
-		counted := lo.CountBy(members, func(m snapshot.Member) bool {
-			return m.Counted && m.Claim.InitializedTime.Before(pool.StatusTime.Add(time.Second))
-		})
-		return int32(counted) < stored.Nodes || stored.Disrupting > 0 || lo.FromPtr(stored.Rollout).Outdated > 0
-	})
-}
-
-// CatchUp records, with one list of events, the nodes that are gone and have no record.
-func (r *Recorder) CatchUp(ctx context.Context) {
-	err := wait.PollUntilContextTimeout(ctx, time.Second, catchUpTimeout, true, func(context.Context) (bool, error) {
+// catchUp records the nodes that went before this start and have no record. Nothing but their events tells that there
+// are any, since they can have come and gone meanwhile, and their pool too.
+func (r *Recorder) catchUp(ctx context.Context) {
+	err := wait.PollUntilContextTimeout(ctx, time.Second, listTimeout, true, func(context.Context) (bool, error) {
 		return r.store.records.IsListed(), r.store.whyUnavailable()
 	})
 	if err != nil {
 		return
 	}
-	events, err := r.cache.ListEvents(ctx)
-	if err != nil {
-		logr.FromContextOrDiscard(ctx).Info("not recording the nodes that went before this start, since their events cannot be read", "cause", err.Error())
-		return
-	}
+	_ = wait.PollUntilContextTimeout(ctx, time.Minute, eventLife, true, func(ctx context.Context) (bool, error) {
+		// The watch of events and the store report what fails.
+		err := r.recordFromEvents(ctx)
+		return err == nil || apierrors.IsForbidden(err), nil
+	})
+}
+
+func (r *Recorder) recordFromEvents(ctx context.Context) error {
+	inventory := r.cache.Inventory
+	events, err := r.cache.ListEvents(ctx, func(e *snapshot.Event) bool {
+		return e.End != "" || !inventory.HasClaim(e.Object) && inventory.Node(e.Object) == nil
+	})
 	oldest := r.options.Clock.Now().Add(-r.options.Retention)
-	for _, missed := range disruption.FromEvents(events, r.cache.Pools.List(), r.cache.Inventory.HasClaim) {
+	for _, missed := range disruption.FromEvents(events, r.cache.Pools.List(), inventory.HasClaim) {
 		if r.store.records.Get(missed.Name) == nil && !r.isLeaving(missed.Name) && missed.Start().After(oldest) {
-			// The store has reported a failure, and the next start tries again.
-			_ = r.store.create(ctx, missed.Name, missed.Record)
+			err = cmp.Or(r.store.create(ctx, missed.Name, missed.Record), err)
 		}
 	}
+	return err
 }

@@ -1,7 +1,6 @@
 package records
 
 import (
-	"maps"
 	"sync"
 	"time"
 
@@ -21,8 +20,10 @@ const (
 // moves holds what the first list of records tells of the rollouts that this process takes over.
 type moves struct {
 	mu        sync.Mutex
-	byPool    map[string]*snapshot.Recorded
+	byPool    map[string]snapshot.Recorded
 	askedTime time.Time
+	// isShared says that byPool has been handed out, so a later list must leave it alone.
+	isShared bool
 }
 
 // seeListed takes each record of the first list.
@@ -37,13 +38,14 @@ func (r *Recorder) seeListed(record *v1.Record) {
 	}
 	r.moves.mu.Lock()
 	defer r.moves.mu.Unlock()
-	if r.moves.byPool[pool.Name] == nil {
-		r.moves.byPool[pool.Name] = &snapshot.Recorded{}
+	if !r.moves.isShared {
+		recorded := r.moves.byPool[pool.Name]
+		recorded.Add(record)
+		r.moves.byPool[pool.Name] = recorded
 	}
-	r.moves.byPool[pool.Name].Add(record)
 }
 
-// MovesOf returns those of a pool from before this process, until ForgetMoves.
+// MovesOf returns those of a pool from before this process. The caller must not change them.
 func (r *Recorder) MovesOf(pool string) snapshot.Recorded {
 	isListed := r.store.records.IsListed()
 	r.moves.mu.Lock()
@@ -51,16 +53,21 @@ func (r *Recorder) MovesOf(pool string) snapshot.Recorded {
 	if r.moves.askedTime.IsZero() {
 		r.moves.askedTime = time.Now()
 	}
-	if recorded := r.moves.byPool[pool]; isListed && recorded != nil {
-		return snapshot.Recorded{Moves: maps.Clone(recorded.Moves), Nodes: recorded.Nodes, IsNeeded: true}
+	if isListed {
+		recorded := r.moves.byPool[pool]
+		r.moves.isShared, recorded.IsNeeded = true, true
+		return recorded
 	}
-	isLoading := !isListed && r.store.whyUnavailable() == nil && time.Since(r.moves.askedTime) < movesTimeout
+	isLoading := r.store.whyUnavailable() == nil && time.Since(r.moves.askedTime) < movesTimeout
 	return snapshot.Recorded{IsNeeded: true, IsLoading: isLoading}
 }
 
-// ForgetMoves frees them.
-func (r *Recorder) ForgetMoves(pool string) {
+// forgetMoves frees them once every pool has long had both them and the pods.
+func (r *Recorder) forgetMoves() {
+	watchTime := r.cache.PodsWatchTime()
 	r.moves.mu.Lock()
 	defer r.moves.mu.Unlock()
-	delete(r.moves.byPool, pool)
+	if r.moves.isShared && !watchTime.IsZero() && time.Since(watchTime) > recentEnd+r.options.Interval {
+		clear(r.moves.byPool)
+	}
 }

@@ -48,7 +48,7 @@ type Recorder struct {
 	mu sync.Mutex
 	// departures is by the name of the record, and holds by that of the NodeClaim.
 	departures  map[string]*departure
-	holds       map[string][]hold
+	holds       map[string]nodeHolds
 	deletedPods deletedPods
 	outages     outages
 	// changes is by the name of the pool, and lastWrites by that of the record.
@@ -63,11 +63,11 @@ func New(config *rest.Config, cache *cluster.Cache, m *metrics.Metrics, options 
 	r := &Recorder{
 		options: options, cache: cache, store: store, metrics: m.History,
 		writes:     workqueue.NewTypedRateLimitingQueue(backoff),
-		departures: map[string]*departure{}, holds: map[string][]hold{},
+		departures: map[string]*departure{}, holds: map[string]nodeHolds{},
 		deletedPods: deletedPods{byNode: map[string][]deletedPod{}},
 		outages:     newOutages(), changes: map[string][]v1.Change{}, lastWrites: map[string]time.Time{},
 	}
-	r.moves.byPool, store.records.OnListed = map[string]*snapshot.Recorded{}, r.seeListed
+	r.moves.byPool, store.records.OnListed = map[string]snapshot.Recorded{}, r.seeListed
 	cache.Inventory.OnLeaving, m.History.Churn = r.seeClaim, r.churn
 	if options.Retention > 0 {
 		cache.OnPodDeleted, cache.OnAvailability = r.seePod, r.seeAvailability
@@ -84,6 +84,7 @@ func (r *Recorder) Run(ctx context.Context) {
 			// Each list in flight buffers megabytes, so this one waits for the others.
 			select {
 			case <-r.cache.Synced():
+				kube.Go(ctx, &group, r.catchUp)
 				r.store.follow(ctx, r.cache.TrackWatch)
 			case <-ctx.Done():
 			}

@@ -1,10 +1,8 @@
 package records
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -15,15 +13,12 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/cluster"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
 const (
 	// Without the CRD or the permission, we look again when there is something to record, or after a long time.
 	minRetryDelay = 10 * time.Second
 	maxRetryDelay = time.Hour
-	// retentionInterval is how often records are checked for their age, which takes no request.
-	retentionInterval = 10 * time.Second
 )
 
 var (
@@ -35,7 +30,7 @@ var (
 type store struct {
 	options Options
 	records *cluster.Records
-	client  client
+	client  *client
 	count   func(error)
 
 	wanted, changed chan struct{}
@@ -116,10 +111,10 @@ func (s *store) amend(ctx context.Context, name string, r v1.Record) error {
 	})
 }
 
-// amendWorkloads does not bring back a record that has been deleted.
-func (s *store) amendWorkloads(ctx context.Context, name string, workloads []v1.Workload) error {
+// amendIfStored does not bring back a record that has been deleted.
+func (s *store) amendIfStored(ctx context.Context, name string, r v1.Record) error {
 	return s.write(ctx, func(ctx context.Context) error {
-		err := s.client.Amend(ctx, name, v1.Record{Workloads: workloads})
+		err := s.client.Amend(ctx, name, r)
 		return lo.Ternary(apierrors.IsNotFound(err), nil, err)
 	})
 }
@@ -142,46 +137,4 @@ func (s *store) write(ctx context.Context, request func(context.Context) error) 
 		logr.FromContextOrDiscard(ctx).Error(err, "cannot write DisruptionRecords; the status is not affected")
 	}
 	return err
-}
-
-// retain deletes the surplus records until the context ends.
-func (s *store) retain(ctx context.Context, isLeaving func(name string) bool) {
-	for {
-		changed := s.changed
-		for _, summary := range s.options.surplus(s.records.List(), isLeaving, s.options.Clock.Now()) {
-			if s.delete(ctx, summary.Name) != nil {
-				changed = nil
-				break
-			}
-		}
-		// The watch brings the deletions meanwhile, and a burst of records makes one round.
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Second):
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-changed:
-		case <-time.After(retentionInterval):
-		}
-	}
-}
-
-// surplus returns the records that are too old or too many, the oldest first. It spares those of nodes that are
-// still going.
-func (o Options) surplus(
-	all []*snapshot.RecordSummary, isLeaving func(name string) bool, now time.Time,
-) []*snapshot.RecordSummary {
-	ended := lo.Reject(all, func(r *snapshot.RecordSummary, _ int) bool { return r.Open != nil && isLeaving(r.Name) })
-	old := lo.CountBy(ended, func(r *snapshot.RecordSummary) bool { return now.Sub(r.LastTime) > o.Retention })
-	count := max(len(all)-o.Limit, old)
-	if count == 0 {
-		return nil
-	}
-	slices.SortFunc(ended, func(a, b *snapshot.RecordSummary) int {
-		return cmp.Or(a.LastTime.Compare(b.LastTime), cmp.Compare(a.Name, b.Name))
-	})
-	return lo.Slice(ended, 0, count)
 }

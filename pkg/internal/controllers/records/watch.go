@@ -53,6 +53,7 @@ func (r *Recorder) seeAvailability(a cluster.Availability) {
 
 // forgetOld bounds what is remembered.
 func (r *Recorder) forgetOld() {
+	r.forgetMoves()
 	r.mu.Lock()
 	nodes, pools := append(lo.Keys(r.deletedPods.byNode), lo.Keys(r.outages.byNode)...), lo.Keys(r.changes)
 	r.mu.Unlock()
@@ -112,6 +113,10 @@ func (r *Recorder) gather(name string) (d departure, e evidence, exists bool) {
 	exists = r.update(name, func(latest *departure) {
 		e.deletedPods = r.deletedPods.byNode[d.claim.NodeName]
 		e.changes = r.changes[d.claim.Pool]
+		if e.open != nil && latest.stored == nil && !latest.isResumed {
+			latest.isResumed, r.holds[d.claim.Name] = true, r.holds[d.claim.Name].resume(e.open.HeldBy)
+		}
+		e.heldBy = r.holds[d.claim.Name].recorded()
 		latest.notePods(e, r.options.Clock.Now())
 		d = *latest
 	})

@@ -22,12 +22,12 @@ const (
 )
 
 // write creates the record of a node that has begun to go, so that it outlives a restart, and amends it once
-// the node is gone, and whenever an outage begins or ends.
+// the node is gone, as a slow drain goes on, and whenever an outage begins or ends.
 func (r *Recorder) write(ctx context.Context, name string) {
 	d, e, exists := r.gather(name)
 	if !exists {
-		if workloads, hasChanged := r.revise(r.store.records.Get(name)); hasChanged {
-			r.send(name, func() error { return r.store.amendWorkloads(ctx, name, workloads) })
+		if changed := r.revise(r.store.records.Get(name)); changed != nil {
+			r.send(name, func() error { return r.store.amendIfStored(ctx, name, *changed) })
 		} else {
 			r.writes.Forget(name)
 		}
@@ -59,26 +59,32 @@ func (r *Recorder) write(ctx context.Context, name string) {
 	}
 
 	if d.isGone() {
-		base = d.withEnd(base, r.heldBy(d.claim.Name))
+		base = d.withEnd(base)
 	}
 
 	var request func() error
-	switch last := cmp.Or(d.stored, e.open); {
+	last := cmp.Or(d.stored, e.open)
+	switch {
 	case r.options.Retention == 0:
 	case last == nil && !e.isStored:
 		request = func() error { return r.store.create(ctx, name, base) }
 	case d.isGone() && !d.isEndStored, last != nil && last.Cause != base.Cause:
 		request = func() error { return r.store.amend(ctx, name, base) }
-	case last != nil && !haveSameOutages(last.Workloads, base.Workloads):
-		request = func() error { return r.store.amendWorkloads(ctx, name, base.Workloads) }
+	case last == nil:
+	case !haveSameOutages(last.Workloads, base.Workloads), d.isProgressDue(last, &base, now),
+		areHoldsBehind(last.HeldBy, base.HeldBy, now.Add(-3*r.options.Interval)):
+		changed := v1.Record{
+			Workloads: base.Workloads, WorkloadsPartial: base.WorkloadsPartial, Unwatched: base.Unwatched, HeldBy: base.HeldBy,
+		}
+		request = func() error { return r.store.amendIfStored(ctx, name, changed) }
 	}
 	isCurrent := request == nil
 	if isCurrent {
 		r.writes.Forget(name)
 	} else if isCurrent = r.send(name, request); isCurrent {
 		r.update(name, func(latest *departure) {
-			if latest.stored = &base; d.isGone() && !d.isEndStored {
-				latest.isEndStored, latest.pods, latest.revisions = true, nil, nil
+			if latest.stored, latest.isAmended = &base, last != nil; d.isGone() && !d.isEndStored {
+				latest.isEndStored, latest.pods, latest.revisions, latest.finished = true, nil, nil, nil
 				delete(r.deletedPods.byNode, d.claim.NodeName)
 			}
 		})
@@ -115,7 +121,7 @@ func (r *Recorder) lookForOutages() {
 	names := lo.Keys(lo.PickBy(r.departures, func(_ string, d *departure) bool { return d.first != nil }))
 	r.mu.Unlock()
 	for _, summary := range r.store.records.List() {
-		if _, hasChanged := r.revise(summary); hasChanged {
+		if r.revise(summary) != nil {
 			names = append(names, summary.Name)
 		}
 	}
@@ -126,12 +132,20 @@ func (r *Recorder) lookForOutages() {
 	}
 }
 
-// revise brings the outages of a stored record up to date, if no departure does, as after a restart.
-func (r *Recorder) revise(summary *snapshot.RecordSummary) (workloads []v1.Workload, hasChanged bool) {
+// revise returns what has changed of a stored record that no departure follows, as after a restart, or nil.
+func (r *Recorder) revise(summary *snapshot.RecordSummary) *v1.Record {
 	stored := lo.FromPtr(summary).Open
 	if stored == nil || len(stored.Workloads) == 0 || r.isLeaving(summary.Name) {
-		return nil, false
+		return nil
 	}
-	workloads = r.availability(stored.NodeName).revise(stored)
-	return workloads, !haveSameOutages(stored.Workloads, workloads)
+	a := r.availability(stored.NodeName)
+	changed := v1.Record{Unwatched: a.watchTime.After(stored.LastTime())}
+	// A record of this process can look open too, until the watch shows its last write.
+	if changed.Unwatched && stored.HasPodsLeft() {
+		changed.GoneByTime = snapshot.Stamp(a.now)
+	}
+	if workloads := a.revise(stored); !haveSameOutages(stored.Workloads, workloads) {
+		changed.Workloads = workloads
+	}
+	return lo.Ternary(changed.GoneByTime != nil || changed.Workloads != nil, &changed, nil)
 }

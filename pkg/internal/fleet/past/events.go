@@ -41,9 +41,18 @@ func OfEvents(workloads *snapshot.Workloads, evictions []*snapshot.Event, pools 
 		pod := cmp.Or(siblings[withoutSuffix(eviction.Object)], &snapshot.Pod{Name: name, Drainable: true, Workload: unique.Make(snapshot.Workload{Namespace: namespace})})
 		if r := p.evictedBy(eviction, byCause); r != nil && disruption.IsMoved(pod) {
 			disruption.SetWorkloads(r, disruption.AddPod(r.Workloads, pod), nil)
+			date(r.Workloads, pod, eviction.First)
 		}
 	}
 	return p
+}
+
+func date(workloads []v1.Workload, pod *snapshot.Pod, evicted time.Time) {
+	for i, w := range workloads {
+		if disruption.KeyOf(w) == pod.WorkloadKey() {
+			workloads[i].MovedTime = snapshot.Stamp(lo.Latest(lo.FromPtr(w.MovedTime).Time, evicted))
+		}
+	}
 }
 
 func withoutSuffix(name string) string { return name[:strings.LastIndex(name, "-")+1] }

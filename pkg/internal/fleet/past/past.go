@@ -3,8 +3,8 @@ package past
 
 import (
 	"cmp"
-	"maps"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/samber/lo"
@@ -21,21 +21,64 @@ const (
 	FromEvents  Source = "Events"
 )
 
-// Past has the newest record first. The zero value knows nothing.
+// Past has the record that began last first. The zero value knows nothing.
 type Past struct {
 	Source  Source
 	Records []v1.Record
+	// Unreadable names the DisruptionRecords that are left out.
+	Unreadable []string
+	// HasClaim is nil unless the NodeClaims were read.
+	HasClaim func(name string) bool
 	// byPool has places in Records.
 	byPool map[string][]int
+	// unrecorded has the NodeClaims of which only events tell, where there are records of others.
+	unrecorded map[string]bool
 }
 
-// Of takes records in any order.
+// Of takes records in any order. One without a start is one that could not be read.
 func Of(source Source, records []v1.Record) Past {
 	slices.SortFunc(records, func(a, b v1.Record) int {
 		return cmp.Or(b.Start().Compare(a.Start()), cmp.Compare(a.NodeClaim, b.NodeClaim))
 	})
-	byPool := lo.GroupBy(lo.Range(len(records)), func(i int) string { return records[i].NodePool })
-	return Past{Source: source, Records: records, byPool: byPool}
+	dated := sort.Search(len(records), func(i int) bool { return records[i].StartTime == nil })
+	p := Past{Source: source, Records: records[:dated]}
+	p.byPool = lo.GroupBy(lo.Range(dated), func(i int) string { return records[i].NodePool })
+	if source == FromRecords {
+		p.Unreadable = lo.Map(records[dated:], func(r v1.Record, _ int) string { return r.NodeClaim })
+	}
+	return p
+}
+
+// Claims has the names of the NodeClaims that it tells of.
+func (p Past) Claims() map[string]bool {
+	return lo.SliceToMap(p.Records, func(r v1.Record) (string, bool) { return r.NodeClaim, true })
+}
+
+// HasOpen reports whether any record lacks an end.
+func (p Past) HasOpen() bool {
+	return slices.ContainsFunc(p.Records, func(r v1.Record) bool { return !r.HasEnded() })
+}
+
+// FilledFrom adds the nodes of which only events tell.
+func (p Past) FilledFrom(events Past) Past {
+	recorded := p.Claims()
+	events.Records = lo.Reject(events.Records, func(r v1.Record, _ int) bool { return recorded[r.NodeClaim] })
+	filled := Of(p.Source, slices.Concat(p.Records, events.Records))
+	filled.Unreadable, filled.HasClaim, filled.unrecorded = p.Unreadable, p.HasClaim, events.Claims()
+	return filled
+}
+
+// IsFromEvents reports whether the node has no DisruptionRecord.
+func (p Past) IsFromEvents(r v1.Record) bool {
+	return p.Source == FromEvents || p.unrecorded[r.NodeClaim]
+}
+
+// IsDraining reports whether the node is still there. A record also stays open if no controller sees the end.
+func (p Past) IsDraining(r v1.Record) bool {
+	if p.HasClaim == nil {
+		return r.HasPodsLeft()
+	}
+	return !r.HasEnded() && p.HasClaim(r.NodeClaim)
 }
 
 // OfPool returns the records of one.
@@ -46,26 +89,6 @@ func (p Past) OfPool(name string) []v1.Record {
 // OfNode returns the latest record of a Node or a NodeClaim.
 func (p Past) OfNode(name string) (v1.Record, bool) {
 	return lo.Find(p.Records, func(r v1.Record) bool { return r.NodeName == name || r.NodeClaim == name })
-}
-
-// Moved is a workload with all its pods that some records tell of.
-type Moved struct {
-	v1.Workload
-	Nodes    int       `json:"nodes"`
-	LastTime time.Time `json:"lastTime"`
-}
-
-// MostMoved adds up the workloads of records, the most pods first.
-func MostMoved(records []v1.Record) []*Moved {
-	byName := map[string]*Moved{}
-	for _, r := range records {
-		for _, w := range r.Workloads {
-			moved := cmp.Or(byName[w.String()], &Moved{Workload: v1.Workload{Namespace: w.Namespace, Kind: w.Kind, Name: w.Name}})
-			moved.Pods, moved.Forced, moved.Nodes = moved.Pods+w.Pods, moved.Forced || w.Forced, moved.Nodes+1
-			moved.LastTime, byName[w.String()] = lo.Latest(moved.LastTime, r.Start().UTC()), moved
-		}
-	}
-	return slices.SortedFunc(maps.Values(byName), func(a, b *Moved) int { return cmp.Or(cmp.Compare(b.Pods, a.Pods), cmp.Compare(a.String(), b.String())) })
 }
 
 // Downtime is how long an outage lasted, or has so far.

@@ -28,7 +28,7 @@ func newForGone(view fleet.View, r v1.Record) *Report {
 		s.When += " Nothing showed another cause than that somebody or something deleted it."
 	}
 	for _, hold := range r.HeldBy {
-		s.When += fmt.Sprintf(" %s held it for %s.", strings.TrimSpace(string(hold.Kind)+" "+hold.Object), words.Span(time.Duration(hold.Seconds)*time.Second))
+		s.When += fmt.Sprintf(" %s held it for at least %s.", strings.TrimSpace(string(hold.Kind)+" "+hold.Object), words.Span(time.Duration(hold.Seconds)*time.Second))
 	}
 	if r.Change != nil {
 		s.When += " " + rollout.DescribeChange(*r.Change)
@@ -43,8 +43,8 @@ func newForGone(view fleet.View, r v1.Record) *Report {
 	if len(down) > 0 {
 		s.Effect += " It took down " + words.Some(down) + "."
 	}
-	if view.Past.Source == past.FromEvents {
-		s.Effect += " This is from Karpenter's events, since there are no DisruptionRecords."
+	if view.Past.IsFromEvents(r) {
+		s.Effect += " This is from Karpenter's events, since it has no DisruptionRecord."
 	}
 	return newReport(view, s)
 }
@@ -52,11 +52,15 @@ func newForGone(view fleet.View, r v1.Record) *Report {
 func describeMoves(r v1.Record) string {
 	var sentences []string
 	forced, evicted := lo.FilterReject(r.Workloads, func(w v1.Workload, _ int) bool { return w.Forced })
+	stopped, evicted := lo.FilterReject(evicted, func(w v1.Workload, _ int) bool { return w.Stopped })
 	names := func(workloads []v1.Workload) string {
 		return words.Some(lo.Map(workloads, func(w v1.Workload, _ int) string { return w.String() }))
 	}
 	if len(forced) > 0 {
 		sentences = append(sentences, "The grace period forced out "+names(forced)+".")
+	}
+	if len(stopped) > 0 {
+		sentences = append(sentences, "It stopped "+names(stopped)+" without an eviction.")
 	}
 	if len(evicted) > 0 {
 		sentences = append(sentences, "It evicted "+names(evicted)+".")

@@ -9,6 +9,7 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/past"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/rollout"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
@@ -22,7 +23,10 @@ type Question struct {
 	Cause     v1.Cause
 }
 
-// Report has the newest first.
+// clockSlack is how far a record may be ahead of the present without remark.
+const clockSlack = 5 * time.Second
+
+// Report has the nodes that still drain first, and then those that did something last.
 type Report struct {
 	At time.Time `json:"at"`
 	// Since is the time that was asked for, or that of the oldest record if that is later.
@@ -37,6 +41,19 @@ type Report struct {
 	Partial   int               `json:"partial,omitempty"`
 	Namespace string            `json:"namespace,omitempty"`
 	Unread    []snapshot.Unread `json:"unread,omitempty"`
+
+	// These name the NodeClaims of some items: those that still drain, those of which only events tell though there
+	// are records, and those that are dated after the present.
+	Draining   []string `json:"draining,omitempty"`
+	Unrecorded []string `json:"unrecorded,omitempty"`
+	Ahead      []string `json:"ahead,omitempty"`
+	// Unreadable names the DisruptionRecords that are left out.
+	Unreadable []string `json:"unreadable,omitempty"`
+	// Unwatched counts the nodes that went at least in part with no controller watching. Like Partial, it ignores the
+	// namespace.
+	Unwatched int `json:"unwatched,omitempty"`
+	// StoppedTime is since when no controller has run, if its Lease has expired.
+	StoppedTime time.Time `json:"stoppedTime,omitzero"`
 }
 
 // Summary sums up the items of one pool.
@@ -49,33 +66,81 @@ type Summary struct {
 }
 
 // Answer picks from what is known.
-func (q Question) Answer(known past.Past, now time.Time) *Report {
-	report := &Report{At: now, Since: q.Since, Source: known.Source, Namespace: q.Namespace, Items: []v1.Record{}, Summary: []Summary{}}
+func (q Question) Answer(view fleet.View) *Report {
+	known, now := view.Past, view.At
+	report := &Report{
+		At: now, Since: q.Since, Source: known.Source, Namespace: q.Namespace, Items: []v1.Record{}, Summary: []Summary{},
+		Unread: view.Unread, Unreadable: known.Unreadable,
+	}
 	if oldest, exists := lo.Last(known.Records); exists {
-		report.OldestTime, report.Since = oldest.Start().UTC(), lo.Latest(q.Since, oldest.Start().UTC())
+		report.OldestTime = oldest.Start().UTC()
+		report.Since = lo.Latest(q.Since, lo.Earliest(report.OldestTime, now))
+	}
+	if lease, isExpired := view.ExpiredLease(); isExpired {
+		report.StoppedTime = lease.Renewed.UTC()
 	}
 	pools := lo.Keyify(q.Pools)
 	for _, r := range known.Records {
-		isAsked := !r.Start().Before(q.Since) && !r.Start().After(now) && (q.Cause == "" || q.Cause == r.Cause)
-		if !isAsked || len(pools) > 0 && !lo.HasKey(pools, r.NodePool) {
-			continue
-		}
-		if r.WorkloadsPartial {
-			report.Partial++
-		}
-		if q.Namespace != "" {
-			r.Workloads = lo.Filter(r.Workloads, func(w v1.Workload, _ int) bool { return w.Namespace == q.Namespace })
-		}
-		if q.Namespace == "" || len(r.Workloads) > 0 {
-			report.Items = append(report.Items, r)
+		// What lies after a time that was asked for is left out. What lies after the present shows that a clock is wrong.
+		isTooLate := r.Start().After(now) && now.Before(view.ReadTime)
+		if !isTooLate && (q.Cause == "" || q.Cause == r.Cause) && (len(pools) == 0 || lo.HasKey(pools, r.NodePool)) {
+			q.consider(report, r, view)
 		}
 	}
+	draining := lo.Keyify(report.Draining)
+	rank := func(r v1.Record) int { return lo.Ternary(lo.HasKey(draining, r.NodeClaim) && !r.HasEnded(), 0, 1) }
+	slices.SortStableFunc(report.Items, func(a, b v1.Record) int {
+		return cmp.Or(rank(a)-rank(b), b.LastTime().Compare(a.LastTime()))
+	})
 	for _, ofPool := range lo.PartitionBy(report.Items, func(r v1.Record) string { return r.NodePool }) {
 		report.Summary = append(report.Summary, sumUp(ofPool))
 	}
 	slices.SortFunc(report.Summary, func(a, b Summary) int { return cmp.Or(b.Nodes-a.Nodes, cmp.Compare(a.NodePool, b.NodePool)) })
-	report.Workloads = past.MostMoved(report.Items)
+	report.Workloads = past.MostMoved(report.Items, now)
 	return report
+}
+
+// consider adds a record if its node may have done something since the time asked for.
+func (q Question) consider(report *Report, r v1.Record, view fleet.View) {
+	isDraining, isFromEvents := view.Past.IsDraining(r), view.Past.IsFromEvents(r)
+	isEndUnseen := r.EndTime == nil && !isDraining && !isFromEvents
+	if r.HasPodsLeft() && !isDraining {
+		r.GoneByTime = snapshot.Stamp(view.At)
+	}
+	if !isDraining && activeUntil(r).Before(q.Since) {
+		return
+	}
+	switch {
+	case r.WorkloadsPartial:
+		report.Partial++
+	case r.Unwatched || isEndUnseen:
+		report.Unwatched++
+	}
+	if q.Namespace != "" {
+		r.Workloads = lo.Filter(r.Workloads, func(w v1.Workload, _ int) bool { return w.Namespace == q.Namespace })
+		if len(r.Workloads) == 0 {
+			return
+		}
+	}
+	report.Items = append(report.Items, r)
+	if isDraining {
+		report.Draining = append(report.Draining, r.NodeClaim)
+	}
+	if isFromEvents && report.Source == past.FromRecords {
+		report.Unrecorded = append(report.Unrecorded, r.NodeClaim)
+	}
+	if r.LastTime().After(view.ReadTime.Add(clockSlack)) {
+		report.Ahead = append(report.Ahead, r.NodeClaim)
+	}
+}
+
+// activeUntil is the latest at which a node that is gone can have moved a pod, or kept a workload down.
+func activeUntil(r v1.Record) time.Time {
+	last := lo.Latest(r.LastTime(), lo.FromPtr(r.GoneByTime).Time)
+	for _, w := range r.Workloads {
+		last = lo.Latest(last, lo.FromPtr(lo.FromPtr(w.Outage).EndTime).Time)
+	}
+	return last
 }
 
 func sumUp(records []v1.Record) Summary {

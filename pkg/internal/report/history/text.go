@@ -10,7 +10,6 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/past"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
@@ -39,22 +38,18 @@ func Print(page *terminal.Page, r *Report) {
 		page.Prose("", "No such node is known to have gone since "+words.Moment(r.Since, zone)+".")
 	}
 	page.Blank()
-	fleet.Gaps{Unread: r.Unread}.PrintGaps(page)
-	if r.Source == past.FromEvents {
-		page.Prose("", "There are no DisruptionRecords, so this is from Karpenter's events, which last about an hour and tell only of some pods.")
-		return
-	}
-	if r.Partial > 0 {
-		page.Prose("", "Of "+words.Count(r.Partial, "node")+", some pods may have gone before they could be listed.")
-	}
-	page.Prose("", "The records reach back to "+words.Relative(r.OldestTime, r.At)+".")
+	printNotes(page, r)
 }
 
 func printItems(page *terminal.Page, r *Report) {
 	rows := [][]string{{"WHEN", "NODEPOOL", "NODE", "CAUSE", "LIFETIME", "MOVED"}}
 	for _, item := range lo.Slice(r.Items, 0, maxItems) {
+		when := item.LastTime().In(r.At.Location()).Format("Jan 02 15:04")
+		if !item.HasEnded() && slices.Contains(r.Draining, item.NodeClaim) {
+			when = "draining"
+		}
 		rows = append(rows, []string{
-			item.Start().In(r.At.Location()).Format("Jan 02 15:04"), cmp.Or(item.NodePool, "-"), cmp.Or(item.NodeName, item.NodeClaim),
+			when, cmp.Or(item.NodePool, "-"), cmp.Or(item.NodeName, item.NodeClaim),
 			past.Why(item), cmp.Or(item.Lifetime, "-"), moved(item),
 		})
 	}
@@ -62,26 +57,36 @@ func printItems(page *terminal.Page, r *Report) {
 }
 
 func moved(item v1.Record) string {
-	if len(item.Workloads) == 0 {
-		return lo.Ternary(item.WorkloadsPartial, "unknown", "nothing")
+	gone := lo.Filter(item.Workloads, func(w v1.Workload, _ int) bool { return past.MovedPods(item, w) > 0 })
+	switch {
+	case len(gone) > 0:
+	case item.WorkloadsPartial:
+		return "unknown"
+	default:
+		return lo.Ternary(item.HasPodsLeft(), "nothing yet", "nothing")
 	}
-	first := item.Workloads[0]
-	text := first.Namespace + "/" + first.Name + lo.Ternary(first.Forced, " (forced)", "")
-	if more := len(item.Workloads) - 1; more > 0 {
+	first := gone[0]
+	text := first.Namespace + "/" + first.Name
+	if first.Forced || first.Stopped {
+		text += lo.Ternary(first.Forced, " (forced)", " (stopped)")
+	}
+	if more := len(gone) - 1; more > 0 {
 		text += fmt.Sprintf(" and %d more", more)
 	}
 	return text
 }
 
-// printWorkloads puts the forced first, since a list that is cut must not hide them.
+// printWorkloads puts those that were not evicted first, since a list that is cut must not hide them.
 func printWorkloads(page *terminal.Page, r *Report) {
 	if len(r.Workloads) == 0 {
 		return
 	}
-	forced, evicted := lo.FilterReject(r.Workloads, func(w *past.Moved, _ int) bool { return w.Forced })
+	harmed, evicted := lo.FilterReject(r.Workloads, func(w *past.Moved, _ int) bool { return w.Forced || w.Stopped })
 	rows := [][]string{{"WORKLOAD", "PODS", "FORCED", "LAST MOVED"}}
-	for _, w := range lo.Slice(append(forced, evicted...), 0, maxWorkloads) {
-		rows = append(rows, []string{w.String(), fmt.Sprint(w.Pods), lo.Ternary(w.Forced, "yes", "no"), words.Span(r.At.Sub(w.LastTime)) + " ago"})
+	for _, w := range lo.Slice(append(harmed, evicted...), 0, maxWorkloads) {
+		forced := lo.If(w.Forced, "yes").ElseIf(w.Stopped, "stopped").Else("no")
+		last := words.Span(r.At.Sub(w.LastTime)) + " ago" + lo.Ternary(w.MayBeLater, " or later", "")
+		rows = append(rows, []string{w.String(), fmt.Sprint(w.Pods), forced, last})
 	}
 	page.Blank()
 	table(page, rows, len(r.Workloads), "workload")

@@ -17,6 +17,9 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
+// maxProblems bounds the time as well as the list, since faults are slow to find.
+const maxProblems = 100
+
 // readProposedPools asks the cluster nothing until the files have been read whole.
 func (r *reading) readProposedPools(ctx context.Context) error {
 	r.Files.Proposes = true
@@ -83,6 +86,9 @@ func (r *reading) admit(ctx context.Context, proposed []*admission.Proposed) (pr
 		return []snapshot.Problem{proposed[0].Problem(err.Error())}
 	}
 	for _, p := range proposed {
+		if len(problems) >= maxProblems {
+			return append(problems, p.Problem("it and the rest of its kind were not checked, after so many errors"))
+		}
 		outcome, refusals := p.Admit(by, live.Objects[p.Name])
 		edit := plan.Edit{Before: outcome.Before, After: outcome.After, Unsure: outcome.Unsure}
 		switch {

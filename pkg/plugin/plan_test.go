@@ -110,6 +110,7 @@ var _ = Describe("plan", func() {
 		Entry("for a name", edited("'${NAME}'", "{}"), "the cluster would refuse metadata: name: Invalid value"),
 		Entry("for a field that the cluster lacks", edited("web", `{template: {spec: {futureField: 1}}}`), `["futureField"]: unknown field`),
 		Entry("with lint's advice", edited("web", `{template: {spec: {expireAfter: 14d}}}`), `days are not a unit; write "336h"`),
+		Entry("for line ends of which kubectl reads only one document", strings.ReplaceAll(edited("a", "{}")+edited("b", "{}"), "\n", "\r")[4:], "not with CR alone"),
 		Entry("for half a schedule", edited("web", `{disruption: {budgets: [{nodes: "1", schedule: "@daily"}]}}`), "must be set together"),
 	)
 

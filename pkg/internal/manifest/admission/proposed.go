@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -60,13 +61,25 @@ func (r *reader) propose(object *yaml.Node, content any) {
 	case languages[extension(r.file.Name)] != "" && hasPlaceholder(object):
 		r.refuse(object, manifest.Unrendered+renderFirst)
 	case proposed.content == nil:
-		r.refuse(object, "kubectl cannot turn this document into JSON"+lo.Ternary(hasPlaceholder(object), renderFirst, ""))
+		r.refuse(object, "kubectl cannot turn this document into JSON"+r.conversionAdvice(object))
 	default:
 		r.Proposed = append(r.Proposed, proposed)
 	}
 }
 
 const renderFirst = "; render the file first"
+
+// conversionAdvice stands in for the library's error, which can repeat any value.
+func (r *reader) conversionAdvice(object *yaml.Node) string {
+	switch {
+	case !bytes.Contains(r.file.Text, []byte("\n")) && bytes.Contains(r.file.Text, []byte("\r")):
+		return "; end the lines with LF or CRLF, and not with CR alone"
+	case hasPlaceholder(object) && bytes.Contains(r.file.Text, []byte(manifest.GoTemplate)):
+		return renderFirst
+	default:
+		return "; `kubectl apply --dry-run=client` says why"
+	}
+}
 
 // refuseNodeClass refuses a document that did not parse, if it is a NodeClass by its text.
 func (r *reader) refuseNodeClass(err *manifest.Error) (isRefused bool) {

@@ -59,9 +59,9 @@ func (r *reader) propose(object *yaml.Node, content any) {
 	}
 	switch proposed.content, _ = content.(served.Object); {
 	case languages[extension(r.file.Name)] != "" && hasPlaceholder(object):
-		r.refuse(object, manifest.Unrendered+renderFirst)
+		r.refuseLine(object.Line, manifest.Unrendered+renderFirst)
 	case proposed.content == nil:
-		r.refuse(object, "kubectl cannot turn this document into JSON"+r.conversionAdvice(object))
+		r.refuseLine(object.Line, "kubectl cannot turn this document into JSON"+r.conversionAdvice(object))
 	default:
 		r.Proposed = append(r.Proposed, proposed)
 	}

@@ -22,7 +22,7 @@ const (
 // catchUp records the nodes that went before this start and have no record. Nothing but their events tells that there
 // are any, since they can have come and gone meanwhile, and their pool too.
 func (r *Recorder) catchUp(ctx context.Context) {
-	err := wait.PollUntilContextTimeout(ctx, time.Second, listTimeout, true, func(context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(ctx, time.Second/20, listTimeout, true, func(context.Context) (bool, error) {
 		return r.store.records.IsListed(), r.store.whyUnavailable()
 	})
 	if err != nil {

@@ -89,7 +89,10 @@ func (d *departure) forcedPods() []*snapshot.Pod {
 // isProgressDue reports whether pods have left since the record was stored, and that is worth a write by now.
 func (d *departure) isProgressDue(stored, present *v1.Record, now time.Time) bool {
 	wait := lo.Ternary(d.isAmended, slowDrain, firstProgress)
-	if d.isGone() || len(present.HeldBy) == 0 && now.Sub(d.seenTime) < wait {
+	isHeld := slices.ContainsFunc(present.HeldBy, func(h v1.RecordedHold) bool {
+		return lo.FromPtr(h.LastTime).Time.After(d.seenTime)
+	})
+	if d.isGone() || !isHeld && now.Sub(d.seenTime) < wait {
 		return false
 	}
 	return len(stored.Workloads) != len(present.Workloads) || slices.ContainsFunc(present.Workloads, func(w v1.Workload) bool {

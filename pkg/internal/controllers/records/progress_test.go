@@ -53,7 +53,9 @@ var _ = Describe("the pods in the record of a drain that began at noon", func() 
 		e = evidence{deletedPods: []deletedPod{evicted("critical", 35*time.Second)}}
 		Expect(isDue(119, e)).To(BeFalse())
 		Expect(isDue(120, e)).To(BeTrue())
-		e.heldBy = []v1.RecordedHold{{Kind: v1.HoldPodDisruptionBudget}}
+		e.heldBy = []v1.RecordedHold{{Kind: v1.HoldPodDisruptionBudget, LastTime: snapshot.Stamp(second(-60))}}
+		Expect(isDue(40, e)).To(BeFalse())
+		e.heldBy[0].LastTime = snapshot.Stamp(second(30))
 		Expect(isDue(40, e)).To(BeTrue())
 	})
 

@@ -183,6 +183,16 @@ var _ = Describe("explain fits one screen", func() {
 		Expect(os.ReadFile("../../docs/on-call.md")).To(ContainSubstring("# Stuck nodes\n"))
 	})
 
+	It("and tells of an unread Lease only where the verdict is the controller's", func() {
+		w := newWorld()
+		web := w.pool("web", "{}")
+		w.machine(web, 1).drifted()
+		w.forbidden = []string{"leases"}
+		Expect(w.onMonday("explain web").out).NotTo(ContainSubstring("Lease"))
+		storeConditions(web, v1.RolloutStalled)
+		Expect(w.onMonday("explain web").out).To(ContainSubstring("Lease could not be read"))
+	})
+
 	DescribeTable("and gives a healthy pool advice only with --verbose", func(pool string) {
 		Expect(fleet().onMonday("explain " + pool).out).To(And(HavePrefix(pool+": "), Not(ContainSubstring("Fix:"))))
 		Expect(fleet().onMonday("explain --verbose " + pool).out).To(ContainSubstring("Fix:"))

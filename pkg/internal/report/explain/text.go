@@ -11,6 +11,7 @@ import (
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/holds"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
@@ -83,7 +84,13 @@ func (p *printer) footer(r *Report) {
 	case p.IsDated:
 		p.field("As of", at)
 	}
-	r.PrintGaps(p.page)
+	// Whether the controller runs matters only to a verdict that rests on its word.
+	isOwn := func(item *Item) bool { return lo.FromPtr(item.Verdict).Stale != "" }
+	gaps := r.Gaps
+	gaps.Unread = lo.Reject(gaps.Unread, func(u snapshot.Unread, _ int) bool {
+		return u.Source == snapshot.SourceLease && !p.Verbose && lo.EveryBy(r.Items, isOwn)
+	})
+	gaps.PrintGaps(p.page)
 	for _, warning := range r.Warnings {
 		p.field("Warning", warning)
 	}

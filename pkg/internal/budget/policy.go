@@ -27,7 +27,11 @@ func NewPolicy(spec snapshot.Spec, generation int64, budgetedRepair bool) *Polic
 		Generation: generation,
 		Reasons:    []v1.Reason{v1.ReasonDrifted, v1.ReasonEmpty, v1.ReasonUnderutilized},
 	}
-	if budgetedRepair {
+	// Only a Karpenter that can budget repair accepts the reason. Its feature gate shows on no object.
+	namesRepair := lo.SomeBy(spec.Disruption.Budgets, func(b snapshot.Budget) bool {
+		return slices.Contains(b.Reasons, v1.ReasonUnhealthy)
+	})
+	if budgetedRepair || namesRepair {
 		p.Reasons = append(p.Reasons, v1.ReasonUnhealthy)
 	}
 	for i, budget := range spec.Disruption.Budgets {

@@ -72,7 +72,10 @@ func newAllowLists() allowLists {
 		},
 		claims: allowList[*nodeClaimObject]{
 			kind: claimKind, encoder: encoderOf[*nodeClaimObject](identity, "metadata.labels", "spec", "status"),
-			annotations: isAnnotationOfClaim, reduce: whereSame(trimNodeClaim, withoutRequirements),
+			annotations: isAnnotationOfClaim, reduce: func(claim *nodeClaimObject) *nodeClaimObject {
+				withholdUserData(lo.FromPtr(claim.Status).Conditions)
+				return whereSame(trimNodeClaim, withoutRequirements)(claim)
+			},
 		},
 		nodes: allowList[*corev1.Node]{
 			kind: nodeKind, encoder: encoderOf[*corev1.Node](nodeMask.Fields),
@@ -91,6 +94,10 @@ func newAllowLists() allowLists {
 			kind: eventKind, encoder: encoderOf[*corev1.Event](nil, "metadata.name", "metadata.namespace",
 				"involvedObject.kind", "involvedObject.name", "involvedObject.uid", "type", "reason", "message",
 				"firstTimestamp", "lastTimestamp", "eventTime", "series", "count"),
+			reduce: func(event *corev1.Event) *corev1.Event {
+				event.Message = karpenter.WithoutUserData(event.Message)
+				return event
+			},
 		},
 		leases: allowList[*coordinationv1.Lease]{
 			kind:    leaseKind,
@@ -150,9 +157,20 @@ func onlyImages(class *nodeClassObject) *nodeClassObject {
 	if json.Unmarshal(class.Spec[karpenter.FieldAMISelector], &terms) == nil {
 		spec[karpenter.FieldAMISelector] = lo.Must(json.Marshal(terms))
 	}
-	status := lo.PickByKeys(lo.FromPtr(class.Status), []string{"amis", "images", "kubernetesVersion", "conditions"})
+	status := lo.PickByKeys(lo.FromPtr(class.Status), []string{"amis", "images", "kubernetesVersion"})
+	var conditions []metav1.Condition
+	if _ = json.Unmarshal(lo.FromPtr(class.Status)["conditions"], &conditions); len(conditions) > 0 {
+		withholdUserData(conditions)
+		status["conditions"] = lo.Must(json.Marshal(conditions))
+	}
 	class.Spec, class.Status = spec, &status
 	return class
+}
+
+func withholdUserData(conditions []metav1.Condition) {
+	for i, condition := range conditions {
+		conditions[i].Message = karpenter.WithoutUserData(condition.Message)
+	}
 }
 
 // whereSame shortens only the objects of which that changes nothing that is read.

@@ -11,9 +11,10 @@ import (
 )
 
 func trimEvent(event *corev1.Event) *snapshot.Event {
+	message := karpenter.WithoutUserData(event.Message)
 	return &snapshot.Event{
 		Name: event.Name, Kind: event.InvolvedObject.Kind, Object: event.InvolvedObject.Name, UIDHash: snapshot.HashUID(event.InvolvedObject.UID),
-		Type: event.Type, Reason: event.Reason, Message: event.Message, Reading: karpenter.Read(event.Reason, event.Message),
+		Type: event.Type, Reason: event.Reason, Message: message, Reading: karpenter.Read(event.Reason, message),
 		First: lo.CoalesceOrEmpty(event.FirstTimestamp.Time, event.EventTime.Time).UTC(),
 		Last:  lo.Latest(event.LastTimestamp.Time, event.EventTime.Time, lo.FromPtr(event.Series).LastObservedTime.Time).UTC(),
 	}

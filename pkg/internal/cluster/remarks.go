@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
@@ -51,7 +52,7 @@ func remarksOf(conditions []metav1.Condition) string {
 
 // wordsOf gives the reason and the message, unless they only repeat the type or each other.
 func wordsOf(c metav1.Condition) []string {
-	return lo.Without(lo.Uniq([]string{c.Reason, c.Message}), "", c.Type)
+	return lo.Without(lo.Uniq([]string{c.Reason, karpenter.WithoutUserData(c.Message)}), "", c.Type)
 }
 
 // quoteCondition gives "Registered=Unknown (NodeNotFound: Node not registered with cluster)".

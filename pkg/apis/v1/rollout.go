@@ -71,7 +71,8 @@ type Change struct {
 	// The kind and the name, such as EC2NodeClass/web.
 	Object string `json:"object"`
 
-	// The path of the field, or image or kubernetesVersion. It is spec or spec.template if the field is not known.
+	// The path of the field, or image or kubernetesVersion. It is spec or spec.template if the field is not known,
+	// and hash if the provider's hash of the NodeClass has changed and no edit is known.
 	Field string `json:"field"`
 
 	// The old value, cut short. Absent if it was not set or is not known, for annotations, and for all of a
@@ -84,7 +85,7 @@ type Change struct {
 	// When it changed.
 	Time *metav1.Time `json:"time,omitempty"`
 
-	// The field manager that changed it. Absent for an image that the cloud has found by itself.
+	// The field manager that changed it. Absent if that is not known, or the cloud has found an image by itself.
 	Manager string `json:"manager,omitempty"`
 }
 

@@ -39,8 +39,9 @@ func trimNodeClass(kind schema.GroupKind, object *nodeClassObject) *snapshot.Nod
 	}
 	var conditions []metav1.Condition
 	_ = json.Unmarshal(stored["conditions"], &conditions)
-	switch ready := lo.FromPtr(meta.FindStatusCondition(conditions, status.ConditionReady)); {
-	case ready.ObservedGeneration != 0 && ready.ObservedGeneration != class.Generation:
+	ready := lo.FromPtr(meta.FindStatusCondition(conditions, status.ConditionReady))
+	switch class.LacksGeneration = ready.ObservedGeneration == 0; {
+	case !class.LacksGeneration && ready.ObservedGeneration != class.Generation:
 	case ready.Status == metav1.ConditionTrue:
 		class.ResolvedTime = lo.Latest(class.SpecTime, ready.LastTransitionTime.UTC(), object.CreationTimestamp.UTC(), time.Unix(0, 0))
 	case ready.Status == metav1.ConditionFalse:
@@ -54,13 +55,14 @@ func whyNotReady(conditions []metav1.Condition, ready metav1.Condition) string {
 	cause := lo.FindOrElse(conditions, ready, func(c metav1.Condition) bool {
 		return c.Status == metav1.ConditionFalse && c.Type != status.ConditionReady && c.Type != karpv1.ConditionTypeValidationSucceeded
 	})
-	return words.Plain(cause.Reason) + ": " + words.Plain(cause.Message)
+	return words.Plain(cause.Reason) + ": " + words.Plain(karpenter.WithoutUserData(cause.Message))
 }
 
 // keepSameNodeClass returns the held version if nothing has changed that bears on a verdict, as when the provider
 // rewrites its status.
 func keepSameNodeClass(held, next *snapshot.NodeClass) *snapshot.NodeClass {
-	isSameSpec := held.UID == next.UID && held.Generation == next.Generation
+	isSameSpec := held.UID == next.UID && held.Generation == next.Generation && held.SpecTime.Equal(next.SpecTime)
 	isAsReady := held.NotReady == next.NotReady && held.ResolvedTime.IsZero() == next.ResolvedTime.IsZero()
-	return lo.Ternary(isSameSpec && isAsReady && held.HasSameStatus(next), held, next)
+	isAsSeen := !held.LacksGeneration || next.LacksGeneration && held.IsStatusNewer() == next.IsStatusNewer()
+	return lo.Ternary(isSameSpec && isAsReady && isAsSeen && held.HasSameStatus(next), held, next)
 }

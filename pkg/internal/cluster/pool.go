@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"bytes"
 	"encoding/json"
 
 	"github.com/samber/lo"
@@ -46,6 +47,9 @@ func trimPoolStatus(stored *nodePoolStatus, managers []metav1.ManagedFieldsEntry
 		}
 		status.Conditions = append(status.Conditions, condition)
 	}
+	status.HasKeyedConditions = lo.SomeBy(managers, func(entry metav1.ManagedFieldsEntry) bool {
+		return bytes.Contains(lo.FromPtr(entry.FieldsV1).Raw, []byte(`"k:{\"type\":\"Ready\"}"`))
+	})
 	status.Disruption = decodeIfOurs(stored.Disruption)
 	return status
 }

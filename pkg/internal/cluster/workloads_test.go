@@ -102,7 +102,7 @@ var _ = Describe("the workloads", func() {
 	},
 		Entry(nil, "Cannot disrupt Node: state node is nominated for a pending pod", karpenter.CauseNominated, nil, nil),
 		Entry(nil, `Pdb "shop/web" prevents pod evictions`, karpenter.CausePDB, nil, nil),
-		Entry(nil, "Not all pods would schedule, shop/a => would schedule against uninitialized nodeclaim/x", karpenter.Cause(""), nil, nil),
+		Entry(nil, "Not all pods would schedule, shop/a => would schedule against uninitialized nodeclaim/x", karpenter.CauseAwaitsNode, nil, nil),
 		Entry(nil, `Not all pods would schedule, shop/a => all available instance types exceed limits for nodepool: "web.eu"`,
 			karpenter.CauseUnschedulable, []string{"web.eu"}, []string{"shop/a"}),
 		Entry(nil, "(combined from similar events): Not all pods would schedule, shop/b => node limits have been exhausted for nodepool (NodePool=web) and 2 other(s)",

@@ -46,7 +46,13 @@ func (e Edits) Step(s snapshot.Snapshot, changeTime, now time.Time) Edits {
 	}
 	e.pool, e.PoolTime, e.stepTime = s.Pool, lo.Earliest(e.PoolTime, now), now
 
-	switch class := s.NodeClass; {
+	class := s.NodeClass
+	if seen := s.Pool.Status.NodeClassGeneration; class != nil && class.LacksGeneration && seen != 0 && seen < class.Generation {
+		// Its Ready is from before the edit, which Karpenter has yet to see.
+		class = new(*class)
+		class.ResolvedTime = time.Time{}
+	}
+	switch {
 	case class == nil:
 		return e
 	case e.nodeClass == nil || e.nodeClass.UID != class.UID:
@@ -86,7 +92,7 @@ func (e *Edits) comparePool(pool *snapshot.Pool, now time.Time) {
 	}
 	before, after := snapshot.SplitTemplate(e.pool.Spec.Template.Raw), snapshot.SplitTemplate(pool.Spec.Template.Raw)
 	for _, field := range lo.Slice(before.Differences(after), 0, snapshot.MaxChanges) {
-		manager, _ := pool.Managers.Of(field.Path()...)
+		manager, _ := pool.Managers.Since(e.pool.Managers).Of(field.Path()...)
 		e.OfPool = appendLatest(e.OfPool, v1.Change{
 			Object: pool.String(), Field: words.Shorten(field.String()),
 			Before: before.Show(field), After: after.Show(field), Time: snapshot.Stamp(e.PoolTime), Manager: manager,
@@ -102,7 +108,7 @@ func (e *Edits) compareNodeClass(after *snapshot.NodeClass, now time.Time) {
 	if before.Generation != after.Generation {
 		e.specTime, e.ResolvedTime, e.HasChanged = now, time.Time{}, true
 		for _, field := range snapshot.ChangedFields(before.Fields, after.Fields) {
-			manager, _ := after.Managers.Of("spec", field)
+			manager, _ := after.Managers.Since(before.Managers).Of("spec", field)
 			e.OfNodeClass = appendLatest(e.OfNodeClass, v1.Change{
 				Object: after.String(), Field: words.Shorten("spec." + field),
 				Before: before.Fields[field].Value, After: after.Fields[field].Value, Time: snapshot.Stamp(now), Manager: manager,

@@ -199,3 +199,41 @@ var _ = Describe("the list of holds", func() {
 		Expect(s.message()).To(ContainSubstring("(node-web-0, node-web-1, node-web-10 and 497 more)."))
 	})
 })
+
+var _ = Describe("a rollout whose pods would move to a node that is starting in another pool", func() {
+	var s *scene
+	BeforeEach(func() { s = rollingScene(2, one) })
+	await := func(claim string, repeats int) {
+		event := s.addEvent("web-0", karpenter.ReasonBlocked, "Not all pods would schedule, shop/on-web-0 => "+
+			"would schedule against uninitialized nodeclaim/"+claim+", node/ip-1")
+		for range repeats {
+			event.Last = s.now
+			s.run(2 * time.Minute)
+		}
+	}
+
+	It("names that NodeClaim, and has it for the cause at the deadline", func() {
+		await("gpu-x7k2p", 10)
+		Expect(append(s.holds(), s.verdict())).To(Equal([]string{"ReplacementNotReady Drifted false 1 [gpu-x7k2p]", "Progressing"}))
+		await("gpu-x7k2p", 6)
+		Expect(s.verdict()).To(Equal("Stalled ReplacementNotReady"))
+	})
+
+	It("has the same cause where one such node follows another", func() {
+		for n := range 8 {
+			await(fmt.Sprint("ci-", n), 2)
+		}
+		Expect(s.verdict()).To(Equal("Stalled ReplacementNotReady"))
+	})
+
+	It("lists nothing for an ordinary start, nor once a node has been picked", func() {
+		await("api-x7k2p", 3)
+		s.run(2 * time.Minute)
+		Expect(s.holds()).To(BeEmpty())
+		await("api-x7k2p", 2)
+		Expect(s.holds()).To(HaveLen(1))
+		s.pick("web-0")
+		s.run(time.Minute)
+		Expect(s.holds()).To(BeEmpty())
+	})
+})

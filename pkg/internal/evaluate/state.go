@@ -43,6 +43,8 @@ type State struct {
 	// seedTime dates what the first step finds changed.
 	seedTime  time.Time
 	isStepped bool
+	// firstLookTime is that of the first step, if the seed told nothing of a rollout.
+	firstLookTime time.Time
 	// holdsDifferTime is since when the holds have not been those of Status, or zero.
 	holdsDifferTime time.Time
 	// These stand for what the process before could not store: the time of the last progress, the failing workloads

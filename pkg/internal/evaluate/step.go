@@ -62,6 +62,9 @@ type Assessment struct {
 // Step moves a state on to a snapshot.
 func Step(s State, in Input, now time.Time) (State, *Assessment) {
 	changeTime := lo.Ternary(s.isStepped, now, s.seedTime)
+	if !s.isStepped && s.stored == nil && !rollout.IsOpen(s.Status.Rollout) {
+		s.firstLookTime = now
+	}
 	s.isStepped, s.parsed, s.edits = true, s.parsed.update(in, now), s.edits.Step(in.Snapshot, changeTime, now)
 	s.sync = s.sync.Step(in.Pool, s.parsed.template, s.edits.PoolTime, now)
 
@@ -75,7 +78,7 @@ func Step(s State, in Input, now time.Time) (State, *Assessment) {
 		Deadline: deadline, Neighbors: in.Neighbors, IsForecast: in.IsForecast, IsDeadlineAssumed: in.IsDeadlineAssumed,
 		Previous: new(s.Status), RolledOut: s.RolledOut, Progress: s.progress, Survival: s.survival, Recorded: in.Recorded,
 		IsPublishedOpen: rollout.IsOpen(s.Published.Rollout), ChangeTime: changeTime, TakeoverTime: s.takeoverTime,
-		DoubtsUnseenDrains: in.DoubtsUnseenDrains,
+		DoubtsUnseenDrains: in.DoubtsUnseenDrains, FirstLookTime: s.firstLookTime,
 	}
 	toReplace := lo.Ternary(in.Pool.Deleting, nil, a.Outdated)
 	if a.NeedsWorkloads = holds.NeedsWorkloads(in.Members, toReplace, now) || next.FollowsWorkloads(now); !a.NeedsWorkloads {
@@ -137,8 +140,7 @@ func (s State) RolloutEvents(pool *snapshot.Pool) []rollout.Event {
 	if pool.Deleting {
 		return nil
 	}
-	stored := lo.FromPtr(pool.Status.Condition(v1.ConditionTypeRolledOut))
-	due := rollout.Events(s.Published.Rollout, stored, &s.Status, s.RolledOut)
+	due := rollout.Events(pool, s.Published.Rollout, &s.Status, s.RolledOut)
 	if s.CannotLaunch() && !lo.FromPtr(s.Published.Rollout.Troubles).CannotLaunch {
 		due = append(due, rollout.Event{
 			Type: corev1.EventTypeWarning, Reason: v1.EventNodePoolNotReady, Message: holds.DescribeNotReady(pool),

@@ -34,6 +34,8 @@ type Finding struct {
 	lastingSince time.Time
 	// isPastDeadline says that Karpenter has not ended the drain when it should have.
 	isPastDeadline bool
+	// mayBeIgnored says that it is an annotation with a duration, and that Karpenter may be too old to read one.
+	mayBeIgnored bool
 }
 
 // lastingFrom makes the finding lasting once the given time has come.

@@ -25,6 +25,8 @@ type Input struct {
 	TemplateTime, LastProgressTime time.Time
 	// TakeoverTime is zero unless the time of the last progress was lost then. An event from before may predate that.
 	TakeoverTime time.Time
+	// FirstLookTime is zero unless nothing is known of the rollout from before then.
+	FirstLookTime time.Time
 	// Failures is nil if there are none.
 	Failures *v1.Failures
 	// IsSettled says that the budgets count every member and none is disrupting, so that none is in a step.

@@ -26,7 +26,8 @@ var nodePoolLimits = &kind{
 		// Whether those of a dynamic pool hold a node depends on where its pods would fit.
 		for c, event := range s.events(karpenter.CauseUnschedulable) {
 			if slices.Contains(event.PoolsAtLimit, s.Pool.Name) {
-				s.add(c, Finding{Objects: objects, Since: s.eventTime(event)}.lasting())
+				f := Finding{Objects: objects, Since: s.eventTime(event)}
+				s.add(c, lo.Ternary(s.mayBeOver(event), f, f.lasting()))
 			}
 		}
 	},

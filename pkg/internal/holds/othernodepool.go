@@ -1,7 +1,6 @@
 package holds
 
 import (
-	"slices"
 	"time"
 
 	"github.com/samber/lo"
@@ -25,8 +24,7 @@ var otherNodePool = &kind{
 	name: v1.HoldOtherNodePool,
 	find: func(s *search) {
 		oldest := s.oldestMovable()
-		isUnderWay := slices.ContainsFunc(s.candidates, func(c *candidate) bool { return c.IsDisrupting() && !c.Claim.InstanceTerminating })
-		if oldest.IsZero() || isUnderWay || s.Drift.Allowed == 0 || s.Pool.Spec.Replicas != nil {
+		if oldest.IsZero() || s.isUnderWay() || s.Drift.Allowed == 0 || s.Pool.Spec.Replicas != nil {
 			return
 		}
 		f := Finding{Since: lo.Latest(oldest, s.lastActivity())}

@@ -21,6 +21,7 @@ var podDoNotDisrupt = &kind{
 			}
 			f.Since = lo.Latest(f.Since, f.Pod.Since)
 			lapse, forced := f.Pod.DoNotDisruptUntil, c.Claim.DrainDeadline
+			f.mayBeIgnored = !lapse.IsZero() && !s.Pool.Status.HasKeyedConditions
 			switch {
 			case lapse.IsZero() && !s.mayEnd(f.Pod):
 				f = f.lasting()
@@ -33,14 +34,14 @@ var podDoNotDisrupt = &kind{
 	listAfter: defaultListAfter,
 	reads:     reading(snapshot.SourcePods),
 	message: func(g Group) string {
-		return fmt.Sprintf("The do-not-disrupt annotation on pods (%s) holds %s.", g.names(), g.held())
+		return fmt.Sprintf("The do-not-disrupt annotation on pods (%s) holds %s.", g.names(), g.held()) + g.doubtOfDuration()
 	},
 	detail: func(g Group, now time.Time) string {
 		text := fmt.Sprintf("do-not-disrupt is set on %s, on %s", g.somePods(), g.someNodes())
 		if lapse := g.LapseTime(); !lapse.IsZero() {
 			text += ", until " + words.Relative(lapse, now)
 		}
-		return text + "." + g.effectOfPods(now)
+		return text + "." + g.effectOfPods(now) + g.doubtOfDuration()
 	},
 	advice: func(g Group, in Situation) Advice {
 		if g.IsUnchecked() {
@@ -61,6 +62,13 @@ var podDoNotDisrupt = &kind{
 			return adviseOnAnnotation(g, in)
 		}
 	},
+}
+
+func (g Group) doubtOfDuration() string {
+	if !lo.SomeBy(g.Findings, func(f Finding) bool { return f.mayBeIgnored }) {
+		return ""
+	}
+	return " A duration protects nothing before Karpenter v1.12, and the cluster does not show the version."
 }
 
 // firstPod is one of the workload that the group names first.

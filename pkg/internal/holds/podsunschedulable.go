@@ -18,7 +18,7 @@ var podsUnschedulable = &kind{
 			if !slices.Contains(event.PoolsAtLimit, s.Pool.Name) && !s.followsShortage(event) {
 				unfit := s.podsNamed(event.Pods, c)
 				f := Finding{Stage: c.stage, Unfit: unfit, Objects: ownersOf(unfit, event.Pods, c), Since: s.eventTime(event)}
-				s.add(c, lo.Ternary(s.mayFollowShortage(event), f, f.lasting()))
+				s.add(c, lo.Ternary(s.mayFollowShortage(event) || s.mayBeOver(event), f, f.lasting()))
 			}
 		}
 	},

@@ -27,10 +27,13 @@ var replacementNotReady = &kind{
 			s.addToAll(f, v1.StagePicked, v1.StageDrifted)
 		} else {
 			s.findMissingReplacements()
+			s.findAwaitedNodes()
 		}
 	},
 	listAfter: defaultListAfter,
-	reads:     reading(),
+	reads: func(stage v1.Stage) []snapshot.Source {
+		return lo.Ternary(stage == v1.StageDrifted, []snapshot.Source{snapshot.SourceEvents}, nil)
+	},
 	message: func(g Group) string {
 		return fmt.Sprintf("%s%s, which holds %s.", g.first().Detail, inParentheses(g.names()), g.held())
 	},
@@ -102,6 +105,29 @@ func (s *search) findMissingReplacements() {
 		}
 		if !picked.IsZero() && s.now.Sub(picked) >= slowToStart && !slices.ContainsFunc(s.Starting, isForIt) {
 			s.add(c, Finding{Since: picked, Detail: "Karpenter has picked nodes, but no replacement is starting"})
+		}
+	}
+}
+
+// findAwaitedNodes finds the nodes that Karpenter does not pick because their pods would fit on one that is starting,
+// in any pool. It launches no replacement then, however long that one takes.
+func (s *search) findAwaitedNodes() {
+	if s.Drift.Allowed == 0 || s.isUnderWay() {
+		return
+	}
+	for c, newest := range s.events(karpenter.CauseAwaitsNode) {
+		// Each further node that it waits for has an event of its own.
+		since := newest.First
+		for _, event := range s.Workloads.Events[c.Claim.Name] {
+			if event.Cause == karpenter.CauseAwaitsNode && !event.Last.Before(s.evidenceTime) {
+				since = lo.Earliest(since, event.First)
+			}
+		}
+		if since = lo.Latest(since, s.evidenceTime); newest.Awaited != "" && newest.Last.Sub(since) >= slowToStart {
+			s.add(c, Finding{
+				Stage: c.stage, Objects: []string{newest.Awaited}, Since: since,
+				Detail: "Karpenter waits for a node that is starting and has room for the pods",
+			})
 		}
 	}
 }

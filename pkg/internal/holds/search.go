@@ -97,6 +97,11 @@ func (s *search) lastActivity() time.Time {
 	return last
 }
 
+// isUnderWay reports whether Karpenter has picked a candidate, or is draining one.
+func (s *search) isUnderWay() bool {
+	return slices.ContainsFunc(s.candidates, func(c *candidate) bool { return c.IsDisrupting() && !c.Claim.InstanceTerminating })
+}
+
 // upToDate yields the members that are not outdated.
 func (s *search) upToDate(yield func(snapshot.Member) bool) {
 	outdated := s.Outdated

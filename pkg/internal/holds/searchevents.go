@@ -39,6 +39,20 @@ func (s *search) eventTime(event *snapshot.Event) time.Time {
 	return lo.Latest(event.First, s.evidenceTime)
 }
 
+// mayBeOver reports whether a new node has come up since the event, while nobody looked. It may have replaced an old
+// one, so only Karpenter's next repeat shows that the cause has lasted.
+func (s *search) mayBeOver(event *snapshot.Event) bool {
+	if !event.Last.Before(s.FirstLookTime) {
+		return false
+	}
+	for member := range s.upToDate {
+		if at := member.Claim.InitializedTime; at.After(event.Last) && !at.After(s.FirstLookTime) {
+			return true
+		}
+	}
+	return false
+}
+
 // stillRuns reports whether one of the named pods is on the node, or that cannot be told.
 func (s *search) stillRuns(keys []string, c *candidate) bool {
 	return len(keys) == 0 || !s.Workloads.HasAll(snapshot.SourcePods) || len(s.podsNamed(keys, c)) > 0

@@ -55,6 +55,7 @@ type Cause string
 const (
 	CauseNominated           Cause = "Nominated"
 	CauseUnschedulable       Cause = "Unschedulable"
+	CauseAwaitsNode          Cause = "AwaitsNode"
 	CauseReservationsFull    Cause = "ReservationsFull"
 	CauseRefused             Cause = "Refused"
 	CauseInterrupted         Cause = "Interrupted"
@@ -80,8 +81,8 @@ var phrases = []struct {
 	text  string
 	cause Cause
 }{
-	// Waiting for another node's replacement is part of a healthy rollout.
-	{"would schedule against uninitialized", ""},
+	// Waiting for a node that starts is part of a healthy rollout.
+	{"would schedule against uninitialized", CauseAwaitsNode},
 	{"not all pods would schedule", CauseUnschedulable},
 	{"capacity reservations are full", CauseReservationsFull},
 	{"nominated for a pending pod", CauseNominated},
@@ -104,6 +105,7 @@ var phrases = []struct {
 var (
 	poolAtLimit      = regexp.MustCompile(`(?:exceed limits|limits have been exhausted) for nodepool(?::? "| \(nodepool=)([a-z0-9.-]+)`)
 	unschedulablePod = regexp.MustCompile(`([a-z0-9-]{1,63}/[a-z0-9.-]{1,253}) => `)
+	awaitedClaim     = regexp.MustCompile(`against uninitialized nodeclaim/([a-z0-9.-]{1,253})`)
 	morePods         = regexp.MustCompile(` and \d+ other\(s\)`)
 	noOffering       = regexp.MustCompile(`required offering|filtered out all`)
 	disruptedFor     = regexp.MustCompile(`Disrupting Node(?:Claim)?: ([A-Z][a-z]{1,30})`)
@@ -116,6 +118,8 @@ type Reading struct {
 	PoolsAtLimit []string
 	// Pods are those that would not fit, as "namespace/name". It is empty if the message names only some.
 	Pods []string
+	// Awaited is a NodeClaim to which pods would move, and that has not initialized.
+	Awaited string
 	// LacksOffering says that no instance is on offer for them. The scheduler words a zone that the pool never
 	// offers, and one where the cloud has just run out, alike.
 	LacksOffering bool
@@ -153,6 +157,9 @@ func Read(reason, message string) Reading {
 		}
 		if phrase.cause == CauseUnschedulable {
 			return readUnschedulable(message)
+		}
+		if awaited := captures(awaitedClaim, message); len(awaited) > 0 {
+			return Reading{Cause: phrase.cause, Awaited: awaited[0]}
 		}
 		return Reading{Cause: phrase.cause}
 	}

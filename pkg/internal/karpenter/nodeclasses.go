@@ -29,6 +29,13 @@ const FieldAMISelector = "amiSelectorTerms"
 // ImageSelectors are the fields of a NodeClass's spec that select images, by group.
 var ImageSelectors = map[string]string{GroupAWS: FieldAMISelector, GroupAzure: "imageFamily"}
 
+// SelectorsByDrift are the fields of an EC2NodeClass that each cause only the drift of one reason.
+var SelectorsByDrift = map[string]string{
+	"SubnetDrift":              "subnetSelectorTerms",
+	"SecurityGroupDrift":       "securityGroupSelectorTerms",
+	"CapacityReservationDrift": "capacityReservationSelectorTerms",
+}
+
 // IsImageDrift reports whether the reason is that of a node with an old image.
 func IsImageDrift(reason string) bool { return reason == DriftAMI || reason == DriftImage }
 

@@ -46,10 +46,27 @@ func (s *step) listChanges() []v1.Change {
 	slices.SortStableFunc(all, func(a, b v1.Change) int {
 		return cmp.Or(timeOf(a.Time).Compare(timeOf(b.Time)), cmp.Compare(a.Object, b.Object), cmp.Compare(a.Field, b.Field), cmp.Compare(a.After, b.After))
 	})
+	if !s.continues {
+		all = s.fromCause(all)
+	}
 	if extra := len(all) - snapshot.MaxChanges; extra > 0 {
 		all = slices.Delete(all, 1, 1+extra)
 	}
 	return lo.Ternary(len(all) == 0, nil, all)
+}
+
+// fromCause leaves out the harmless edits from before the one that began the rollout, if that can be told.
+func (s *step) fromCause(changes []v1.Change) []v1.Change {
+	cause, isKnown := lo.Find(changes, func(c v1.Change) bool {
+		// An earlier edit of a template that can be trusted would have outdated the nodes at once.
+		isEarlier := s.Template != nil && slices.Contains(s.Edits.OfPool, c) && !c.Time.Equal(snapshot.Stamp(s.Edits.PoolTime))
+		return !isEarlier && explainsDrift(c, &s.status, s.Pool.Spec.Template.Provider)
+	})
+	return lo.DropWhile(changes, func(c v1.Change) bool { return isKnown && c.Time != nil && c.Time.Before(cause.Time) })
+}
+
+func explainsDrift(c v1.Change, status *v1.RolloutStatus, provider string) bool {
+	return lo.SomeBy(status.DriftReasons, func(r v1.DriftReason) bool { return drift.Explains(c, r.Reason, provider) })
 }
 
 func (s *step) causesFrom() time.Time {
@@ -102,6 +119,13 @@ func DescribeChange(c v1.Change) string {
 	return text + "."
 }
 
-func describeFirstChange(status *v1.RolloutStatus) []string {
-	return lo.Map(lo.Slice(status.Changes, 0, 1), func(c v1.Change, _ int) string { return DescribeChange(c) })
+// describeFirstChange prefers, of the fields that one write has changed, one that outdates nodes.
+func describeFirstChange(status *v1.RolloutStatus, provider string) []string {
+	first, isKnown := lo.First(status.Changes)
+	if !isKnown {
+		return nil
+	}
+	return []string{DescribeChange(lo.FindOrElse(status.Changes, first, func(c v1.Change) bool {
+		return c.Time.Equal(first.Time) && explainsDrift(c, status, provider)
+	}))}
 }

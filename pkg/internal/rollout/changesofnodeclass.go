@@ -128,18 +128,26 @@ func (l *changeLog) addNodeClassSpec() {
 	old, markTime := l.newest(func(o drift.Outdated) bool {
 		return o.Reason != drift.ReasonHash && o.Reason != drift.ReasonRequirements && !karpenter.IsImageDrift(o.Reason)
 	})
-	if old.Claim == nil || l.has(func(c v1.Change) bool { return c.Object == l.nodeClassName() }) {
+	isOfHash := old.Reason == karpenter.DriftNodeClass
+	isKnown := l.has(func(c v1.Change) bool {
+		// The hash has the family of the images too.
+		mayBeCause := !isOfHash || c.Field == snapshot.FieldImage || drift.Explains(c, old.Reason, l.Pool.Spec.Template.Provider)
+		return c.Object == l.nodeClassName() && mayBeCause
+	})
+	if old.Claim == nil || isKnown {
 		return
 	}
-	class := lo.FromPtr(l.NodeClass)
+	class, covered := lo.FromPtr(l.NodeClass), l.previous.NodeClassGeneration
 	manager, at := class.Managers.Of("spec")
-	change := v1.Change{Object: l.nodeClassName(), Field: "spec", Time: snapshot.Stamp(budget.Earliest(markTime, at))}
-	// Only an edit changes the hash. The cloud can change what a selector finds, so there the times must fit.
-	isEditNear := class.Generation > 1 && !at.Before(l.from) && (markTime.IsZero() || !at.After(markTime))
-	if isEditNear {
-		change.Manager = manager
+	change := v1.Change{Object: l.nodeClassName(), Field: "spec", Time: snapshot.Stamp(budget.Earliest(markTime, l.Edits.StatusTime))}
+	// The cloud can change what a selector finds, and AWS's hash has the cluster's CA in it. So the times must fit.
+	switch mayBeUnseen := class.Generation > 1 && len(l.Edits.OfNodeClass) == 0; {
+	case mayBeUnseen && !at.Before(l.from) && (markTime.IsZero() || !at.After(markTime)):
+		change.Time, change.Manager = snapshot.Stamp(at), manager
+	case !isOfHash:
+		return
+	case !mayBeUnseen || covered == 0 || covered == class.Generation:
+		change.Field = snapshot.FieldHash
 	}
-	if isEditNear || old.Reason == karpenter.DriftNodeClass {
-		l.changes = append(l.changes, change)
-	}
+	l.changes = append(l.changes, change)
 }

@@ -7,6 +7,7 @@ import (
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/drift"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
@@ -39,7 +40,13 @@ func (l *changeLog) addTemplate() {
 	}
 	if !l.has(isOfHash) {
 		manager, at := l.Pool.Managers.Of("spec", "template")
-		l.changes = append(l.changes, v1.Change{Object: l.Pool.String(), Field: "spec.template", Time: snapshot.Stamp(budget.Earliest(markTime, at)), Manager: manager})
+		if editTime := budget.Earliest(markTime, l.Edits.PoolTime); editTime.Sub(at) > karpenter.MarkingTime {
+			// That write is too old to be the edit, which may have been a patch that only removed something.
+			manager, at = "", editTime
+		}
+		l.changes = append(l.changes, v1.Change{
+			Object: l.Pool.String(), Field: "spec.template", Time: snapshot.Stamp(budget.Earliest(markTime, at)), Manager: manager,
+		})
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
@@ -18,16 +19,17 @@ type Event struct {
 	Type, Reason, Message string
 }
 
-// Events are those of a write that takes a pool from one status to another, and RolledOut from stored to next. The
+// Events are those of a write that takes a pool from one status to another, and its RolledOut to next. The
 // stored condition counts above the status, since it outlives a restart or a lost reply on any cluster.
-func Events(before *v1.RolloutStatus, stored metav1.Condition, after *v1.DisruptionStatus, next metav1.Condition) (due []Event) {
+func Events(pool *snapshot.Pool, before *v1.RolloutStatus, after *v1.DisruptionStatus, next metav1.Condition) (due []Event) {
+	stored := lo.FromPtr(pool.Status.Condition(v1.ConditionTypeRolledOut))
 	status, wasOpen := after.Rollout, IsOpen(before) || stored.Reason == v1.ConditionReasonAwaitingPods
 	if stored.Status == metav1.ConditionTrue || stored.Status == metav1.ConditionFalse {
 		wasOpen = stored.Status == metav1.ConditionFalse
 	}
 	switch {
 	case !wasOpen && status.Outdated > 0:
-		due = append(due, Event{corev1.EventTypeNormal, v1.EventRolloutStarted, describeStart(status)})
+		due = append(due, Event{corev1.EventTypeNormal, v1.EventRolloutStarted, describeStart(status, pool.Spec.Template.Provider)})
 	case wasOpen && next.Status == metav1.ConditionTrue:
 		message := cmp.Or(describeLastRollout(status), "No node is outdated any more.")
 		due = append(due, Event{corev1.EventTypeNormal, v1.EventRolloutCompleted, message})
@@ -56,12 +58,12 @@ func isNewStall(before *v1.RolloutStatus, stored metav1.Condition, after *v1.Rol
 	return hasProgressed || after.LastStallCause != before.LastStallCause
 }
 
-func describeStart(status *v1.RolloutStatus) string {
+func describeStart(status *v1.RolloutStatus, provider string) string {
 	reasons := lo.Map(status.DriftReasons, func(r v1.DriftReason, _ int) string {
 		return fmt.Sprintf("%d %s", r.Nodes, words.Plain(r.Reason))
 	})
 	text := fmt.Sprintf("%s %s outdated: %s.", words.Count(status.Outdated, "node"), words.Is(status.Outdated), words.List(reasons))
-	return strings.Join(append([]string{text}, describeFirstChange(status)...), " ")
+	return strings.Join(append([]string{text}, describeFirstChange(status, provider)...), " ")
 }
 
 func announceStuck(status *v1.RolloutStatus, listed []v1.Hold) string {

@@ -57,6 +57,8 @@ func (v Verdict) Condition() metav1.Condition {
 		c.Status, c.Message = metav1.ConditionTrue, strings.TrimSpace("No node is outdated. "+describeLastRollout(v.Status))
 		if s.NodeClassGap != "" {
 			c.Message += " " + DescribeGap(s.NodeClassGap)
+		} else if s.NodeClass.MayBeUnseen(s.Pool) {
+			c.Message += " " + MayBeUnseen
 		}
 		c.Message = strings.Join(append([]string{c.Message}, describeWorkloads(v.Status.Workloads, v.Holds)...), " ")
 	default:
@@ -69,6 +71,10 @@ func (v Verdict) Condition() metav1.Condition {
 	c.Message += describeTroubles(s.troubles)
 	return c
 }
+
+// MayBeUnseen says what cannot be promised of a NodeClass whose provider gives no sign of having seen an edit.
+const MayBeUnseen = "Nothing shows that Karpenter has seen the last edit of the NodeClass. " +
+	"If it is not running, that edit can still outdate nodes."
 
 // DescribeGap says what cannot be promised without the NodeClass.
 func DescribeGap(gap snapshot.NodeClassGap) string {
@@ -92,7 +98,7 @@ func (s *step) describe(status *v1.RolloutStatus, listed []v1.Hold) string {
 	case status.ProgressDeadlineTime != nil && status.State == v1.RolloutProgressing:
 		sentences = append(sentences, "The progress deadline is "+words.Stamp(status.ProgressDeadlineTime.Time)+".")
 	}
-	sentences = append(sentences, describeFirstChange(status)...)
+	sentences = append(sentences, describeFirstChange(status, s.Pool.Spec.Template.Provider)...)
 	if failed := lo.Reject(lo.FromPtr(s.Workloads).Unread, isLoading); len(failed) > 0 {
 		sentences = append(sentences, describeUnread(failed))
 	}

@@ -52,6 +52,8 @@ type Input struct {
 	ChangeTime time.Time
 	// TakeoverTime is zero unless the time of the last progress was lost then.
 	TakeoverTime time.Time
+	// FirstLookTime is zero unless nothing is known of the rollout from before then.
+	FirstLookTime time.Time
 }
 
 // Verdict is how a rollout stands. Its totals are up to date, so it differs from one second to the next.
@@ -155,7 +157,7 @@ func (s *step) holdsInput(isOpen bool) holds.Input {
 		Deadline: s.Deadline, TemplateTime: timeOf(s.checkpoint.TemplateTime), TakeoverTime: s.TakeoverTime,
 		Failures: s.checkpoint.Failures, Chain: s.status.DriftChain, Neighbors: s.Neighbors,
 		Previous: s.Previous.Holds, PreviousStuck: s.previous.Stuck, Moved: s.status.Workloads,
-		DoubtsUnseenDrains: s.DoubtsUnseenDrains,
+		DoubtsUnseenDrains: s.DoubtsUnseenDrains, FirstLookTime: s.FirstLookTime,
 	}
 	in.IsSettled = int(s.Tally.Nodes) == len(s.Members) && s.Tally.Disrupting == 0
 	if isOpen {

@@ -17,6 +17,8 @@ const MaxChanges = 10
 const (
 	FieldImage   = "image"
 	FieldVersion = "kubernetesVersion"
+	// FieldHash is the provider's hash of a NodeClass, which can change with no edit.
+	FieldHash = "hash"
 )
 
 // Managers are the managed fields of an object, but for those of its status.
@@ -36,6 +38,16 @@ func (m Managers) Of(path ...string) (name string, at time.Time) {
 		}
 	}
 	return name, at
+}
+
+// Since leaves out those that have not written since the earlier version. A patch that only removes something shows
+// in no entry, so the manager of what is left of a field need not have changed it.
+func (m Managers) Since(earlier Managers) Managers {
+	return lo.Reject(m, func(entry metav1.ManagedFieldsEntry, _ int) bool {
+		return lo.SomeBy(earlier, func(was metav1.ManagedFieldsEntry) bool {
+			return was.Manager == entry.Manager && was.Time.Equal(entry.Time)
+		})
+	})
 }
 
 // Stamp gives a time as it is stored, or nil for the zero time.

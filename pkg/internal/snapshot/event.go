@@ -32,7 +32,7 @@ func (e *Event) IsShortage() bool {
 // TellsOfHold reports whether the event tells of a hold that no other object shows.
 func (e *Event) TellsOfHold() bool {
 	switch e.Cause {
-	case karpenter.CauseNominated, karpenter.CauseUnschedulable, karpenter.CauseReservationsFull:
+	case karpenter.CauseNominated, karpenter.CauseUnschedulable, karpenter.CauseReservationsFull, karpenter.CauseAwaitsNode:
 		return e.Reason == karpenter.ReasonBlocked
 	default:
 		return e.IsShortage()

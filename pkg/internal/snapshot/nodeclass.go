@@ -35,6 +35,8 @@ type NodeClass struct {
 	KubernetesVersion string
 	// NotReady is the provider's reason while Ready is False for the present generation.
 	NotReady string
+	// LacksGeneration says that Ready does not tell which generation it is about, as in AWS's provider v1.0.
+	LacksGeneration bool
 
 	// These are by the managed fields, and so the latest times at which each can have happened. SpecTime is when it got
 	// its present generation, ResolvedTime when that was Ready or zero until then, and StatusTime when its status changed.
@@ -64,6 +66,14 @@ func (c *NodeClass) HasSameStatus(other *NodeClass) bool {
 	return c.Hash == other.Hash && c.HashVersion == other.HashVersion && c.KubernetesVersion == other.KubernetesVersion &&
 		slices.EqualFunc(c.Images, other.Images, func(a, b Image) bool { return a.ID == b.ID })
 }
+
+// MayBeUnseen reports whether nothing shows that Karpenter has run since the last edit. It takes nil too.
+func (c *NodeClass) MayBeUnseen(pool *Pool) bool {
+	return c != nil && c.LacksGeneration && c.Generation > 1 && !c.IsStatusNewer() && pool.Status.NodeClassGeneration == 0
+}
+
+// IsStatusNewer reports whether the provider has written to it since the last write of a manager of its spec.
+func (c *NodeClass) IsStatusNewer() bool { return !c.StatusTime.Before(c.SpecTime) }
 
 // NodeClassGap says why a pool's NodeClass is not known, to follow "the NodeClass". It is empty for no gap.
 type NodeClassGap string

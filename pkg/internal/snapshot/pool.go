@@ -87,6 +87,8 @@ type PoolStatus struct {
 	Resources Resources
 	// NodeClassGeneration is the last that Karpenter has seen. It is zero before v1.5.
 	NodeClassGeneration int64
+	// HasKeyedConditions says that the managed fields tell the conditions apart, as they do from Karpenter v1.13.
+	HasKeyedConditions bool
 	// Disruption is nil unless the stored status.disruption is ours.
 	Disruption *v1.DisruptionStatus
 }

@@ -142,6 +142,15 @@ func (w *waiter) noteUnchecked(report *wait.Report) {
 		w.Warn("the moved pods of " + words.Some(names) + " were not checked, since they may not be read or moved " +
 			"before anybody looked.")
 	}
+	for _, item := range report.Items {
+		pool := w.cache.Pools.Get(item.Name)
+		if pool == nil || w.Goal.Kind != wait.RolledOut {
+			continue
+		}
+		if class, _ := w.cache.NodeClasses.Get(pool.Spec.Template.NodeClassRef()); class.MayBeUnseen(pool) {
+			w.Warn(item.Name + ": " + rollout.MayBeUnseen)
+		}
+	}
 }
 
 // noteObstacles reports progress, and returns an error for a stall that should end the wait.

@@ -218,11 +218,11 @@ variables:
                       "type": dyn("string")
                     }),
                     "field": dyn({
-                      "description": dyn("The path of the field, or image or kubernetesVersion. It is spec or spec.template if the field is not known."),
+                      "description": dyn("The path of the field, or image or kubernetesVersion. It is spec or spec.template if the field is not known, and hash if the provider's hash of the NodeClass has changed and no edit is known."),
                       "type": dyn("string")
                     }),
                     "manager": dyn({
-                      "description": dyn("The field manager that changed it. Absent for an image that the cloud has found by itself."),
+                      "description": dyn("The field manager that changed it. Absent if that is not known, or the cloud has found an image by itself."),
                       "type": dyn("string")
                     }),
                     "object": dyn({

@@ -8,7 +8,6 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/drift"
-	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -20,7 +19,7 @@ func ChangeThatOutdated(claim *snapshot.NodeClaim, changes []v1.Change) (found *
 	timeOf := func(c *v1.Change) time.Time { return lo.FromPtr(c.Time).Time }
 	for _, c := range changes {
 		switch {
-		case !explains(c, claim):
+		case !drift.Explains(c, claim.DriftReason, claim.Shape.Value().Provider):
 		case isFromImageOf(c, claim):
 			return &c
 		case c.Time != nil && timeOf(&c).Before(claim.Created):
@@ -31,28 +30,8 @@ func ChangeThatOutdated(claim *snapshot.NodeClaim, changes []v1.Change) (found *
 	return found
 }
 
-func explains(c v1.Change, claim *snapshot.NodeClaim) bool {
-	isOfPool := strings.HasPrefix(c.Object, "NodePool/")
-	isOfRequirements := isOfPool && strings.Contains(c.Field, snapshot.SectionRequirements)
-	isOfImage := c.Field == "image" || c.Field == "spec."+karpenter.ImageSelectors[claim.Shape.Value().Provider]
-	switch reason := claim.DriftReason; {
-	case reason == "":
-		return false
-	case reason == drift.ReasonHash:
-		return isOfPool && !isOfRequirements
-	case reason == drift.ReasonRequirements:
-		return isOfRequirements
-	case karpenter.IsImageDrift(reason):
-		return isOfImage
-	case reason == karpenter.DriftVersion:
-		return c.Field == "kubernetesVersion"
-	default:
-		return !isOfPool && c.Field != "image" && c.Field != "kubernetesVersion"
-	}
-}
-
 // isFromImageOf allows for a long ID, of which a change keeps the end.
 func isFromImageOf(c v1.Change, claim *snapshot.NodeClaim) bool {
-	return c.Field == "image" && c.Before != "" && !lo.FromPtr(c.Time).Time.Before(claim.Created) &&
+	return c.Field == snapshot.FieldImage && c.Before != "" && !lo.FromPtr(c.Time).Time.Before(claim.Created) &&
 		strings.HasSuffix(claim.Shape.Value().ImageID, strings.TrimPrefix(c.Before, "..."))
 }

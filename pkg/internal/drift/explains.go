@@ -13,7 +13,7 @@ import (
 
 // Explains reports whether a change can cause drift of the reason. The provider is the group of the NodeClass.
 func Explains(c v1.Change, reason, provider string) bool {
-	isOfPool, field := IsOfPool(c), strings.TrimPrefix(c.Field, "spec.")
+	isOfPool, field := strings.HasPrefix(c.Object, "NodePool/"), strings.TrimPrefix(c.Field, "spec.")
 	isOfRequirements := isOfPool && strings.Contains(c.Field, snapshot.SectionRequirements)
 	switch {
 	case reason == ReasonHash:
@@ -34,6 +34,3 @@ func Explains(c v1.Change, reason, provider string) bool {
 			!slices.Contains(lo.Values(karpenter.SelectorsByDrift), field)
 	}
 }
-
-// IsOfPool tells a change of the NodePool from one of its NodeClass.
-func IsOfPool(c v1.Change) bool { return strings.HasPrefix(c.Object, "NodePool/") }

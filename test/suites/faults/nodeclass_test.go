@@ -34,7 +34,11 @@ spec:
   - {name: v1, served: %t, storage: false, schema: *any}
 `
 
-const testNodeClass = "{apiVersion: test.invalid/%s, kind: TestNodeClass, metadata: {name: web}, spec: {image: %s}}"
+const (
+	testNodeClass = "{apiVersion: test.invalid/%s, kind: TestNodeClass, metadata: {name: web}, " +
+		"spec: {image: %s, tags: {team: web, tier: front}}}"
+	hashKey = "test.invalid/testnodeclass-hash"
+)
 
 func nodeClassSpecs() {
 	apply := func(manifest string) error {
@@ -44,7 +48,7 @@ func nodeClassSpecs() {
 		return env.Client.Apply(ctx, configuration, client.FieldOwner("test"), client.ForceOwnership)
 	}
 
-	It("sees an edit after the CRD has stopped serving the version that was first discovered", func() {
+	It("sees an edit after the CRD has stopped serving the version that was first discovered, and blames nobody for a patch", func() {
 		Expect(apply(fmt.Sprintf(nodeClassCRD, true, false))).To(Succeed())
 		DeferCleanup(env.Kubectl, "delete", "crd", "testnodeclasses.test.invalid")
 		Eventually(apply).WithArguments(fmt.Sprintf(testNodeClass, "v1beta1", "old")).Should(Succeed())
@@ -56,6 +60,8 @@ func nodeClassSpecs() {
 		machine.Claim.Spec.NodeClassRef = &karpv1.NodeClassReference{
 			Group: "test.invalid", Kind: "TestNodeClass", Name: "web",
 		}
+		machine.Claim.Annotations = lo.Assign(machine.Claim.Annotations,
+			map[string]string{hashKey: "1", hashKey + "-version": "v1"})
 		env.CreateMachine(machine)
 		DeferCleanup(env.DeleteMachine, machine.Claim.Name)
 		reader := env.NewUser(fixtures.ControllerPermissions, []rbacv1.PolicyRule{{
@@ -72,5 +78,12 @@ func nodeClassSpecs() {
 			HaveField("Message", ContainSubstring("NodeClass has been edited")),
 		)))
 		Eventually(metric).WithArguments("watch_up", "testnodeclasses").Should(HaveField("GetGauge().GetValue()", 1.0))
+
+		By("removing a tag with a patch, which leaves the others with their manager")
+		Expect(env.Kubectl("patch", "testnodeclasses.v1.test.invalid", "web", "--type=merge", "-p", fmt.Sprintf(
+			`{"metadata": {"annotations": {"%s": "2", "%[1]s-version": "v1"}}, "spec": {"tags": {"tier": null}}}`, hashKey,
+		))).To(ContainSubstring("patched"))
+		Eventually(env.Poll(pool)).Should(HaveField("Rollout().Changes",
+			ContainElement(And(HaveField("Field", "spec.tags"), HaveField("Manager", "")))))
 	})
 }

@@ -58,6 +58,16 @@ func find(name string) (string, error) {
 		return tools.Apidiff()
 	case "golangci-lint":
 		return tools.GolangciLint()
+	case "goreleaser":
+		return tools.GoReleaser()
+	case "syft":
+		return tools.Syft()
+	case "actionlint":
+		return tools.Actionlint()
+	case "shellcheck":
+		return tools.Shellcheck()
+	case "govulncheck":
+		return tools.Govulncheck()
 	default:
 		return "", fmt.Errorf("no tool is named %q", name)
 	}

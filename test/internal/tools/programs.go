@@ -2,7 +2,6 @@ package tools
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -85,7 +84,7 @@ func hasMicromamba() bool {
 
 func conda(packages ...string) (string, error) {
 	if !hasMicromamba() {
-		return "", errors.New(strings.Join(packages, " and ") + " come from conda-forge, which needs micromamba on the PATH")
+		return "", fmt.Errorf("cannot install %s from conda-forge: micromamba is not on the PATH", strings.Join(packages, " and "))
 	}
 	key, doing := strings.ReplaceAll(packages[0], "=", "-"), "installing "+strings.Join(packages, " and ")+" from conda-forge"
 	dir, err := cached(key, doing, func(dir string) error {

@@ -10,8 +10,11 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	"sigs.k8s.io/yaml"
 
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
+	"github.com/disruptionstatus/disruption-status/test/internal/deploy"
 	"github.com/disruptionstatus/disruption-status/test/internal/tools"
 )
 
@@ -43,4 +46,28 @@ func goInstall() string {
 		"CGO_ENABLED=0", "GOFLAGS=-trimpath -modcacherw",
 	}, "go", "install", module+"/cmd/...@v"+version)
 	return dir
+}
+
+// read decodes a file of YAML or JSON.
+func read[T any](path ...string) (content T) {
+	GinkgoHelper()
+	Expect(yaml.Unmarshal(lo.Must(os.ReadFile(filepath.Join(path...))), &content)).To(Succeed())
+	return content
+}
+
+// krewDownload checks the Krew manifest against the plugin's archive, and returns where Krew would fetch that.
+func krewDownload(dist, version string) string {
+	GinkgoHelper()
+	krew := read[struct {
+		Spec struct {
+			Version   string
+			Platforms []struct{ URI, Sha256, Bin string }
+		}
+	}](dist, "karpenter-budgets.yaml").Spec
+	Expect(krew.Version).To(Equal("v" + version))
+	Expect(krew.Platforms).To(HaveLen(1))
+	platform, archive := krew.Platforms[0], archiveName(plugin, version)
+	Expect(run(dist, nil, "sha256sum", archive)).To(Equal(platform.Sha256 + "  " + archive))
+	Expect(filepath.Join(deploy.Unpack(filepath.Join(dist, archive)), platform.Bin)).To(BeARegularFile())
+	return platform.URI
 }

@@ -5,7 +5,6 @@ package release_test
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
 	"testing"
@@ -13,9 +12,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"github.com/samber/lo"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
-	"sigs.k8s.io/yaml"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/test/internal/cluster"
@@ -31,12 +28,14 @@ const (
 	plugin  = "kubectl-karpenter_budgets"
 )
 
+func archiveName(program, version string) string {
+	return fmt.Sprintf("%s_%s_linux_%s.tar.gz", program, version, runtime.GOARCH)
+}
+
 var _ = Describe("a release", Ordered, ContinueOnFailure, func() {
 	var site deploy.Site
 	var dist, installed string
-	archiveOf := func(program string) string {
-		return fmt.Sprintf("%s_%s_linux_%s.tar.gz", program, version, runtime.GOARCH)
-	}
+	archiveOf := func(program string) string { return archiveName(program, version) }
 
 	BeforeAll(func() {
 		dist = GinkgoT().TempDir()
@@ -80,17 +79,14 @@ var _ = Describe("a release", Ordered, ContinueOnFailure, func() {
 		Entry("of go install", func() string { return installed }),
 	)
 
-	It("has checksums and a Krew manifest that fit the files", func() {
-		Expect(run(dist, nil, "sha256sum", "--check", "--strict", "checksums.txt")).To(ContainSubstring(archiveOf(plugin)))
-		var krew struct {
-			Spec struct {
-				Platforms []struct{ URI, Sha256, Bin string }
-			}
-		}
-		Expect(yaml.Unmarshal(lo.Must(os.ReadFile(filepath.Join(dist, "karpenter-budgets.yaml"))), &krew)).To(Succeed())
-		Expect(krew.Spec.Platforms).To(HaveLen(1))
-		platform := krew.Spec.Platforms[0]
-		Expect(run(dist, nil, "sha256sum", platform.URI)).To(Equal(platform.Sha256 + "  " + archiveOf(plugin)))
-		Expect(filepath.Join(deploy.Unpack(filepath.Join(dist, platform.URI)), platform.Bin)).To(BeARegularFile())
+	It("has a script that completes the names of pools", func() {
+		folder := deploy.Unpack(filepath.Join(dist, archiveOf(plugin)))
+		command := site.KubectlCommand("__complete", "karpenter-budgets", "explain", "w")
+		command.Env = append(command.Env, "PATH="+folder+":"+filepath.Dir(command.Path))
+		Expect(cluster.Output(command)).To(HavePrefix("web\n"))
+	})
+
+	It("has a Krew manifest that names the archive beside it", func() {
+		Expect(krewDownload(dist, version)).To(Equal(archiveOf(plugin)))
 	})
 })

@@ -38,8 +38,13 @@ var departures = map[string]*scene{
 		}
 		s.scale(0)
 	}},
-	"Interrupted": {nodes: 1, act: func(s *scene) { env.Interrupt(s.old[0]) }},
-	"Deleted":     {nodes: 1, act: func(s *scene) { kubectl("delete", "nodeclaim", s.old[0], "--wait=false") }},
+	"Interrupted":  {nodes: 1, act: func(s *scene) { env.Interrupt(s.old[0]) }},
+	"Deleted":      {nodes: 1, act: func(s *scene) { kubectl("delete", "nodeclaim", s.old[0], "--wait=false") }},
+	"InstanceLost": {nodes: 1, act: func(s *scene) { kubectl("annotate", "nodeclaim", s.old[0], "test.invalid/lose=true") }},
+	"Unhealthy": {nodes: 1, act: func(s *scene) {
+		kubectl("patch", "node", env.Nodes(s.name)[0].Name, "--subresource=status", "-p",
+			`{"status": {"conditions": [{"type": "KernelReady", "status": "False", "lastTransitionTime": "2026-01-01T00:00:00Z"}]}}`)
+	}},
 	"FailedToStart": {nodes: 1, act: func(s *scene) {
 		env.SetCloud(s.name, fixtures.Cloud{BootTime: time.Hour, ShutdownTime: leaderChange})
 		s.scale(2)
@@ -55,6 +60,14 @@ var departures = map[string]*scene{
 		}).Should(Succeed())
 	}},
 }
+
+// neverUsed launches a node for a pod that is gone by the time that it has booted.
+var neverUsed = &scene{name: "gone-unused", nodes: 1, spec: "{disruption: {consolidateAfter: 0s}}", act: func(s *scene) {
+	env.SetCloud(s.name, fixtures.Cloud{BootTime: 20 * time.Second, ShutdownTime: leaderChange})
+	s.scale(2)
+	s.awaitReplacement()
+	s.scale(1)
+}}
 
 // leaderChange is long enough for another controller to take over.
 const leaderChange = 15 * time.Second
@@ -111,10 +124,12 @@ func historySpecs() {
 			s.prepare = func(s *scene) { env.SetCloud(s.name, fixtures.Cloud{ShutdownTime: leaderChange}) }
 		}
 		second := runReplica()
-		play(inKeyOrder(departures))
+		play(append(inKeyOrder(departures), neverUsed))
 
 		By("killing the leader while the first nodes go, and stopping the next while others do")
 		Eventually(env.Records).WithArguments(departures["Drifted"].name).ShouldNot(BeEmpty())
+		// A lost instance's NodeClaim is gone within a second, and leaves nothing for the next leader.
+		departures["InstanceLost"].firstRecord()
 		controller.Kill()
 		kubectl("delete", "lease", v1.Reporter)
 		Eventually(second.Log).Should(ContainSubstring("reporting status.disruption"))
@@ -131,6 +146,21 @@ func historySpecs() {
 			Expect(lo.Filter(env.Records(s.name), func(r fixtures.Record, _ int) bool { return r.NodeClaim == first.NodeClaim })).To(HaveLen(1))
 		})
 	}
+
+	It("keeps the first cause, though EC2 has reported each termination as an interruption", func() {
+		for _, cause := range []string{"Deleted", "FailedToStart", "Unhealthy", "Interrupted"} {
+			first := departures[cause].firstRecord()
+			Expect(kubectl("get", "events", "--field-selector=reason=InstanceTerminating,involvedObject.name="+first.NodeClaim)).
+				To(ContainSubstring("Instance is terminating"), cause)
+			Expect(first.Detail).To(Equal(lo.Ternary(cause == "Interrupted", "SpotInterrupted", "")), cause)
+		}
+	})
+
+	It("says whether an empty node was ever used", func() {
+		Expect(env.WholeRecords(departures["Empty"].name)).To(HaveEach(HaveField("Used", HaveValue(BeTrue()))))
+		Eventually(env.WholeRecords, time.Minute).WithArguments(neverUsed.name).
+			Should(ConsistOf(And(HaveField("Cause", BeEquivalentTo("Empty")), HaveField("Used", HaveValue(BeFalse())))))
+	})
 
 	It("marks the pod that a grace period forced, and none that was evicted", func() {
 		web := func(s *scene, isForced bool) []fixtures.RecordedWorkload {

@@ -35,7 +35,9 @@ func TestAWS(t *testing.T) { suite.Run(t, "AWS") }
 
 // start leaves the controller to the caller.
 func start() {
-	env = suite.Start(cluster.Options{RunKarpenter: true, AWS: true, Records: true})
+	env = suite.Start(cluster.Options{
+		RunKarpenter: true, AWS: true, Records: true, KarpenterEnv: []string{"FEATURE_GATES=NodeRepair=true"},
+	})
 	claims, availability, history = env.RecordLives(), env.RecordAvailability(), nil
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"time"
@@ -10,6 +11,8 @@ import (
 	"github.com/aws/karpenter-provider-aws/pkg/providers/sqs"
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -53,12 +56,26 @@ func (q queue) GetSQSMessages(ctx context.Context) ([]*sqstypes.Message, error) 
 			messages = append(messages, &sqstypes.Message{Body: new(fmt.Sprintf(spotWarning, id))})
 		case claim.Annotations[lose] != "":
 			q.instances.lose(id)
+			if err := removeNode(ctx, q.kube, id); client.IgnoreNotFound(err) != nil {
+				return nil, err
+			}
 		}
 	}
 	for _, change := range q.instances.takeChanges() {
 		messages = append(messages, &sqstypes.Message{Body: new(fmt.Sprintf(stateNotice, change.id, change.state))})
 	}
 	return messages, nil
+}
+
+// removeNode does what follows the loss of an instance: its kubelet falls silent, and the cloud's controller deletes the Node.
+func removeNode(ctx context.Context, kube client.Client, name string) error {
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	patch := func(text string) client.Patch { return client.RawPatch(types.StrategicMergePatchType, []byte(text)) }
+	return errors.Join(
+		kube.Patch(ctx, node, patch(`{"metadata": {"annotations": {"test.invalid/own-status": "true"}}}`)),
+		kube.Status().Patch(ctx, node, patch(`{"status": {"conditions": [{"type": "Ready", "status": "Unknown"}]}}`)),
+		kube.Delete(ctx, node),
+	)
 }
 
 // indexInstances adds the indexes by which that controller finds a NodeClaim and its Node.

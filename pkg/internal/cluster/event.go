@@ -63,10 +63,10 @@ func (c *Cache) ListEventsOnPod(ctx context.Context, pod *snapshot.Pod) ([]*snap
 	return events, err
 }
 
-// ListEvictions reads Karpenter's events on the pods that it has evicted, in one namespace or in all.
-func (c *Cache) ListEvictions(ctx context.Context, namespace string) ([]*snapshot.Event, error) {
+// ListEventsOnPods reads the events of one reason on pods, in one namespace or in all. Their objects are "namespace/name".
+func (c *Cache) ListEventsOnPods(ctx context.Context, namespace, reason string) ([]*snapshot.Event, error) {
 	source := c.sources.events
-	source.Namespace, source.FieldSelector = namespace, "involvedObject.kind=Pod,reason="+karpenter.ReasonEvicted
+	source.Namespace, source.FieldSelector = namespace, "involvedObject.kind=Pod,reason="+reason
 	source.Trim = func(event *corev1.Event) *snapshot.Event {
 		trimmed := trimEvent(event)
 		trimmed.Object = event.Namespace + "/" + trimmed.Object

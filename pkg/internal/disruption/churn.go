@@ -32,6 +32,8 @@ type Churn struct {
 	Since time.Time `json:"since"`
 	Cause v1.Cause  `json:"cause"`
 	Size  int       `json:"size"`
+	// Unused are those of the nodes that went as Empty without ever having had a workload's pod.
+	Unused int `json:"unused,omitempty"`
 }
 
 // CountsAsChurn leaves out rollouts, what somebody did by hand, and nodes that went once their work was done.
@@ -61,7 +63,8 @@ func FindChurn(records []*snapshot.RecordSummary, members []snapshot.Member, now
 		}
 		since := lo.Earliest(starts...)
 		if size, wasEmpty := sizeSince(since, gone, staying); !wasEmpty && len(counted) >= window.times*size {
-			return &Churn{Nodes: len(counted), Since: since, Cause: mainCause(counted), Size: size}
+			unused := lo.CountBy(counted, func(r *snapshot.RecordSummary) bool { return r.IsUnused })
+			return &Churn{Nodes: len(counted), Since: since, Cause: mainCause(counted), Size: size, Unused: unused}
 		}
 	}
 	return nil

@@ -48,6 +48,7 @@ type Pool struct {
 	// Records tell of the nodes that have gone, if the view has those.
 	Records    []v1.Record
 	pastSource past.Source
+	nominated  map[string][]*snapshot.Pod
 	// Roster is shared by the pools of a view. It is nil if no pods were read.
 	Roster *holds.Roster
 	// Halt is nil unless workloads fail on the new nodes of its NodeClass.
@@ -61,7 +62,7 @@ type Pool struct {
 }
 
 func (v View) newPool(sized sizing.Sized, live *evaluate.Assessment) Pool {
-	pool := Pool{Sized: sized, Budgets: sized.Policy.Evaluate(sized.Tally, v.At), at: v.At}
+	pool := Pool{Sized: sized, Budgets: sized.Policy.Evaluate(sized.Tally, v.At), at: v.At, nominated: v.Nominated}
 	pool.atOnce = sync.OnceValue(func() int32 { return sized.AtOnce(v.At) })
 	pool.Workloads, pool.Records, pool.pastSource = v.Workloads, v.Past.OfPool(sized.Pool.Name), v.Past.Source
 	pool.Deadline, _ = rollout.ProgressDeadline(sized.Pool, deadlineOf(sized.Pool))

@@ -12,6 +12,7 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/past"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/holds"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/shell"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
@@ -35,7 +36,9 @@ type Churn struct {
 	Young int `json:"young"`
 	// Workloads are the three that were moved most.
 	Workloads []*past.Moved `json:"workloads,omitempty"`
-	Source    past.Source   `json:"source"`
+	// PendingPod is one for which Karpenter launches the unused nodes, as "namespace/name".
+	PendingPod string      `json:"pendingPod,omitempty"`
+	Source     past.Source `json:"source"`
 
 	command string
 }
@@ -44,19 +47,31 @@ type Churn struct {
 const YoungAge = 10 * time.Minute
 
 func (p Pool) churn() *Churn {
-	summaries := lo.Map(p.Records, func(r v1.Record, _ int) *snapshot.RecordSummary { return snapshot.Summarize(&r) })
+	pod := disruption.AwaitingPod(p.nominated, p.Records, p.Members)
+	summaries := disruption.SummarizeAwaited(p.Records, lo.FromPtr(pod).Since)
 	found := disruption.FindChurn(summaries, p.Members, p.at)
 	if found == nil {
 		return nil
 	}
-	counted := lo.Filter(p.Records, func(r v1.Record, _ int) bool {
-		return disruption.CountsAsChurn(snapshot.Summarize(&r)) && !r.Start().Before(found.Since)
+	counted := lo.Filter(p.Records, func(r v1.Record, i int) bool {
+		return disruption.CountsAsChurn(summaries[i]) && !r.Start().Before(found.Since)
 	})
-	return &Churn{
+	churn := &Churn{
 		command: p.calmChurn(found.Cause),
 		Churn:   *found, Source: p.pastSource, Workloads: lo.Slice(past.MostMoved(counted, p.at), 0, 3),
 		Young: lo.CountBy(p.Members, func(m snapshot.Member) bool { return p.at.Sub(m.Claim.Created) < YoungAge }),
 	}
+	// Each new node has pods that wait for it, so only one that has outlasted the last to go is to blame.
+	last := lo.LatestBy(summaries, func(r *snapshot.RecordSummary) time.Time {
+		return lo.Ternary(r.IsUnused, r.StartTime, time.Time{})
+	})
+	if pod != nil && last.IsUnused && pod.Since.Before(last.LaunchTime) {
+		churn.PendingPod = pod.Key()
+		if found.Cause == v1.Cause(v1.ReasonEmpty) {
+			churn.command = shell.Kubectl("describe", "pod/"+pod.Name, "-n", pod.Namespace())
+		}
+	}
+	return churn
 }
 
 // ExpiryWave is more nodes than the budgets allow at a time, which expire together within a day.
@@ -106,6 +121,8 @@ var churnFixes = map[v1.Cause]string{
 	v1.CauseInterrupted:              "Allow more instance types and zones, or on-demand capacity.",
 	v1.CauseUnhealthy: "Karpenter repairs these nodes. Run kubectl get events --field-selector involvedObject.kind=Node " +
 		"to see what fails. On Azure a spot eviction is repaired too; if they are spot nodes, allow more instance types and zones.",
+	v1.Cause(v1.ReasonEmpty): "Karpenter launches nodes for a pod that the scheduler does not put there. " +
+		"The pending pod's events say why, such as a volume in another zone or a taint that the pool does not declare.",
 	v1.CauseInstanceLost: "Their instances vanished. If they are spot nodes, allow more instance types and zones, " +
 		"or on-demand capacity. If not, look in the cloud's audit log for what terminates them.",
 	v1.CauseFailedToStart: "Run kubectl describe nodeclaim on a new NodeClaim, and fix the image, the NodeClass or a startup taint.",
@@ -124,6 +141,10 @@ func (p Pool) calmChurn(cause v1.Cause) string {
 func (c *Churn) warning(now time.Time) Warning {
 	message := fmt.Sprintf("%s went in the last %s, most as %s, from a pool of %d. %d %s under %s old.",
 		words.Count(c.Nodes, "node"), Roughly(now.Sub(c.Since)), c.Cause, c.Size, c.Young, words.Is(c.Young), words.Span(YoungAge))
+	if c.Unused > 0 {
+		message += fmt.Sprintf(" %d %s launched, never used and removed%s.", c.Unused, lo.Ternary(c.Unused == 1, "was", "were"),
+			lo.Ternary(c.PendingPod == "", "", ", while pod "+c.PendingPod+" stays pending"))
+	}
 	if len(c.Workloads) > 0 {
 		message += " Moved most: " + words.List(lo.Map(c.Workloads, func(w *past.Moved, _ int) string { return fmt.Sprintf("%s (%s)", w, words.Count(w.Pods, "pod")) })) + "."
 	}

@@ -26,6 +26,8 @@ type View struct {
 	States States
 	// Past is empty unless it was needed.
 	Past past.Past
+	// Nominated has pending pods by the NodeClaim that Karpenter has meant them for, if churn may depend on them.
+	Nominated map[string][]*snapshot.Pod
 	// Recorded is by pool, for those whose moved workloads no running controller stores.
 	Recorded map[string]snapshot.Recorded
 	// Unread includes that of the workloads.

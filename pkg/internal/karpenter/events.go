@@ -108,6 +108,7 @@ var (
 	awaitedClaim     = regexp.MustCompile(`against uninitialized nodeclaim/([a-z0-9.-]{1,253})`)
 	morePods         = regexp.MustCompile(` and \d+ other\(s\)`)
 	noOffering       = regexp.MustCompile(`required offering|filtered out all`)
+	nominatedClaim   = regexp.MustCompile(`nodeclaim/([a-z0-9.-]+)`)
 	disruptedFor     = regexp.MustCompile(`Disrupting Node(?:Claim)?: ([A-Z][a-z]{1,30})`)
 )
 
@@ -196,6 +197,11 @@ func IsEvictedFor(message, cause string) bool {
 	mayBeUnpicked := cause == "Deleted" || cause == endInterrupted || cause == "Unhealthy"
 	return strings.HasSuffix(message, "Evicted pod: "+cause) ||
 		mayBeUnpicked && strings.HasSuffix(message, "Evicted pod: Forceful Termination")
+}
+
+// NominatedClaim returns the NodeClaim that a pod's event Nominated names. It can be empty.
+func NominatedClaim(message string) string {
+	return strings.Join(captures(nominatedClaim, message), "")
 }
 
 func captures(pattern *regexp.Regexp, text string) (found []string) {

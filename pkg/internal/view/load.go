@@ -150,7 +150,10 @@ func (r *reading) readCluster(ctx context.Context) error {
 		r.noteUnread(snapshot.SourceLease, leasesErr)
 	}
 	if isAsked := r.needs.Past.isMet(r.Result); isAsked || r.needs.Churn.isMet(r.Result) {
-		return r.readPast(ctx, isAsked)
+		if err := r.readPast(ctx, isAsked); err != nil {
+			return err
+		}
+		r.readNominated(ctx)
 	}
 	return ctx.Err()
 }

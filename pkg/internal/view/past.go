@@ -10,6 +10,7 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/cluster"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/disruption"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet/past"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
 
@@ -96,7 +97,7 @@ func (r *reading) readPastFromEvents(ctx context.Context, isAsked bool) (err err
 	var evictions []*snapshot.Event
 	if isAsked {
 		// Without them the workloads are unknown, which the records say in any case.
-		evictions, _ = r.cache.ListEvictions(ctx, workloads.Namespace)
+		evictions, _ = r.cache.ListEventsOnPods(ctx, workloads.Namespace, karpenter.ReasonEvicted)
 	}
 	r.Past = past.OfEvents(workloads, evictions, r.cache.Pools.List(), r.cache.Inventory.HasClaim)
 	return nil

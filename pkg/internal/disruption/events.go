@@ -27,10 +27,10 @@ func FromEvents(
 	ofClaims := lo.Filter(events, func(e *snapshot.Event, _ int) bool {
 		return e.Kind == "NodeClaim" && e.Object != "" && !exists(e.Object)
 	})
-	nodes := nodeNames(events)
+	nodes, repaired := nodeNames(events), repairedClaims(events)
 	byStem := lo.GroupBy(pools, func(pool *snapshot.Pool) string { return snapshot.Stem(pool.Name + "-") })
 	for _, its := range lo.PartitionBy(ofClaims, func(e *snapshot.Event) string { return snapshot.RecordName(e.Object, e.UIDHash) }) {
-		if r, hasGone := fromEventsOf(its, nodes); hasGone {
+		if r, hasGone := fromEventsOf(its, nodes, repaired[its[0].Object]); hasGone {
 			r.NodePool = poolOf(r.NodeClaim, byStem[snapshot.Stem(r.NodeClaim)])
 			records = append(records, NamedRecord{Name: snapshot.RecordName(its[0].Object, its[0].UIDHash), Record: r})
 		}
@@ -41,7 +41,7 @@ func FromEvents(
 	return records
 }
 
-func fromEventsOf(events []*snapshot.Event, nodes map[moment]string) (r v1.Record, hasGone bool) {
+func fromEventsOf(events []*snapshot.Event, nodes map[moment]string, isRepaired bool) (r v1.Record, hasGone bool) {
 	byReason := lo.KeyBy(events, func(e *snapshot.Event) string { return e.Reason })
 	r = v1.Record{NodeClaim: events[0].Object, Cause: v1.CauseDeleted, WorkloadsPartial: true}
 	launched, finalized := byReason[karpv1.ConditionTypeLaunched], byReason[karpenter.ReasonFinalized]
@@ -54,6 +54,8 @@ func fromEventsOf(events []*snapshot.Event, nodes map[moment]string) (r v1.Recor
 		return r, false
 	case first.End != "":
 		r.Cause, r.Detail, r.NodeName = v1.Cause(first.End), detailOf(first, events), nodes[momentOf(first)]
+	case isRepaired || byReason[karpenter.ReasonRebootFailed] != nil:
+		r.Cause = v1.CauseUnhealthy
 	case launched != nil && byReason[karpv1.ConditionTypeInitialized] == nil:
 		r.Cause = v1.CauseFailedToStart
 	}

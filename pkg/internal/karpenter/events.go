@@ -34,6 +34,8 @@ const FailedSchedulingLead = "Failed to schedule pod, "
 const (
 	ReasonEvicted        = "Evicted"
 	ReasonFinalized      = "Finalized"
+	ReasonRebootFailed   = "RebootFailed"
+	reasonDrainEnds      = "TerminationGracePeriodExpiring"
 	reasonTerminating    = "DisruptionTerminating"
 	reasonOnInterruption = "TerminatingOnInterruption"
 )
@@ -130,6 +132,8 @@ type Reading struct {
 	End string
 	// Notice is the cloud's word for what happens to the instance. It need not be why the node goes.
 	Notice string
+	// DrainDeadline is when the pods that are left are deleted. It is zero for all other events.
+	DrainDeadline time.Time
 
 	hiddenFor time.Duration
 }
@@ -145,6 +149,9 @@ func Read(reason, message string) Reading {
 		return Reading{Cause: CauseInterrupted, Notice: reason}
 	case reasonOnInterruption:
 		return Reading{End: endInterrupted}
+	case reasonDrainEnds:
+		deadline, _ := time.Parse(time.RFC3339, message[strings.LastIndex(message, " ")+1:])
+		return Reading{DrainDeadline: deadline.UTC()}
 	case reasonTerminating:
 		return Reading{End: strings.Join(captures(disruptedFor, message), "")}
 	}

@@ -31,7 +31,7 @@ mutations:
           (size(variables.kept) == 0 || size(variables.kept) < size(variables.present)
             ? [JSONPatch{op: "add", path: variables.columnsPath, value: variables.kept}] : []) +
           variables.missing.map(column, JSONPatch{op: "add", value: column, path: variables.columnsPath + "/" +
-            (has(column.priority) || column.name == "Rollout" ? "-" : string(variables.narrowAt + variables.missing.map(c, string(c.name)).indexOf(string(column.name))))})
+            (variables.isCompact || !(string(column.name) in variables.beforeAge) ? "-" : string(variables.ageAt + variables.missing.map(c, string(c.name)).indexOf(string(column.name))))})
         )
 variables:
   # The chart fills this in.
@@ -656,12 +656,14 @@ variables:
           "description": dyn("Nodes that are Drifted. Added by disruption-status (revision 4)."),
           "jsonPath": dyn(".status.disruption.drifted"),
           "name": dyn("Drifted"),
+          "priority": dyn(1),
           "type": dyn("integer")
         }),
         dyn({
           "description": dyn("The disruption reasons that the budgets block. Added by disruption-status (revision 4)."),
           "jsonPath": dyn(".status.disruption.blockedSummary"),
           "name": dyn("Blocked"),
+          "priority": dyn(1),
           "type": dyn("string")
         }),
         dyn({
@@ -705,6 +707,15 @@ variables:
           "type": dyn("string")
         })
       ]
+  - name: beforeAge
+    expression: |-
+      [
+        dyn("Allowed"),
+        dyn("Disrupting"),
+        dyn("Drifted"),
+        dyn("Blocked"),
+        dyn("Reason")
+      ]
   - name: fieldPath
     expression: |-
       "/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/disruption"
@@ -734,6 +745,6 @@ variables:
   - name: missing
     expression: |-
       variables.columns.filter(c, !(string(c.name).lowerAscii() in variables.taken))
-  - name: narrowAt
+  - name: ageAt
     expression: |-
       (variables.taken + ["Age".lowerAscii()]).indexOf("Age".lowerAscii())

@@ -27,9 +27,9 @@ const (
 	// Revision must rise with every change to the schema or the columns. They may only grow, since an
 	// older release keeps writing to a newer revision.
 	Revision = 4
-	// AgeColumn is the column before which the narrow columns go. The wide ones go last.
+	// AgeColumn is the column before which those of Layout.BeforeAge go. The others go last.
 	AgeColumn = "Age"
-	// LastColumn is the narrow column that goes last with them, so that no column of revision 1 moves.
+	// LastColumn ends the table, and shows without -o wide in every layout.
 	LastColumn = "Rollout"
 	// MarkPattern finds the mark in a description, and the revision in the mark.
 	//

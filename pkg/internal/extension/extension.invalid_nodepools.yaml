@@ -27,10 +27,12 @@ spec:
     - description: Nodes that are Drifted.
       jsonPath: .status.disruption.drifted
       name: Drifted
+      priority: 1
       type: integer
     - description: The disruption reasons that the budgets block.
       jsonPath: .status.disruption.blockedSummary
       name: Blocked
+      priority: 1
       type: string
     - description: The reason of the DisruptionBlocked condition.
       jsonPath: .status.conditions[?(@.type=="DisruptionBlocked")].reason

@@ -36,6 +36,14 @@ func columnNames(crd *extension.CRD) string {
 	return strings.Join(lo.Map(columns, func(column extension.Column, _ int) string { return column.Name }), " ")
 }
 
+// narrowColumns are those that show without -o wide.
+func narrowColumns(crd *extension.CRD) string {
+	names := lo.FilterMap(crd.Spec.Versions[0].AdditionalPrinterColumns, func(c extension.Column, _ int) (string, bool) {
+		return c.Name, c.Priority == 0
+	})
+	return strings.Join(names, " ")
+}
+
 func statusProperties(crd *extension.CRD) map[string]apiextensionsv1.JSONSchemaProps {
 	return crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["status"].Properties
 }
@@ -54,9 +62,10 @@ var _ = Describe("the extension", func() {
 
 	It("changes its layout either way, and comes out of each without a trace", func() {
 		full, compact := applied(stockCRD(), extension.Full.Add), applied(stockCRD(), extension.Compact.Add)
-		narrow := lo.Filter(compact.Spec.Versions[0].AdditionalPrinterColumns, func(c extension.Column, _ int) bool { return c.Priority == 0 })
-		Expect(lo.Map(narrow, func(c extension.Column, _ int) string { return c.Name })).To(HaveExactElements("NodeClass", "Nodes", "Ready", "Age", "Rollout"))
-		Expect(strings.Fields(columnNames(compact))).To(ConsistOf(strings.Fields(extendedColumns)))
+		Expect(narrowColumns(full)).To(Equal("NodeClass Nodes Ready Allowed Disrupting Reason Age Rollout"))
+		Expect(narrowColumns(compact)).To(Equal("NodeClass Nodes Ready Age Rollout"))
+		Expect(columnNames(compact)).To(Equal("NodeClass Nodes Ready Age Weight CPU Memory " +
+			"Allowed Disrupting Drifted Blocked Reason Allowed-Drifted Allowed-Empty Allowed-Underutilized Next-Change Rollout"))
 		Expect(extension.ServedBy(compact).IsWhole()).To(BeTrue())
 		Expect(extension.Compact.Add(compact)).To(BeEmpty())
 		Expect(applied(full, extension.Compact.Add)).To(Equal(compact))

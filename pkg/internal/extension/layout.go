@@ -19,6 +19,15 @@ const (
 // whoever keeps the CRD in Git may have changed them.
 const CompactMark = " Its columns are compact."
 
+// BeforeAge names the columns that go before AgeColumn. They lead Columns. Some show only with -o wide, where scripts
+// find them in the same places in every revision.
+func (l Layout) BeforeAge() []string {
+	if l == Compact {
+		return nil
+	}
+	return []string{"Allowed", "Disrupting", "Drifted", "Blocked", "Reason"}
+}
+
 // MarshalText implements encoding.TextMarshaler.
 func (l Layout) MarshalText() ([]byte, error) { return []byte(l), nil }
 

@@ -26,26 +26,26 @@ func (l Layout) Add(crd *CRD) []patch.Op {
 		ops, columns = site.removeColumns()
 		ops = append(ops, patch.Add(site.fieldPath, l.Schema()))
 	}
-	return append(ops, site.addColumns(l.Columns(), columns)...)
+	return append(ops, site.addColumns(l, columns)...)
 }
 
 // addColumns leaves out each column whose name is taken, by us or by anyone else.
-func (s site) addColumns(wanted, columns []Column) []patch.Op {
-	missing := lo.Reject(wanted, func(ours Column, _ int) bool {
+func (s site) addColumns(layout Layout, columns []Column) []patch.Op {
+	missing := lo.Reject(layout.Columns(), func(ours Column, _ int) bool {
 		return slices.ContainsFunc(columns, func(c Column) bool { return strings.EqualFold(c.Name, ours.Name) })
 	})
 	if len(columns) == 0 {
 		return []patch.Op{patch.Add(s.columnsPath, missing)}
 	}
-	narrowAt := slices.IndexFunc(columns, func(c Column) bool { return strings.EqualFold(c.Name, AgeColumn) })
-	if narrowAt < 0 {
-		narrowAt = len(columns)
+	ageAt := slices.IndexFunc(columns, func(c Column) bool { return strings.EqualFold(c.Name, AgeColumn) })
+	if ageAt < 0 {
+		ageAt = len(columns)
 	}
 	return lo.Map(missing, func(column Column, i int) patch.Op {
-		if column.Priority > 0 || column.Name == LastColumn {
+		if !slices.Contains(layout.BeforeAge(), column.Name) {
 			return patch.Add(s.columnsPath+"/-", column)
 		}
-		return patch.Add(fmt.Sprintf("%s/%d", s.columnsPath, narrowAt+i), column)
+		return patch.Add(fmt.Sprintf("%s/%d", s.columnsPath, ageAt+i), column)
 	})
 }
 

@@ -29,7 +29,7 @@ const karpenterConditions = `[
 type stateCase struct {
 	pool, budgets, spec string
 	nodes               int
-	// drifted is the status of that reason, row the pool's line from ALLOWED to REASON.
+	// drifted is the status of that reason, row the pool's wide line from ALLOWED to REASON.
 	drifted, row string
 	// rollout is the last column, unless that is Complete.
 	rollout string
@@ -89,7 +89,8 @@ func stateSpecs() {
 	for _, c := range stateCases {
 		It("reports the pool that is "+c.pool+", and leaves Karpenter's conditions as they were", func() {
 			Eventually(func() ([]byte, error) { return json.Marshal(env.Pool(c.pool).Reason(v1.ReasonDrifted)) }).Should(MatchYAML("{reason: Drifted, " + c.drifted + "}"))
-			Expect(env.Kubectl("get", "nodepool", c.pool)).To(MatchRegexp(`True +` + strings.ReplaceAll(c.row, " ", " +") + ` +\d\S* +` + cmp.Or(c.rollout, "Complete") + `\n`))
+			Expect(env.Kubectl("get", "nodepool", c.pool, "-o=wide")).To(MatchRegexp(
+				`True +` + strings.ReplaceAll(c.row, " ", " +") + ` +\d.*  ` + cmp.Or(c.rollout, "Complete") + `\n`))
 			events := lo.Map(env.Events(c.pool), func(event eventsv1.Event, _ int) string { return event.Type + " " + event.Reason })
 			Expect(events).To(HaveExactElements(c.events))
 

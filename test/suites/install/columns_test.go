@@ -10,6 +10,7 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/test/internal/deploy"
+	"github.com/disruptionstatus/disruption-status/test/internal/invariants"
 )
 
 func columnSpecs(site *deploy.Site) {
@@ -50,7 +51,26 @@ func columnSpecs(site *deploy.Site) {
 
 	It("goes back to full", func() {
 		switchTo("full")
-		Eventually(site.Kubectl).WithArguments("get", "nodepools").Should(MatchRegexp(`READY +ALLOWED +DISRUPTING +DRIFTED +BLOCKED +REASON +AGE +ROLLOUT\n`))
+		Eventually(site.Kubectl).WithArguments("get", "nodepools").Should(MatchRegexp(`READY +ALLOWED +DISRUPTING +REASON +AGE +ROLLOUT\n`))
+	})
+
+	It("shows the word Stalled within 100 characters when full, for a pool named default", func() {
+		// No controller runs here, so the status can be that of a large pool.
+		site.CreatePool("default", `[{nodes: "100"}]`)
+		DeferCleanup(site.DeletePool, "default")
+		lo.Must(site.Kubectl("label", "nodepool", "default", invariants.AlteredLabel+"=true"))
+		lo.Must(site.Kubectl("patch", "nodepool", "default", "--subresource=status", "--type=merge", "-p", `{"status": {
+			"nodes": 300,
+			"disruption": {"allowed": 100, "disrupting": 100, "rollout": {"summary": "120/300 Stalled (PodsFailing)"}},
+			"conditions": [
+				{"type": "Ready", "status": "True", "reason": "Ready", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"},
+				{"type": "DisruptionBlocked", "status": "True", "reason": "BudgetExhausted", "message": "",
+					"lastTransitionTime": "2026-01-01T00:00:00Z"}]}}`))
+		table := lo.Must(site.Kubectl("get", "nodepool", "default"))
+		GinkgoWriter.Print(table)
+		Expect(table).To(And(
+			MatchRegexp(`\ndefault +default +300 +True +100 +100 +BudgetExhausted +\w+ +120/300 Stalled`),
+			MatchRegexp(`\n.{0,93}Stalled`)))
 	})
 
 	It("is left to the policy by a controller that wants the other", func() {

@@ -50,7 +50,7 @@ var _ = Describe("a release", Ordered, afterOfflineSpecs, func() {
 		})
 
 		It("reports the field, the columns and the events, and is live", func() {
-			Eventually(site.Kubectl).WithArguments("get", "nodepools").Should(MatchRegexp(`ALLOWED .*\nweb .* 0 +1 +0 +All +BudgetExhausted `))
+			Eventually(site.Kubectl).WithArguments("get", "nodepools").Should(MatchRegexp(`ALLOWED .*\nweb .* 0 +1 +BudgetExhausted `))
 			Eventually(site.EventReasons).WithArguments("web").Should(ConsistOf(v1.EventZeroDisruptionsAllowed))
 			Expect(pod.Probe(pod.Container.LivenessProbe)).To(Equal("ok"))
 			Expect(site.Requests(controller)).NotTo(ContainElement(HaveField("Status.Code", 403)))

@@ -16,7 +16,7 @@ func upgradeSpecs(site *deploy.Site, upgrade func(deploy.Site, string), withPoli
 		want := decodeCRD(extendCRD(*site, nodePoolCRDFile(release))).Spec.Versions
 		Eventually(site.CRD).
 			Should(And(HaveField("Spec.Versions", want), HaveField("ManagedFields", Not(Satisfy(deploy.Mentions)))))
-		Eventually(site.Kubectl).WithArguments("get", "nodepools").
+		Eventually(site.Kubectl).WithArguments("get", "nodepools", "-o=wide").
 			Should(MatchRegexp(`web .* 2 +0 +0 +None +BudgetAvailable `))
 	}
 

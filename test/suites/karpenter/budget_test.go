@@ -16,7 +16,7 @@ import (
 func expectOpenBudget() {
 	Eventually(env.Poll("web")).Should(HaveField("Disruption()", And(HaveField("Nodes", int32(10)), HaveField("Allowed", int32(2)))))
 	// Karpenter fills in NODES in its own time.
-	Eventually(env.Kubectl).WithArguments("get", "nodepool", "web").Should(MatchRegexp(`web +default +10 +True +2 +0 +0 +None +BudgetAvailable`))
+	Eventually(env.Kubectl).WithArguments("get", "nodepool", "web").Should(MatchRegexp(`web +default +10 +True +2 +0 +BudgetAvailable`))
 }
 
 func expectUsedBudget() {

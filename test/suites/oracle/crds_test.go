@@ -41,7 +41,7 @@ var _ = Describe("on the CRDs of a release whose program is not pinned", func() 
 		Eventually(env.Poll("web")).Should(HaveField("Disruption().NodeClaims", HaveExactElements(
 			HaveField("Cause", v1.CauseUnspecified), HaveField("Cause", v1.CauseNotReady),
 		)))
-		Eventually(env.Kubectl).WithArguments("get", "nodepool", "web").Should(MatchRegexp(`True +0 +1 +0 +All +BudgetExhausted`))
+		Eventually(env.Kubectl).WithArguments("get", "nodepool", "web", "-o=wide").Should(MatchRegexp(`True +0 +1 +0 +All +BudgetExhausted`))
 		Eventually(env.EventReasons).WithArguments("web").Should(Equal([]string{v1.EventZeroDisruptionsAllowed}))
 		Expect(beta()).To(Equal(before))
 	})

@@ -53,7 +53,7 @@ var _ = Describe("a release", Ordered, ContinueOnFailure, func() {
 		site.Install(filepath.Join(dist, deploy.Name+"-"+version+".tgz"))
 		pod := site.StartReplica(binary)
 		Expect(pod.Container.Image).To(Equal(deploy.Name + ":" + version))
-		Eventually(site.Kubectl).WithArguments("get", "nodepools").Should(MatchRegexp(`web .* 0 +1 +0 +All +BudgetExhausted `))
+		Eventually(site.Kubectl).WithArguments("get", "nodepools").Should(MatchRegexp(`web .* 0 +1 +BudgetExhausted `))
 		Eventually(site.EventReasons).WithArguments("web").Should(And(HaveLen(events+1), HaveEach(v1.EventZeroDisruptionsAllowed)))
 
 		pod.Stop()

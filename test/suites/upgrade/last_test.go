@@ -123,9 +123,10 @@ func lastReleaseSpecs() {
 			Expect(releasedCRD).To(hasReleasedExtension)
 			Eventually(site.Admitted).WithArguments(releasedCRD).Should(hasCurrentExtension)
 		})
-		It("has the same verdicts, counts, start times, deadlines and columns", func() {
+		It("has the same verdicts, counts, start times, deadlines and wide columns", func() {
 			Eventually(site.CRD).Should(hasCurrentExtension)
 			released.expectTakenOver(pod)
+			Eventually(narrowHeader).Should(Equal(currentNarrowHeader))
 			Expect(header()[:len(releasedHeader)]).To(Equal(releasedHeader))
 		})
 		clusterAnswerSpecs(0)
@@ -150,6 +151,7 @@ func lastReleaseSpecs() {
 		released.events["moving"] = append(released.events["moving"], v1.EventDisruptionUnblocked)
 		expectRest()
 		Expect(site.CRD()).To(Equal(crd))
+		Expect(narrowHeader()).To(Equal(currentNarrowHeader))
 		stopAndExpectEvents(pod, released.events)
 	})
 

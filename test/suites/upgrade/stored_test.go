@@ -31,12 +31,13 @@ func storedDataSpecs() {
 			Expect(site.CRD()).To(Equal(crd))
 		})
 
-		It("loses nothing as the extension is brought up to date, and keeps its columns in place", func() {
+		It("loses nothing as the extension is brought up to date, and keeps its wide columns in place", func() {
 			r := f.restore()
 			columns := header()
 			r.expectTakenOver(newEvents)
 			Expect(site.CRD()).To(haveExtensionOf(site.Binary))
 			Eventually(header).Should(ContainElement("ROLLOUT"))
+			Eventually(narrowHeader).Should(Equal(currentNarrowHeader))
 			Expect(header()[:len(columns)]).To(Equal(columns))
 			Expect(site.Pool(f.pool()).Rollout().Outdated).To(BeEquivalentTo(1))
 		})

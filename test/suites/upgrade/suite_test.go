@@ -61,6 +61,14 @@ func header() []string {
 	return strings.Fields(strings.Split(table, "\n")[0])
 }
 
+// narrowHeader is that of the table without -o wide.
+func narrowHeader() string {
+	line, _, _ := strings.Cut(lo.Must(site.Kubectl("get", "nodepools")), "\n")
+	return strings.Join(strings.Fields(line), " ")
+}
+
+const currentNarrowHeader = "NAME NODECLASS NODES READY ALLOWED DISRUPTING REASON AGE ROLLOUT"
+
 // expectRest waits until the controller has made no write for three passes.
 func expectRest() {
 	GinkgoHelper()

@@ -20,14 +20,15 @@ var source string
 func main() {
 	var spec bytes.Buffer
 	err := template.Must(template.New("spec").Funcs(template.FuncMap{"cel": literal}).Parse(source)).Execute(&spec, struct {
-		CRDName, Version, Field, AgeColumn, LastColumn, MarkPattern string
-		Revision                                                    int
-		CompactMark, CompactDescription                             string
-		Schema, Columns, CompactColumns                             any
+		CRDName, Version, Field, AgeColumn, MarkPattern string
+		Revision                                        int
+		CompactMark, CompactDescription                 string
+		BeforeAge                                       []string
+		Schema, Columns, CompactColumns                 any
 	}{
-		extension.CRDName, extension.Version, extension.Field, extension.AgeColumn, extension.LastColumn, extension.MarkPattern,
+		extension.CRDName, extension.Version, extension.Field, extension.AgeColumn, extension.MarkPattern,
 		extension.Revision, extension.CompactMark, extension.Compact.Schema().Description,
-		extension.Full.Schema(), extension.Full.Columns(), extension.Compact.Columns(),
+		extension.Full.BeforeAge(), extension.Full.Schema(), extension.Full.Columns(), extension.Compact.Columns(),
 	})
 	if err == nil {
 		err = os.WriteFile(os.Args[1], spec.Bytes(), 0o644)

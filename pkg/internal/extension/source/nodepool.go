@@ -18,8 +18,8 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:printcolumn:name="Allowed",type=integer,JSONPath=".status.disruption.allowed",description="How many more nodes the budgets let Karpenter disrupt now, for the most limited reason."
 // +kubebuilder:printcolumn:name="Disrupting",type=integer,JSONPath=".status.disruption.disrupting",description="Nodes that are picked for disruption, deleting or rebooting."
-// +kubebuilder:printcolumn:name="Drifted",type=integer,JSONPath=".status.disruption.drifted",description="Nodes that are Drifted."
-// +kubebuilder:printcolumn:name="Blocked",type=string,JSONPath=".status.disruption.blockedSummary",description="The disruption reasons that the budgets block."
+// +kubebuilder:printcolumn:name="Drifted",type=integer,priority=1,JSONPath=".status.disruption.drifted",description="Nodes that are Drifted."
+// +kubebuilder:printcolumn:name="Blocked",type=string,priority=1,JSONPath=".status.disruption.blockedSummary",description="The disruption reasons that the budgets block."
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=".status.conditions[?(@.type==\"DisruptionBlocked\")].reason",description="The reason of the DisruptionBlocked condition."
 // +kubebuilder:printcolumn:name="Allowed-Drifted",type=integer,priority=1,JSONPath=".status.disruption.reasons[?(@.reason==\"Drifted\")].allowed",description="How many more drifted nodes may be disrupted now."
 // +kubebuilder:printcolumn:name="Allowed-Empty",type=integer,priority=1,JSONPath=".status.disruption.reasons[?(@.reason==\"Empty\")].allowed",description="How many more empty nodes may be disrupted now."

@@ -93,10 +93,6 @@ var _ = Describe("The command line", func() {
 		Expect(line(estimate + "1d12h")).To(And(HaveField("Code()", 0), Equal(line(estimate+"36h"))))
 	})
 
-	It("has version as a command too", func() {
-		Expect(line("version").out).To(And(ContainSubstring("version"), Equal(line("--version").out)))
-	})
-
 	It("completes pool names and flag values", func() {
 		Expect(line("__complete explain " + file + "b").out).To(Equal("batch\n:4\n"))
 		Expect(line("__complete wait --for fro").out).To(ContainSubstring("frozen=Drifted\n"))

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"time"
 
@@ -183,14 +182,12 @@ func (s *Saver) note(list string, err error, namespace string) {
 	}
 }
 
-var imageTag = regexp.MustCompile(`^[^@]*:([\w.-]+)(?:@|$)`)
-
 // noteVersion goes by the label that both charts give their pods. It wants every pod.
 func (s *Saver) noteVersion(pod *corev1.Pod) bool {
 	app := pod.Labels["app.kubernetes.io/name"]
-	if (app == "karpenter" || app == v1.Reporter) && len(pod.Spec.Containers) > 0 {
-		if match := imageTag.FindStringSubmatch(pod.Spec.Containers[0].Image); match != nil {
-			s.contents.Versions[app] = match[1]
+	if app == "karpenter" || app == v1.Reporter {
+		if tag := versionOf(pod); tag != "" {
+			s.contents.Versions[app] = tag
 		}
 	}
 	return true

@@ -12,6 +12,7 @@ const problems = `group by (nodepool, problem) (
   label_replace(disruption_status_rollout_stalled, "problem", "The rollout is stalled: $1", "cause", "(.*)")
   or on (nodepool) label_replace(disruption_status_rollout_state{state="Stalled"}, "problem", "The rollout is stalled", "", "")
   or label_replace(disruption_status_cannot_launch == 1, "problem", "The NodePool is not Ready", "", "")
+  or label_replace(disruption_status_nodes_stuck_starting > 0, "problem", "A node is stuck starting", "", "")
   or label_replace(disruption_status_state{state="InvalidBudget"}, "problem", "A budget does not parse", "", "")
   or label_replace(disruption_status_state{state="NodesNotReady"}, "problem", "NotReady nodes use up the budget", "", "")
   or label_replace(time() - disruption_status_oldest_disruption_start_timestamp_seconds > 3600,
@@ -26,7 +27,7 @@ type organizeOptions struct {
 
 func needAttention() *table.PanelBuilder {
 	return table.NewPanelBuilder().Title("NodePools that need attention").
-		Description("Run `kubectl describe nodepool NAME` for the details. A freeze or a healthy rollout is not listed.").
+		Description("Run `kubectl karpenter-budgets explain NAME` for the cause and the fix. A freeze or a healthy rollout is not listed.").
 		Datasource(datasource).Span(2 * third).Height(graphHeight).NoValue("None").
 		WithTarget(instantQuery("A", "", problems).Format(prometheus.PromQueryFormatTable)).
 		WithTransformation(dashboard.DataTransformerConfig{Id: "organize", Options: organizeOptions{

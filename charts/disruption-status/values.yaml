@@ -1,4 +1,4 @@
-# docs/install.md describes each value, and values.schema.json and templates/validate.yaml check it.
+# README.md describes each value, and values.schema.json and templates/validate.yaml check it.
 
 image:
   repository: disruption-status
@@ -65,6 +65,8 @@ prometheusRule:
   disabledAlerts: []
   # Adds an alert for each namespace that holds nodes, to be routed to its team.
   namespaceAlert: false
+  # The folder that holds on-call.md, to which each alert's runbook_url points.
+  runbookBaseURL: https://github.com/disruptionstatus/disruption-status/blob/main/docs
 dashboard:
   enabled: false
   namespace: ""

@@ -14,5 +14,6 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: A namespace's workloads keep Karpenter from replacing nodes, and will until somebody acts.
+          summary: Workloads in the namespace {{ $labels.namespace }} keep Karpenter from replacing nodes, and will until somebody acts.
           description: Run `kubectl karpenter-budgets blockers -n {{ $labels.namespace }}` for the workloads and what to change.
+          runbook_url: https://github.com/disruptionstatus/disruption-status/blob/main/docs/on-call.md#namespaceholdsnodes

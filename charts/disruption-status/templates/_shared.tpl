@@ -70,6 +70,17 @@ securityContext:
 {{- end }}
 {{- end }}
 
+{{/* The RBAC rules for reading NodeClasses. */}}
+{{- define "disruption-status.nodeClassRules" -}}
+{{- $known := list "ec2nodeclasses.karpenter.k8s.aws" "aksnodeclasses.karpenter.azure.com" "nodeclasses.eks.amazonaws.com" "kwoknodeclasses.karpenter.kwok.sh" }}
+{{- range concat $known (default (list) .Values.extraNodeClasses) | uniq }}
+{{- $name := splitn "." 2 . }}
+- apiGroups: [{{ quote $name._1 }}]
+  resources: [{{ quote $name._0 }}]
+  verbs: [list, watch]
+{{- end }}
+{{- end }}
+
 {{/* The API version at which the policy is installed, or nothing if it is not. */}}
 {{- define "disruption-status.policyAPI" -}}
 {{- $served := "" -}}

@@ -36,13 +36,7 @@ rules:
     verbs: [list, watch]
   # NodeClasses tell of an edit before Karpenter has marked a node. Without them, all else works.
   {{- if .Values.readNodeClasses }}
-  {{- $known := list "ec2nodeclasses.karpenter.k8s.aws" "aksnodeclasses.karpenter.azure.com" "nodeclasses.eks.amazonaws.com" "kwoknodeclasses.karpenter.kwok.sh" }}
-  {{- range concat $known (default (list) .Values.extraNodeClasses) | uniq }}
-  {{- $name := splitn "." 2 . }}
-  - apiGroups: [{{ quote $name._1 }}]
-    resources: [{{ quote $name._0 }}]
-    verbs: [list, watch]
-  {{- end }}
+  {{- include "disruption-status.nodeClassRules" . | trim | nindent 2 }}
   {{- end }}
   - apiGroups: [disruption-status.disruptionstatus.github.io]
     resources: [disruptionrecords]

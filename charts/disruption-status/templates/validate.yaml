@@ -48,6 +48,10 @@
 {{- include "disruption-status.match" (dict "name" "history.retention" "value" (include "disruption-status.historyRetention" .)
   "pattern" (printf "^(0|%s)?$" $withDays) "want" "a duration such as 72h or 14d, or 0 to record nothing") -}}
 
+{{- /* Prometheus would take braces for a template. */ -}}
+{{- include "disruption-status.match" (dict "name" "prometheusRule.runbookBaseURL" "value" (default "" .Values.prometheusRule.runbookBaseURL)
+  "pattern" `^(https?://[^\s{}#?]+)?$` "want" "the http or https address of the folder that holds on-call.md, without a query or an anchor") -}}
+
 {{- range .Values.extraNodeClasses -}}
 {{- include "disruption-status.match" (dict "name" "an entry of extraNodeClasses" "value" . "pattern" `^[a-z0-9]+(\.[a-z0-9-]+){2,}$`
   "want" "the name of a CRD, such as gcenodeclasses.karpenter.k8s.gcp") -}}

@@ -28,6 +28,8 @@ type State struct {
 	Published v1.DisruptionStatus
 	// HeldByNamespace counts the held nodes that a namespace can free.
 	HeldByNamespace map[holds.Share]int
+	// StuckStarting counts the stuck nodes that have never initialized, and are not leaving.
+	StuckStarting int
 	// Neighbor is nil unless other pools may have to wait for this one.
 	Neighbor *holds.Neighbor
 

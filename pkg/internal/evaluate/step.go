@@ -88,6 +88,7 @@ func Step(s State, in Input, now time.Time) (State, *Assessment) {
 
 	s.survival = a.Survival
 	s.progress, s.HeldByNamespace = a.Progress, holds.CountByNamespace(a.Held.Listed, s.HeldByNamespace)
+	s.StuckStarting = lo.CountBy(a.Held.StuckMembers, snapshot.Member.IsAtStartingStep)
 	s.Neighbor = lo.Ternary(a.Status.State == v1.RolloutProgressing, a.Held.AsNeighbor, nil)
 	return s.show(a, next.Workloads.IsLoading() || in.Recorded.IsLoading && s.NeedsRecords(), now), a
 }

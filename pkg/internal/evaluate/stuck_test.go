@@ -26,8 +26,10 @@ var _ = DescribeTableSubtree("outside a rollout,", func(isPartial bool) {
 		remark(name, "Registered=Unknown (Odd)")
 		s.run(deadline - interval)
 		Expect(s.summary()).To(Equal("Complete"))
+		Expect(s.state.StuckStarting).To(BeZero())
 		s.run(interval)
 		Expect(s.summary()).To(Equal("Complete, 1 stuck"))
+		Expect(s.state.StuckStarting).To(Equal(1))
 		Expect(s.state.RolledOut.Status).To(Equal(metav1.ConditionTrue))
 		Expect([]string{s.message(), s.lastEvent}).To(HaveEach(And(
 			ContainSubstring("NodeClaim web-1 (Registering since 2026-03-02T09:05:00Z)"),
@@ -81,6 +83,7 @@ var _ = DescribeTableSubtree("outside a rollout,", func(isPartial bool) {
 		Expect(s.events).To(BeEmpty())
 		s.run(time.Minute)
 		Expect(s.lastEvent).To(ContainSubstring("has not evicted the pods of Deployment shop/checkout"))
+		Expect(s.state.StuckStarting).To(BeZero())
 	})
 
 	It("a stuck drain stays so when some pod ends, and while pods cannot be read", func() {

@@ -38,7 +38,11 @@ var watchUp = prometheus.NewDesc(namespace+"_watch_up",
 	"1 if the resource has been listed and its watch is not failing, else 0. Absent while the resource is not needed.",
 	[]string{"resource"}, nil)
 
-var cannotLaunch = describe("cannot_launch", "1 if the pool has nodes and has not been Ready for two minutes, else 0.")
+var (
+	cannotLaunch  = describe("cannot_launch", "1 if the pool has nodes and has not been Ready for two minutes, else 0.")
+	stuckStarting = describe("nodes_stuck_starting",
+		"NodeClaims that have been launching, registering or initializing for longer than the progress deadline.")
+)
 
 // New returns a collector that asks for the states by pool, and for the state of the watches by resource.
 func New(states func() map[string]evaluate.State, watchesUp func() map[string]bool) *Metrics {
@@ -103,6 +107,7 @@ func (m *Metrics) Describe(out chan<- *prometheus.Desc) {
 	}
 	out <- watchUp
 	out <- cannotLaunch
+	out <- stuckStarting
 	out <- churning
 	out <- heldByNamespace
 }
@@ -120,6 +125,7 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 	_ = kube.Recover(context.Background(), func() error { collectNamespaces(out, states); return nil })
 	for pool, state := range states {
 		out <- prometheus.MustNewConstMetric(cannotLaunch, prometheus.GaugeValue, Bool(state.CannotLaunch()), pool)
+		out <- prometheus.MustNewConstMetric(stuckStarting, prometheus.GaugeValue, float64(state.StuckStarting), pool)
 		// The registry collects in goroutines of its own, where a panic would end the process.
 		_ = kube.Recover(context.Background(), func() error {
 			collectPool(out, pool, state.Status, state.RolledOut.Reason)

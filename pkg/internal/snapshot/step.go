@@ -70,3 +70,9 @@ func (m Member) Step() (Step, time.Time) {
 		return StepInitializing, cmp.Or(claim.RegistrationTime, claim.LaunchTime, claim.Created)
 	}
 }
+
+// IsAtStartingStep reports whether the member is launching, registering or initializing.
+func (m Member) IsAtStartingStep() bool {
+	step, _ := m.Step()
+	return step == StepLaunching || step == StepRegistering || step == StepInitializing
+}

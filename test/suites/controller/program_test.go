@@ -77,7 +77,7 @@ func programSpecs() {
 			`state{nodepool="web",reason="Underutilized",state="Unlimited"} 1`,
 			fmt.Sprint(`oldest_disruption_start_timestamp_seconds{nodepool="web"} `, float64(picked.Unix())),
 			`writes_total{target="crd"} 2`, `writes_total{target="event"} 2`, `errors_total{target="status"} 0`, `field_available 1`,
-			`cannot_launch{nodepool="web"} 0`,
+			`cannot_launch{nodepool="web"} 0`, `nodes_stuck_starting{nodepool="web"} 0`,
 			`watch_up{resource="nodepools"} 1`, `watch_up{resource="customresourcedefinitions"} 1`, `watch_up{resource="pods"} 1`,
 			MatchRegexp(`^last_successful_pass_timestamp_seconds [1-9]`),
 		))

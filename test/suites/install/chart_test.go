@@ -13,6 +13,7 @@ import (
 	"github.com/samber/lo"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/disruptionstatus/disruption-status/test/internal/deploy"
@@ -55,7 +56,26 @@ var _ = Describe("the chart", func() {
 		Entry(nil, "extraArgs=--log-level=debug", "extraArgs"),
 		Entry(nil, "ports.health=8080", "ports.health"),
 		Entry(nil, "prometheusRule.disabledAlerts={Stuck}", "disabledAlerts"),
+		Entry(nil, "prometheusRule.runbookBaseURL=wiki/docs", `runbookBaseURL is "wiki/docs", but must be`),
+		Entry(nil, "prometheusRule.runbookBaseURL=https://example.com/{{.}}", "runbookBaseURL"),
 	)
+
+	It("admits the versions of managed clusters, and none that is too old for Karpenter", func() {
+		for _, version := range []string{"v1.25.0", "v1.33.1-eks-abc123", "v1.33.1-gke.1", "v1.33.1+k3s1"} {
+			Expect(helmOffline("template", deploy.Chart(), "--kube-version="+version)).To(ContainSubstring("kind: Deployment"))
+		}
+		Expect(helmOffline("template", deploy.Chart(), "--kube-version=v1.24.17-eks-abc123")).Error().
+			To(MatchError(ContainSubstring("requires kubeVersion")))
+	})
+
+	It("has a role for readers that only lists and watches, and that nothing binds or aggregates", func() {
+		role := rendered[rbacv1.ClusterRole]("reader.yaml", "--set=readNodeClasses=false,extraNodeClasses={gcenodeclasses.karpenter.k8s.gcp}")
+		Expect(role.Labels).NotTo(HaveKey(ContainSubstring("aggregate")))
+		Expect(role.Rules).To(HaveEach(HaveField("Verbs", HaveEach(BeElementOf("list", "watch")))))
+		Expect(lo.FlatMap(role.Rules, func(rule rbacv1.PolicyRule, _ int) []string { return rule.Resources })).To(
+			ContainElements("ec2nodeclasses", "aksnodeclasses", "nodeclasses", "kwoknodeclasses", "gcenodeclasses"))
+		Expect(strings.Count(lo.Must(helmOffline("template", deploy.Chart(), everyKnob)), role.Name)).To(Equal(1))
+	})
 
 	DescribeTable("passes a duration to the controller", func(setting, want string) {
 		Expect(rendered[appsv1.Deployment]("deployment.yaml", "--set", setting).Spec.Template.Spec.Containers[0].Args).To(ContainElement(want))
@@ -139,10 +159,10 @@ var _ = Describe("the chart", func() {
 		))
 	})
 
-	It("documents every value", func() {
+	It("documents every value in its README", func() {
 		var values map[string]any
 		Expect(yaml.Unmarshal(lo.Must(os.ReadFile(filepath.Join(deploy.Chart(), "values.yaml"))), &values)).To(Succeed())
-		manual := readManual("install.md")
+		manual := string(lo.Must(os.ReadFile(filepath.Join(deploy.Chart(), "README.md"))))
 		for key, value := range values {
 			names := []string{key}
 			if nested, _ := value.(map[string]any); len(nested) > 0 && key != "resources" && key != "nodeSelector" {

@@ -34,6 +34,8 @@ var _ = Describe("a release", Ordered, afterOfflineSpecs, func() {
 	const patchCRD = "patch customresourcedefinitions/" + fixtures.CRDName
 
 	BeforeAll(func() {
+		// No other cluster should have to wait for a compiler.
+		pluginPath()
 		site = start(cluster.Options{})
 		stock = site.CRD()
 		site.CreatePool("web", `[{nodes: "1"}]`)
@@ -104,6 +106,8 @@ var _ = Describe("a release", Ordered, afterOfflineSpecs, func() {
 			expectCleanPools(site)
 		})
 	})
+
+	Describe("has a role for readers, whose user", func() { readerSpecs(&site) })
 
 	It("keeps the records when it goes, adopts them when it comes again, and deletes them only on request", func() {
 		site.CreateRecord("web", "earlier", "Drifted", time.Now())

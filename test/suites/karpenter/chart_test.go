@@ -62,8 +62,8 @@ func monitoringSpecs(server *prometheus) {
 	})
 
 	It("has the alert for a stall under way for the stalled pool alone, and none for the freeze", func() {
-		Eventually(server.lately).WithArguments(`max by (nodepool) (ALERTS{alertname="NodePoolRolloutStalled"})`).
-			Should(And(HaveLen(1), HaveKey(`{nodepool="pdb"}`)))
+		Eventually(server.lately).WithArguments(`max by (nodepool, cause) (ALERTS{alertname="NodePoolRolloutStalled"})`).
+			Should(And(HaveLen(1), HaveKey(`{cause="PodDisruptionBudget", nodepool="pdb"}`)))
 		Expect(server.lately(`ALERTS{nodepool="scheduled"}`)).To(BeEmpty())
 	})
 

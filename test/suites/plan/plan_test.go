@@ -132,8 +132,8 @@ func fieldsFrom(file string, args ...string) map[string]any {
 	return fields
 }
 
-// null finds what a server-side apply takes for a value, and so refuses.
-var null = regexp.MustCompile(`(?m)(, )?\w+: (~|null)|consolidationPolicy:$`)
+// null finds what a server-side apply refuses: a null, and a map that it empties and so turns into one.
+var null = regexp.MustCompile(`(?m)(, )?\w+: (~|null|\{\})|consolidationPolicy:$`)
 
 var _ = Describe("plan", func() {
 	DescribeTable("calls changed what a dry run of kubectl apply changes", func(prefix string, apply []string, byHand string) {

@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 20m
-  build-tags: [release, ecosystem]
+  build-tags: [release, ecosystem, compat]
 
 linters:
   default: standard

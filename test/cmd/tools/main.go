@@ -29,6 +29,8 @@ func find(name string) (string, error) {
 		return tools.Karpenter(release)
 	case "karpenter-aws":
 		return tools.KarpenterAWS()
+	case "karpenter-azure":
+		return tools.KarpenterAzure()
 	case "etcd":
 		return tools.Etcd()
 	case "kwok":

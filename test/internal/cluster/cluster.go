@@ -34,6 +34,8 @@ type Options struct {
 	RunKarpenter bool
 	// AWS adds the CRD of EC2NodeClass, and has Karpenter run with the AWS provider in place of its kwok provider.
 	AWS bool
+	// Azure does the same with AKSNodeClass and the Azure provider.
+	Azure bool
 	// Records adds the CRD of DisruptionRecord, which the chart would bring.
 	Records bool
 	// KarpenterEnv adds to Karpenter's environment, as in FEATURE_GATES=StaticCapacity=true.

@@ -37,15 +37,21 @@ func (c *Cluster) findPrograms() error {
 	if c.options.AWS {
 		p.crds = append(p.crds, find(tools.AWSCRDs()))
 	}
+	if c.options.Azure {
+		p.crds = append(p.crds, find(tools.AzureCRDs()))
+	}
 	if c.options.Records {
 		p.crds = append(p.crds, tools.RecordCRD())
 	}
 	if !c.options.RunKarpenter {
 		return errors.Join(errs...)
 	}
-	if p.kwok = find(tools.Kwok()); c.options.AWS {
+	switch p.kwok = find(tools.Kwok()); {
+	case c.options.AWS:
 		p.karpenter = find(tools.KarpenterAWS())
-	} else {
+	case c.options.Azure:
+		p.karpenter = find(tools.KarpenterAzure())
+	default:
 		p.karpenter = find(tools.Karpenter(c.options.Karpenter))
 	}
 	var err error

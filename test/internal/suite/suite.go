@@ -58,7 +58,7 @@ func Start(options cluster.Options) *Env {
 	env.checker, env.stopChecker = invariants.Watch(c)
 	DeferCleanup(func() { env.stopChecker() })
 	DeferCleanup(env.ExpectInvariants)
-	if options.RunKarpenter && !options.AWS {
+	if options.RunKarpenter && !options.AWS && !options.Azure {
 		env.CreateNodeClass()
 	}
 	return env

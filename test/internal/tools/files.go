@@ -23,6 +23,12 @@ func AWSCRDs() (string, error) {
 	return extract("github.com/aws/karpenter-provider-aws", DefaultKarpenter, "pkg/apis/crds/karpenter.k8s.aws_ec2nodeclasses.yaml")
 }
 
+// AzureCRDs returns a folder with the CRD of AKSNodeClass, of the release that test/tools/karpenter-azure pins.
+func AzureCRDs() (string, error) {
+	const crd = "pkg/apis/crds/karpenter.azure.com_aksnodeclasses.yaml"
+	return extract("github.com/Azure/karpenter-provider-azure", "v1.14.2", crd)
+}
+
 // KwokStages returns the files that make kwok bring nodes and pods up, and let pods go.
 func KwokStages() ([]string, error) {
 	dir, err := extract("sigs.k8s.io/kwok", "v0.8.0",

@@ -53,6 +53,9 @@ func Karpenter(release string) (string, error) { return program("karpenter-" + r
 // KarpenterAWS returns the path of Karpenter with the real AWS provider, on that provider's in-memory APIs.
 func KarpenterAWS() (string, error) { return program("karpenter-aws") }
 
+// KarpenterAzure returns the path of Karpenter with the real Azure provider, on that provider's in-memory APIs.
+func KarpenterAzure() (string, error) { return program("karpenter-azure") }
+
 // Promtool returns the path of promtool.
 func Promtool() (string, error) {
 	dir, err := build("prometheus", "", "")

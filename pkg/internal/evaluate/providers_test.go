@@ -22,6 +22,7 @@ const (
 	zonalShortage = "unable to allocate resources in the selected zone (westus2-1). " +
 		"(will try a different zone to fulfill your request)"
 	regionalQuota = "insufficient capacity, regional on-demand vCPU quota limit for subscription has been reached."
+	noneLeft      = "insufficient capacity, all requested instance types were unavailable during launch"
 	noOffering    = fitsNowhere + "no instance type has the required offering"
 )
 
@@ -48,7 +49,7 @@ func (s *scene) failOnAzure(message string) {
 var _ = DescribeTable("a refusal is read", func(reason, message, code string, hidden time.Duration) {
 	reading := karpenter.Read(reason, message)
 	Expect(reading).To(And(HaveField("Cause", karpenter.CauseRefused), HaveField("ErrorCode", code)))
-	Expect(reading.HiddenFor()).To(Equal(hidden + time.Minute))
+	Expect(reading.HiddenFor(karpenter.GroupAWS)).To(Equal(hidden + time.Minute))
 },
 	Entry("for a zone of Azure", asyncError, onVM+zonalShortage, "ZonalAllocationFailure", time.Hour),
 	Entry("for an AKS machine", asyncError, onMachine+zonalShortage, "ZonalAllocationFailure", time.Hour),
@@ -89,6 +90,24 @@ var _ = Describe("on Azure, a rollout", func() {
 		Expect(s.stallsAfter()).To(BeNumerically(">", 20*time.Minute))
 	})
 
+	It("waits for capacity too if the event of each shortage arrives after its NodeClaim has gone", func() {
+		s := imageScene(1)
+		for range 3 {
+			name := s.addStartingNode()
+			s.run(time.Minute)
+			refused := s.now
+			s.change(name, func(m *snapshot.Member) { m.Claim.Deleted = refused })
+			s.run(interval)
+			s.remove(name)
+			s.run(interval)
+			event := s.addEvent(name, asyncError, onVM+zonalShortage)
+			event.First, event.Last = refused, refused
+		}
+		s.run(5 * time.Minute)
+		Expect(s.summary()).To(Equal("0/1 Progressing"))
+		Expect(s.state.Status.Holds).To(ConsistOf(HaveField("Kind", v1.HoldInsufficientCapacity)))
+	})
+
 	It("is Stalled by two new nodes that fail for another cause", func() {
 		s := imageScene(1)
 		for range 2 {
@@ -98,9 +117,10 @@ var _ = Describe("on Azure, a rollout", func() {
 		Expect(s.summary()).To(Equal("0/1 Stalled (ReplacementNotReady)"))
 	})
 
-	DescribeTable("blames pods that find no offering", func(after time.Duration, want v1.HoldKind) {
+	DescribeTable("blames pods that find no offering", func(reason, message string, after time.Duration, want v1.HoldKind) {
 		s := newScene(1, one)
-		s.addEvent("web-x7k2p", asyncError, onVM+zonalShortage)
+		s.edit("{template: {spec: {nodeClassRef: {group: " + karpenter.GroupAzure + "}}}}")
+		s.addEvent("web-x7k2p", reason, message)
 		s.run(after)
 		s.mark("web-0", "ImageDrift")
 		s.addPod("web-0", "Deployment")
@@ -111,8 +131,11 @@ var _ = Describe("on Azure, a rollout", func() {
 		isStalled := s.rollout().State == v1.RolloutStalled
 		Expect(isStalled).To(Equal(want == v1.HoldPodsUnschedulable))
 	},
-		Entry("not while it is hidden", 50*time.Minute, v1.HoldInsufficientCapacity),
-		Entry("once it should be back", 62*time.Minute, v1.HoldPodsUnschedulable),
+		Entry("not while it is hidden", asyncError, onVM+zonalShortage, 50*time.Minute, v1.HoldInsufficientCapacity),
+		Entry("once it should be back", asyncError, onVM+zonalShortage, 62*time.Minute, v1.HoldPodsUnschedulable),
+		Entry("not while it is hidden after a refusal at once",
+			karpenter.ReasonRefused, noneLeft, 50*time.Minute, v1.HoldInsufficientCapacity),
+		Entry("once that should be back", karpenter.ReasonRefused, noneLeft, 62*time.Minute, v1.HoldPodsUnschedulable),
 	)
 })
 

@@ -90,6 +90,10 @@ func (h *Halt) Advice() Advice {
 	if h.LastChange != "" {
 		a.Revert = "Revert the change, in Git too if it came from there. " + h.LastChange
 	}
+	if h.isReleasedByAzure() {
+		a.Revert = "There is no edit to revert, and an AKSNodeClass cannot go back to an older image or version. Mend " +
+			"the workloads, wait for a newer image, or try another spec.imageFamily. " + h.LastChange
+	}
 	if image := h.imageBefore(); image != "" {
 		patch := fmt.Sprintf(`{"spec":{"%s":[{"id":%s}]}}`, karpenter.FieldAMISelector, lo.Must(json.Marshal(image)))
 		a.RevertCommand = shell.Kubectl("patch", "ec2nodeclass/"+h.NodeClass.Name, "--type=merge", "-p", patch)
@@ -98,6 +102,13 @@ func (h *Halt) Advice() Advice {
 		}
 	}
 	return a
+}
+
+// isReleasedByAzure reports whether all that has changed is what Azure's provider follows by itself.
+func (h *Halt) isReleasedByAzure() bool {
+	isRelease := func(c v1.Change) bool { return c.Manager == "" && (c.Field == "image" || c.Field == "kubernetesVersion") }
+	isOnAzure := h.Failing.Spec.Template.NodeClassRef().Group == karpenter.GroupAzure
+	return isOnAzure && len(h.Changes) > 0 && lo.EveryBy(h.Changes, isRelease)
 }
 
 // imageBefore is the one from before the rollout, since each later one may be bad too. It is empty unless all that has

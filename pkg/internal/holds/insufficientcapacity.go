@@ -70,7 +70,7 @@ func (s *search) refusal() (Finding, bool) {
 // It hides one from all pools. If that leaves a pool none, the scheduler may not speak of that pool at all.
 func (s *search) followsShortage(event *snapshot.Event) bool {
 	return !slices.Contains(event.PoolsAtLimit, s.Pool.Name) && slices.ContainsFunc(s.Workloads.Shortages, func(shortage *snapshot.Event) bool {
-		return hidesOffering(shortage, event.Last) && (event.LacksOffering || s.Pool.NamesClaim(shortage.Object))
+		return s.hidesOffering(shortage, event.Last) && (event.LacksOffering || s.Pool.NamesClaim(shortage.Object))
 	})
 }
 
@@ -78,12 +78,16 @@ func (s *search) followsShortage(event *snapshot.Event) bool {
 // event shows that, so only a repeat after the offering is back rules it out.
 func (s *search) mayFollowShortage(event *snapshot.Event) bool {
 	return slices.ContainsFunc(s.Workloads.Shortages, func(shortage *snapshot.Event) bool {
-		return hidesOffering(shortage, event.First) && event.Last.Sub(event.First) < shortage.HiddenFor()
+		return s.hidesOffering(shortage, event.First) && event.Last.Sub(event.First) < s.hiddenFor(shortage)
 	})
 }
 
-func hidesOffering(shortage *snapshot.Event, at time.Time) bool {
-	return !shortage.First.After(at) && at.Sub(shortage.Last) < shortage.HiddenFor()
+func (s *search) hidesOffering(shortage *snapshot.Event, at time.Time) bool {
+	return !shortage.First.After(at) && at.Sub(shortage.Last) < s.hiddenFor(shortage)
+}
+
+func (s *search) hiddenFor(shortage *snapshot.Event) time.Duration {
+	return shortage.HiddenFor(s.Pool.Spec.Template.NodeClassRef().Group)
 }
 
 // wasRefused reports whether a NodeClaim went for lack of capacity. Karpenter deletes such a one before it notes
@@ -98,4 +102,12 @@ func wasRefused(claim *snapshot.NodeClaim, workloads *snapshot.Workloads) bool {
 		return event.Cause == karpenter.CauseRefused && event.Object == claim.Name
 	}
 	return claim.ProviderID == "" && claim.LaunchError == "" || slices.ContainsFunc(lo.FromPtr(workloads).Shortages, isItsRefusal)
+}
+
+// followsRefusal reports whether the cloud refused the pool a launch just before the time.
+func followsRefusal(at time.Time, s snapshot.Snapshot) bool {
+	const moment = 5 * time.Second
+	return slices.ContainsFunc(lo.FromPtr(s.Workloads).Shortages, func(event *snapshot.Event) bool {
+		return event.Cause == karpenter.CauseRefused && at.Sub(event.First).Abs() <= moment && s.Pool.NamesClaim(event.Object)
+	})
 }

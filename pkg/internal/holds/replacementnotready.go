@@ -143,6 +143,10 @@ func CountFailures(failures *v1.Failures, failed []snapshot.Departure, s snapsho
 	if failures != nil && !failures.LastTime.After(clearTime) {
 		failures = nil
 	}
+	// The event of a refusal can arrive after its NodeClaim was counted.
+	if failures != nil && failures.LastingTime == nil && followsRefusal(failures.LastTime.Time, s) {
+		failures = nil
+	}
 	for _, gone := range slices.SortedFunc(slices.Values(failed), func(a, b snapshot.Departure) int { return a.Time.Compare(b.Time) }) {
 		next, claim, at := lo.FromPtr(failures), gone.Claim, metav1.NewTime(gone.Time.UTC().Truncate(time.Second))
 		if !at.After(lo.Latest(next.LastTime.Time, clearTime)) || wasRefused(claim, s.Workloads) {

@@ -22,7 +22,8 @@ var azureRefusals = []struct {
 	{"the requested SKU is unavailable", "SKUNotAvailable", time.Hour},
 	// It is ten minutes if some of the quota is left, which the message does not tell.
 	{"vCPU quota for ", "SubscriptionQuotaReached", time.Hour},
-	{"vCPU quota limit for subscription", "SubscriptionQuotaReached", 0},
+	// This one hides nothing, and is repeated for as long as it holds.
+	{"vCPU quota limit for subscription", "SubscriptionQuotaReached", awsHidesOffering},
 }
 
 var (
@@ -56,7 +57,12 @@ func readRefusal(message string) Reading {
 	return Reading{Cause: CauseRefused, ErrorCode: strings.Join(codes[:min(len(codes), 2)], ", ")}
 }
 
-// HiddenFor covers the time for which the provider hides the offering, after a refusal or an interruption.
-func (r Reading) HiddenFor() time.Duration {
-	return cmp.Or(r.hiddenFor, awsHidesOffering) + hidingSlack
+// HiddenFor covers the time for which the provider of that group hides the offering, after a refusal or an interruption.
+func (r Reading) HiddenFor(provider string) time.Duration {
+	usual := awsHidesOffering
+	// What Azure refuses at once leaves an event only when no offering is left, and that does not name the cause.
+	if provider == GroupAzure {
+		usual = time.Hour
+	}
+	return cmp.Or(r.hiddenFor, usual) + hidingSlack
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/samber/lo"
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/holds"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
 )
@@ -118,8 +119,10 @@ var _ = Describe("on Azure, a rollout", func() {
 	})
 
 	DescribeTable("blames pods that find no offering", func(reason, message string, after time.Duration, want v1.HoldKind) {
-		s := newScene(1, one)
+		s := newScene(0, one)
 		s.edit("{template: {spec: {nodeClassRef: {group: " + karpenter.GroupAzure + "}}}}")
+		s.karpenterSees()
+		s.addNode()
 		s.addEvent("web-x7k2p", reason, message)
 		s.run(after)
 		s.mark("web-0", "ImageDrift")
@@ -138,6 +141,19 @@ var _ = Describe("on Azure, a rollout", func() {
 		Entry("once that should be back", karpenter.ReasonRefused, noneLeft, 62*time.Minute, v1.HoldPodsUnschedulable),
 	)
 })
+
+var _ = DescribeTable("the way back from failing workloads", func(provider string, change v1.Change, want string) {
+	s := newScene(1, one)
+	s.edit("{template: {spec: {nodeClassRef: {group: " + provider + "}}}}")
+	halt := holds.Halt{Failing: s.Pool, Changes: []v1.Change{change}, LastChange: "It changed."}
+	Expect(halt.Advice().Revert).To(HavePrefix(want))
+},
+	Entry("is no revert of Azure's image", karpenter.GroupAzure, v1.Change{Field: "image"}, "There is no edit"),
+	Entry("or of its version", karpenter.GroupAzure, v1.Change{Field: "kubernetesVersion"}, "There is no edit"),
+	Entry("but of an image that came with an edit", karpenter.GroupAzure, v1.Change{Field: "image", Manager: "flux"}, "Revert"),
+	Entry("or of another field", karpenter.GroupAzure, v1.Change{Field: "spec.maxPods"}, "Revert"),
+	Entry("or of AWS's image", karpenter.GroupAWS, v1.Change{Field: "image"}, "Revert"),
+)
 
 var _ = DescribeTable("a grace period that only the NodeClaims have", func(provider string, isChange bool) {
 	s := newScene(1, one)

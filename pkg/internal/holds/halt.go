@@ -106,7 +106,9 @@ func (h *Halt) Advice() Advice {
 
 // isReleasedByAzure reports whether all that has changed is what Azure's provider follows by itself.
 func (h *Halt) isReleasedByAzure() bool {
-	isRelease := func(c v1.Change) bool { return c.Manager == "" && (c.Field == "image" || c.Field == "kubernetesVersion") }
+	isRelease := func(c v1.Change) bool {
+		return c.Manager == "" && (c.Field == snapshot.FieldImage || c.Field == snapshot.FieldVersion)
+	}
 	isOnAzure := h.Failing.Spec.Template.NodeClassRef().Group == karpenter.GroupAzure
 	return isOnAzure && len(h.Changes) > 0 && lo.EveryBy(h.Changes, isRelease)
 }

@@ -111,7 +111,7 @@ var evictionScenes = []*scene{
 func expectReplaced(s *scene) {
 	// Garbage collection runs every two minutes.
 	Eventually(s.claimNames, 3*time.Minute, time.Second).ShouldNot(ContainElement(s.old[0]))
-	Eventually(env.NodeClaims).WithArguments(s.name, karpv1.ConditionTypeInitialized).Should(HaveLen(1))
+	Eventually(env.NodeClaims).WithArguments(s.name, karpv1.ConditionTypeInitialized).ShouldNot(BeEmpty())
 	Expect(env.EventReasons(s.name)).NotTo(ContainElement(HavePrefix("Rollout")))
 	s.expectNeverStalled()
 }

@@ -23,6 +23,7 @@ const (
 	zonalShortage = "unable to allocate resources in the selected zone (westus2-1). " +
 		"(will try a different zone to fulfill your request)"
 	regionalQuota = "insufficient capacity, regional on-demand vCPU quota limit for subscription has been reached."
+	noBoot        = "Failed to register: ERROR CODE: VMExtensionProvisioningError"
 	noneLeft      = "insufficient capacity, all requested instance types were unavailable during launch"
 	noOffering    = fitsNowhere + "no instance type has the required offering"
 )
@@ -30,6 +31,15 @@ const (
 func skuUnavailable(capacityType string) string {
 	return "the requested SKU is unavailable for instance type Standard_D2s_v5 in zone westus2-1 with capacity type " +
 		capacityType + ", for more details please visit: https://aka.ms/azureskunotavailable"
+}
+
+func azureScene() *scene {
+	s := newScene(0, one)
+	s.edit("{template: {spec: {nodeClassRef: {group: " + karpenter.GroupAzure + "}}}}")
+	s.karpenterSees()
+	s.addNode()
+	s.run(5 * time.Minute)
+	return s
 }
 
 // failOnAzure has a NodeClaim launch, and go a minute later with the provider's event.
@@ -91,38 +101,50 @@ var _ = Describe("on Azure, a rollout", func() {
 		Expect(s.stallsAfter()).To(BeNumerically(">", 20*time.Minute))
 	})
 
-	It("waits for capacity too if the event of each shortage arrives after its NodeClaim has gone", func() {
-		s := imageScene(1)
-		for range 3 {
+	It("waits for capacity too if the events of two shortages arrive only after both NodeClaims have gone", func() {
+		s := azureScene()
+		s.mark("web-0", "ImageDrift")
+		refusals := map[string]time.Time{}
+		for range 2 {
 			name := s.addStartingNode()
-			s.run(time.Minute)
-			refused := s.now
-			s.change(name, func(m *snapshot.Member) { m.Claim.Deleted = refused })
+			s.run(10 * time.Second)
+			refusals[name] = s.now
+			s.change(name, func(m *snapshot.Member) { m.Claim.Deleted = s.now })
 			s.run(interval)
 			s.remove(name)
-			s.run(interval)
+		}
+		s.run(20 * time.Second)
+		Expect(s.state.Status.Holds).To(ConsistOf(HaveField("Kind", v1.HoldReplacementNotReady)))
+		for name, at := range refusals {
 			event := s.addEvent(name, asyncError, onVM+zonalShortage)
-			event.First, event.Last = refused, refused
+			event.First, event.Last = at, at
 		}
 		s.run(5 * time.Minute)
 		Expect(s.summary()).To(Equal("0/1 Progressing"))
 		Expect(s.state.Status.Holds).To(ConsistOf(HaveField("Kind", v1.HoldInsufficientCapacity)))
 	})
 
+	It("is Stalled by two new nodes that do not boot, with a shortage before and after them", func() {
+		s := azureScene()
+		s.mark("web-0", "ImageDrift")
+		for _, message := range []string{onVM + zonalShortage, noBoot, noBoot, onVM + zonalShortage} {
+			s.failOnAzure(message)
+		}
+		s.run(2 * time.Minute)
+		Expect(s.summary()).To(Equal("0/1 Stalled (ReplacementNotReady)"))
+	})
+
 	It("is Stalled by two new nodes that fail for another cause", func() {
 		s := imageScene(1)
 		for range 2 {
-			s.failOnAzure("Failed to register: ERROR CODE: VMExtensionProvisioningError")
+			s.failOnAzure(noBoot)
 		}
 		s.run(2 * time.Minute)
 		Expect(s.summary()).To(Equal("0/1 Stalled (ReplacementNotReady)"))
 	})
 
 	DescribeTable("blames pods that find no offering", func(reason, message string, after time.Duration, want v1.HoldKind) {
-		s := newScene(0, one)
-		s.edit("{template: {spec: {nodeClassRef: {group: " + karpenter.GroupAzure + "}}}}")
-		s.karpenterSees()
-		s.addNode()
+		s := azureScene()
 		s.addEvent("web-x7k2p", reason, message)
 		s.run(after)
 		s.mark("web-0", "ImageDrift")

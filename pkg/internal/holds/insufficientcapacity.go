@@ -104,10 +104,17 @@ func wasRefused(claim *snapshot.NodeClaim, workloads *snapshot.Workloads) bool {
 	return claim.ProviderID == "" && claim.LaunchError == "" || slices.ContainsFunc(lo.FromPtr(workloads).Shortages, isItsRefusal)
 }
 
-// followsRefusal reports whether the cloud refused the pool a launch just before the time.
-func followsRefusal(at time.Time, s snapshot.Snapshot) bool {
-	const moment = 5 * time.Second
+// restsOnRefusal reports whether the failure that decides was a refusal by Azure, whose event a busy Karpenter sent only
+// after it had been counted.
+func restsOnRefusal(failures *v1.Failures, s snapshot.Snapshot) bool {
+	// The provider deletes the VM between its event and the deletion of the NodeClaim.
+	const cleanUp, clockSlack = time.Minute, 2 * time.Second
+	if s.Pool.Spec.Template.NodeClassRef().Group != karpenter.GroupAzure {
+		return false
+	}
+	at := lo.FromPtrOr(failures.LastingTime, failures.LastTime).Time
 	return slices.ContainsFunc(lo.FromPtr(s.Workloads).Shortages, func(event *snapshot.Event) bool {
-		return event.Cause == karpenter.CauseRefused && at.Sub(event.First).Abs() <= moment && s.Pool.NamesClaim(event.Object)
+		return event.Cause == karpenter.CauseRefused && s.Pool.NamesClaim(event.Object) &&
+			event.First.Sub(at) <= clockSlack && at.Sub(event.First) <= cleanUp
 	})
 }

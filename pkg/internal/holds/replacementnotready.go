@@ -140,11 +140,7 @@ func CountFailures(failures *v1.Failures, failed []snapshot.Departure, s snapsho
 		return nil
 	}
 	clearTime = lo.Latest(clearTime, lastInitialization(s.Members)).Truncate(time.Second)
-	if failures != nil && !failures.LastTime.After(clearTime) {
-		failures = nil
-	}
-	// The event of a refusal can arrive after its NodeClaim was counted.
-	if failures != nil && failures.LastingTime == nil && followsRefusal(failures.LastTime.Time, s) {
+	if failures != nil && (!failures.LastTime.After(clearTime) || restsOnRefusal(failures, s)) {
 		failures = nil
 	}
 	for _, gone := range slices.SortedFunc(slices.Values(failed), func(a, b snapshot.Departure) int { return a.Time.Compare(b.Time) }) {

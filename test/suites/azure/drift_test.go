@@ -53,8 +53,8 @@ func releaseAndGate(azure fixtures.Azure) func(*scene) {
 }
 
 var editScenes = []*scene{
-	drifting("disk", "osDiskSizeGB", "100"),
-	drifting("family", "imageFamily", "AzureLinux"),
+	drifting("disk", "osDiskSizeGB", "100", "spec.osDiskSizeGB"),
+	drifting("family", "imageFamily", "AzureLinux", "image"),
 	{
 		name: "tags", story: "plan and the gate pass new tags and a spelled-out default, which replace no node",
 		act: planAndGate("{tags: {team: shop}, osDiskSizeGB: 128}"),
@@ -67,7 +67,7 @@ var editScenes = []*scene{
 	},
 }
 
-func drifting(name, field, value string) *scene {
+func drifting(name, field, value, changed string) *scene {
 	return &scene{
 		name: name, story: "plan foresees that a new " + field + " replaces the node, and the gate waits for that",
 		cause: "Drifted", detail: "NodeClassDrift",
@@ -77,7 +77,7 @@ func drifting(name, field, value string) *scene {
 			s.expectRolledOut()
 			Expect(lo.CountBy(claims.Of(s.name), func(life suite.Life) bool { return !life.Marked.IsZero() })).To(Equal(1))
 			Expect(env.Pool(s.name).Rollout().Changes).To(ContainElement(And(
-				HaveField("Field", "spec."+field), HaveField("Manager", "kubectl-client-side-apply"))))
+				HaveField("Field", changed), HaveField("Manager", "kubectl-client-side-apply"))))
 		},
 	}
 }

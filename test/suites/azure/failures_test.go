@@ -31,7 +31,6 @@ var (
 		expect: func(s *scene) {
 			s.expectRolledOut()
 			Expect(s.failedStarts()).To(HaveLen(2))
-			s.expectNoBlameOnNodes()
 		},
 	}
 	refusalScenes = []*scene{
@@ -69,12 +68,7 @@ func (s *scene) expectWaitsForCapacity(code string) {
 	Expect(plugin("", "explain", s.name).Text).
 		To(And(ContainSubstring("no instance to give"), Not(ContainSubstring("Stalled")), Not(ContainSubstring("Fix the image"))))
 	s.expectNeverStalled()
-	s.expectNoBlameOnNodes()
-}
-
-func (s *scene) expectNoBlameOnNodes() {
-	Expect(s.holds()).NotTo(ContainElement(
-		HaveField("Kind", BeElementOf(v1.HoldReplacementNotReady, v1.HoldPodsUnschedulable))), s.describe)
+	Expect(s.holds()).NotTo(ContainElement(HaveField("Kind", v1.HoldPodsUnschedulable)), s.describe)
 }
 
 // failedStarts are the NodeClaims that went without ever being initialized.

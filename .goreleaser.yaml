@@ -75,7 +75,7 @@ krews:
       Tells whether a rollout of Karpenter's nodes is done, moving or stuck,
       what holds it, and whether the workloads survived. It only reads.
 
-      Follow a rollout:        status, explain, wait
-      Prepare one:             plan, blockers, estimate
-      See what happened:       history, snapshot
-      Check or write budgets:  lint, timeline, window, freeze
+      Follow a rollout:                    status, explain, wait, history
+      Check a change before you make it:   plan, blockers, estimate
+      Write and check disruption budgets:  lint, timeline, window, freeze
+      Save the evidence:                   snapshot

@@ -105,7 +105,9 @@ var evictionScenes = []*scene{
 func expectReplaced(s *scene) {
 	// Garbage collection runs every two minutes.
 	Eventually(s.claimNames, 3*time.Minute, time.Second).ShouldNot(ContainElement(s.old[0]))
-	Eventually(env.NodeClaims).WithArguments(s.name, karpv1.ConditionTypeInitialized).ShouldNot(BeEmpty())
+	// A lost node is not drained, so its pod stays until Kubernetes collects that too, a minute or more later.
+	Eventually(env.NodeClaims, 3*time.Minute, time.Second).
+		WithArguments(s.name, karpv1.ConditionTypeInitialized).ShouldNot(BeEmpty())
 	Expect(env.EventReasons(s.name)).NotTo(ContainElement(HavePrefix("Rollout")))
 	s.expectNeverStalled()
 }

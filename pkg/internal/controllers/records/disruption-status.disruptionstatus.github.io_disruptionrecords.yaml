@@ -76,12 +76,13 @@ spec:
                   NodeClass but images and versions.
                 type: string
               field:
-                description: The path of the field, or image or kubernetesVersion.
-                  It is spec or spec.template if the field is not known.
+                description: |-
+                  The path of the field, or image or kubernetesVersion. It is spec or spec.template if the field is not known,
+                  and hash if the provider's hash of the NodeClass has changed and no edit is known.
                 type: string
               manager:
-                description: The field manager that changed it. Absent for an image
-                  that the cloud has found by itself.
+                description: The field manager that changed it. Absent if that is
+                  not known, or the cloud has found an image by itself.
                 type: string
               object:
                 description: The kind and the name, such as EC2NodeClass/web.

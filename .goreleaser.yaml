@@ -72,7 +72,7 @@ krews:
     homepage: https://{{ .ModulePath }}
     short_description: Follow and explain Karpenter's node rollouts
     description: |
-      Tells whether a rollout of Karpenter's nodes is done, moving or stuck,
+      Tells whether a rollout of Karpenter's nodes is done, moving or stalled,
       what holds it, and whether the workloads survived. It only reads.
 
       Follow a rollout:                    status, explain, wait, history

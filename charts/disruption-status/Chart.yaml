@@ -1,6 +1,6 @@
 apiVersion: v2
 name: disruption-status
-description: Reports on every Karpenter NodePool what its disruption budgets allow, and whether its rollout is done, moving or stuck.
+description: Reports on every Karpenter NodePool what its disruption budgets allow, and whether its rollout is done, moving or stalled.
 type: application
 version: 0.3.0
 appVersion: 0.3.0

@@ -44,7 +44,7 @@ func newRootCommand() *cobra.Command {
 		Use:   "disruption-status",
 		Short: "Report on every Karpenter NodePool what its disruption budgets allow, and how its rollout is going",
 		Long: "Reports on every Karpenter NodePool what its disruption budgets allow right now, and whether its\n" +
-			"rollout is done, moving or stuck: as status.disruption, the DisruptionBlocked and RolledOut conditions,\n" +
+			"rollout is done, moving or stalled: as status.disruption, the DisruptionBlocked and RolledOut conditions,\n" +
 			"events, and columns in `kubectl get nodepools`.",
 		Version:           version.String(),
 		Args:              noArguments,

@@ -69,7 +69,7 @@ var _ = Describe("history says no more than it knows:", func() {
 		w.lease(ago(30 * time.Hour).Time)
 		Expect(w.onMonday("history").prose()).To(And(
 			Not(ContainSubstring("drain")), ContainSubstring("shop/held 2 no 2d ago or later"),
-			ContainSubstring("No controller watched all of the going of 1 node"),
+			ContainSubstring("not watching for part of the time in which 1 node went"),
 			ContainSubstring("No controller has run since Sun 2026-03-01 03:00")))
 	})
 

@@ -60,9 +60,9 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "kubectl-karpenter_budgets",
 		Short: "Follow Karpenter's node rollouts, and find out what holds them up",
-		Long: `See whether a rollout of Karpenter's nodes is done, moving or stuck, what holds
-it up, and whether your workloads survived it. Start with "status", and then run
-"explain" on the pool that needs attention.
+		Long: `See whether a rollout of Karpenter's nodes is done, moving or stalled, what
+holds it up, and whether your workloads survived it. Start with "status", and
+then run "explain" on the pool that needs attention.
 
 The plugin changes nothing in the cluster. It works with or without the
 disruption-status controller.`,

@@ -202,7 +202,7 @@ variables:
             "x-kubernetes-list-type": dyn("map")
           }),
           "rollout": dyn({
-            "description": dyn("Whether the replacement of outdated nodes is done, moving or stuck. The RolledOut condition says the same."),
+            "description": dyn("Whether the replacement of outdated nodes is done, moving or stalled. The RolledOut condition says the same."),
             "properties": dyn({
               "changes": dyn({
                 "description": dyn("Up to 10 changes of the template and the NodeClass, as far as they are known: why the rollout began, and what was changed during it."),
@@ -634,7 +634,7 @@ variables:
           "type": dyn("string")
         }),
         dyn({
-          "description": dyn("How many outdated nodes are replaced, and whether that is done, moving or stuck. Added by disruption-status (revision 4)."),
+          "description": dyn("How many outdated nodes are replaced, and whether that is done, moving or stalled. Added by disruption-status (revision 4)."),
           "jsonPath": dyn(".status.disruption.rollout.summary"),
           "name": dyn("Rollout"),
           "type": dyn("string")
@@ -701,7 +701,7 @@ variables:
           "type": dyn("string")
         }),
         dyn({
-          "description": dyn("How many outdated nodes are replaced, and whether that is done, moving or stuck. Added by disruption-status (revision 4)."),
+          "description": dyn("How many outdated nodes are replaced, and whether that is done, moving or stalled. Added by disruption-status (revision 4)."),
           "jsonPath": dyn(".status.disruption.rollout.summary"),
           "name": dyn("Rollout"),
           "type": dyn("string")

@@ -176,7 +176,7 @@ type Hold struct {
 	Message string `json:"message,omitempty"`
 }
 
-// RolloutState says whether a rollout is done, moving or stuck.
+// RolloutState says whether a rollout is done, moving or stalled.
 type RolloutState string
 
 // The states of a rollout. It is in the first that fits.

@@ -42,7 +42,7 @@ type DisruptionStatus struct {
 	// Up to 20 of the NodeClaims that use up budget: the disrupting, then the not Ready, oldest first.
 	// +listType=atomic
 	NodeClaims []NodeClaimStatus `json:"nodeClaims,omitempty"`
-	// Whether the replacement of outdated nodes is done, moving or stuck. The RolledOut condition says the same.
+	// Whether the replacement of outdated nodes is done, moving or stalled. The RolledOut condition says the same.
 	Rollout *RolloutStatus `json:"rollout,omitempty"`
 	// What keeps outdated nodes, or nodes that have used up budget for over two minutes, besides the
 	// budgets. The lasting holds come first, and a root cause comes before its effects.

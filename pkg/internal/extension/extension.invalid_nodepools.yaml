@@ -59,7 +59,7 @@ spec:
       priority: 1
       type: string
     - description: How many outdated nodes are replaced, and whether that is done,
-        moving or stuck.
+        moving or stalled.
       jsonPath: .status.disruption.rollout.summary
       name: Rollout
       type: string
@@ -255,7 +255,7 @@ spec:
                     x-kubernetes-list-type: map
                   rollout:
                     description: Whether the replacement of outdated nodes is done,
-                      moving or stuck. The RolledOut condition says the same.
+                      moving or stalled. The RolledOut condition says the same.
                     properties:
                       changes:
                         description: |-

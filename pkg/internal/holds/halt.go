@@ -51,7 +51,9 @@ func FreezeCommand(pools ...*snapshot.Pool) string {
 // thaw undoes FreezeCommand.
 func thaw(pools []*snapshot.Pool) Advice {
 	return Advice{
-		Fix:     "Once the cause is mended, end the freeze in " + poolNames(pools) + ", so that Karpenter replaces the bad nodes.",
+		// Until Karpenter has taken its marks off the good nodes, it could pick one of those.
+		Fix: "Once the cause is fixed and only the bad nodes are marked Drifted, end the freeze in " + poolNames(pools) +
+			", so that Karpenter replaces them.",
 		Command: patchPools(pools, thawPatch),
 	}
 }
@@ -82,7 +84,7 @@ func (h *Halt) Advice() Advice {
 			"GitOps tool can undo the freeze.",
 		Command: FreezeCommand(h.Pools...),
 		Revert:  "Find out from the pods' events and logs what is wrong with the new nodes, and revert that.",
-		Undo:    undo.Fix + " First see in blockers who would go down.", UndoCommand: undo.Command,
+		Undo:    undo.Fix + " Run blockers first, to see who would go down.", UndoCommand: undo.Command,
 	}
 	if a.Command == "" {
 		a.Fix = "Keep drift frozen in " + poolNames(h.Pools) + " for now."
@@ -91,7 +93,7 @@ func (h *Halt) Advice() Advice {
 		a.Revert = "Revert the change, in Git too if it came from there. " + h.LastChange
 	}
 	if h.isReleasedByAzure() {
-		a.Revert = "There is no edit to revert, and an AKSNodeClass cannot go back to an older image or version. Mend " +
+		a.Revert = "There is no edit to revert, and an AKSNodeClass cannot go back to an older image or version. Fix " +
 			"the workloads, wait for a newer image, or try another spec.imageFamily. " + h.LastChange
 	}
 	if image := h.imageBefore(); image != "" {

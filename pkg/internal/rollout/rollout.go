@@ -1,4 +1,4 @@
-// Package rollout says whether the replacement of a pool's outdated nodes is done, moving or stuck, and when it will end.
+// Package rollout says whether the replacement of a pool's outdated nodes is done, moving or stalled, and when it will end.
 // Step takes the previous status forward to the present nodes, finds what holds them, and gives the verdict.
 package rollout
 

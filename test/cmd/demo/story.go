@@ -54,7 +54,7 @@ func (s story) tell() {
 	s.kubectl("get", "nodepools")
 	s.showMessage(v1.ConditionTypeDisruptionBlocked)
 
-	chapter("Stalled: the budget is mended and raised, but a PodDisruptionBudget now allows no eviction. That is a stall after a minute")
+	chapter("Stalled: the budget is fixed and raised, but a PodDisruptionBudget now allows no eviction. That is a stall after a minute")
 	s.kubectl("create", "poddisruptionbudget", "web", "--selector=app=web", "--max-unavailable=0")
 	Eventually(s.cluster.Kubectl).WithArguments("get", "pdb", "web", "-o=jsonpath={.status.expectedPods}").Should(Equal("10"))
 	s.setBudgets(`[{nodes: "50%"}]`)

@@ -25,7 +25,7 @@ import (
 // +kubebuilder:printcolumn:name="Allowed-Empty",type=integer,priority=1,JSONPath=".status.disruption.reasons[?(@.reason==\"Empty\")].allowed",description="How many more empty nodes may be disrupted now."
 // +kubebuilder:printcolumn:name="Allowed-Underutilized",type=integer,priority=1,JSONPath=".status.disruption.reasons[?(@.reason==\"Underutilized\")].allowed",description="How many more underutilized nodes may be disrupted now."
 // +kubebuilder:printcolumn:name="Next-Change",type=string,priority=1,JSONPath=".status.disruption.nextChangeTime",description="When schedules next change what the budgets allow."
-// +kubebuilder:printcolumn:name="Rollout",type=string,JSONPath=".status.disruption.rollout.summary",description="How many outdated nodes are replaced, and whether that is done, moving or stuck."
+// +kubebuilder:printcolumn:name="Rollout",type=string,JSONPath=".status.disruption.rollout.summary",description="How many outdated nodes are replaced, and whether that is done, moving or stalled."
 type NodePool struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`

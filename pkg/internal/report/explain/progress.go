@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/samber/lo"
@@ -34,7 +35,7 @@ func (p *pool) budgetCause(reason v1.Reason) (message string, next Advice) {
 	case v.State == v1.StateBudgetExhausted && p.awaitsReplacement():
 		return message, Advice{Fix: "See to the replacements first. A larger budget does not help."}
 	case v.State == v1.StateBudgetExhausted:
-		return message, Advice{Fix: "Wait. To go faster, raise " + field + ", but first see in blockers who would go down."}
+		return message, Advice{Fix: "Wait. To go faster, raise " + field + ", but run blockers first, to see who would go down."}
 	case v.State == v1.StateZeroBudget && v.UnblockTime.IsZero():
 		return message, p.endFreeze(v)
 	default:
@@ -99,7 +100,7 @@ func (p *pool) whileIdle(item *Item) (message string, next Advice) {
 		next.Fix = holds.AskKarpenter(p.Pool)
 	}
 	if len(item.Events) > 0 {
-		message += " Karpenter says: " + item.Events[0].Excerpt
+		message += " Karpenter says: " + strings.TrimSuffix(item.Events[0].Excerpt, ".") + "."
 	}
 	return message, next
 }

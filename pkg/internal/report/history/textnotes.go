@@ -49,8 +49,8 @@ func printNotes(page *terminal.Page, r *Report) {
 		", so those rows are from Karpenter's events, which last about an hour.")
 	note(len(r.Ahead) > 0, "The times of "+words.Some(r.Ahead)+" are in the future, so the record or a clock is wrong.")
 	note(r.Partial > 0, "Of "+words.Count(r.Partial, "node")+", not all pods and outages are known.")
-	note(r.Unwatched > 0, "No controller watched all of the going of "+words.Count(r.Unwatched, "node")+
-		", so an outage or a forced pod may be missing, and times may be off.")
+	note(r.Unwatched > 0, "The controller was not watching for part of the time in which "+
+		words.Count(r.Unwatched, "node")+" went, so an outage or a forced pod may be missing, and times may be off.")
 	note(!r.StoppedTime.IsZero(), "No controller has run since "+words.Relative(r.StoppedTime, r.At)+
 		", so the records tell nothing of what came later, not even that an outage has ended.")
 	note(!r.OldestTime.IsZero(), "The records reach back to "+words.Relative(r.OldestTime, r.At)+

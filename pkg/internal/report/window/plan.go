@@ -37,7 +37,7 @@ func newPlan(kept, added []snapshot.Budget, notes []string) (*Plan, error) {
 	}
 	for _, b := range parse(kept) {
 		if b.Err != nil {
-			notes = append(notes, words.Index(b.Index)+" is invalid, and blocks all disruption until it is mended; lint says how.")
+			notes = append(notes, words.Index(b.Index)+" is invalid, and blocks all disruption until it is fixed; lint says how.")
 		}
 		for _, name := range entry(b.Budget).unknownNames() {
 			notes = append(notes, fmt.Sprintf("%s keeps the field %s, whose effect is unknown.", words.Index(b.Index), words.Quote(name)))

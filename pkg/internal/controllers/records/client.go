@@ -65,7 +65,18 @@ func (c *client) Create(ctx context.Context, name string, r v1.Record) error {
 
 // Amend sets the fields that r has, and leaves the others, also those of a later release.
 func (c *client) Amend(ctx context.Context, name string, r v1.Record) error {
-	return c.send(ctx, func() *rest.Request { return c.rest.Patch(types.MergePatchType).Name(name) }, lo.Must(json.Marshal(r)))
+	return c.send(ctx, func() *rest.Request { return c.rest.Patch(types.MergePatchType).Name(name) }, patchOf(r))
+}
+
+// patchOf also takes out the stored workloads if r says that there are none, as when the only one has finished.
+func patchOf(r v1.Record) []byte {
+	if r.Workloads == nil || len(r.Workloads) > 0 || r.WorkloadsPartial {
+		return lo.Must(json.Marshal(r))
+	}
+	return lo.Must(json.Marshal(struct {
+		v1.Record
+		Workloads []v1.Workload `json:"workloads"`
+	}{Record: r}))
 }
 
 // Delete deletes a record, if it exists.

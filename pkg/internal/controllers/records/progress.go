@@ -26,13 +26,17 @@ func isListed(pod *snapshot.Pod) bool {
 
 // dropFinished forgets the pods that have ended by themselves while the node still ran.
 func (d *departure) dropFinished(e evidence) {
-	if e.podsGap != nil || !d.failureTime().IsZero() {
+	if e.podsGap != nil {
 		return
 	}
+	// Karpenter shuts the instance down within a second of the last pod that a drain waits for, so both can show at once.
+	isRunning := d.failureTime().IsZero()
+	isDrained := d.claim.InstanceTerminating && !d.isGone() && lo.FromPtr(d.node).Ready
 	for name, pod := range d.pods {
 		isIt := func(other *snapshot.Pod) bool { return other.Name == pod.Name && other.Namespace() == pod.Namespace() }
 		wentUnseen := func(other deletedPod) bool { return isIt(other.Pod) }
-		if pod.EndsByItself && !pod.IsTerminating() && !slices.ContainsFunc(e.pods, isIt) &&
+		couldFinish := pod.EndsByItself && (isRunning || isDrained && pod.Drainable)
+		if couldFinish && !pod.IsTerminating() && !slices.ContainsFunc(e.pods, isIt) &&
 			!slices.ContainsFunc(e.deletedPods, wentUnseen) {
 			delete(d.pods, name)
 			d.finished = lo.Assign(d.finished, map[snapshot.WorkloadKey]bool{pod.WorkloadKey(): true})

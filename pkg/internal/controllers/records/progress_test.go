@@ -83,6 +83,33 @@ var _ = Describe("the pods in the record of a drain that began at noon", func() 
 		Expect(recordAt(9, evidence{deletedPods: []deletedPod{other}}).Workloads).To(ConsistOf(movedAt("evicted", 0, false)))
 	})
 
+	Context("where the only one is a Job's,", func() {
+		var job *snapshot.Pod
+		BeforeEach(func() {
+			job = podOf("Job", "build")
+			job.EndsByItself = true
+			d.stored = recordAt(0, evidence{node: &snapshot.Node{Ready: true}, pods: []*snapshot.Pod{job}})
+			Expect(string(patchOf(*d.stored))).To(ContainSubstring(`"name":"build"`))
+		})
+
+		It("are taken out of the stored record once it has finished, unless some are not known", func() {
+			r := recordAt(600, evidence{})
+			Expect(string(patchOf(*r))).To(ContainSubstring(`"workloads":null`))
+			Expect(patchOf(v1.Record{Workloads: r.Workloads, WorkloadsPartial: true})).To(MatchJSON(`{"workloadsPartial":true}`))
+			Expect(patchOf(v1.Record{Unwatched: true})).To(MatchJSON(`{"unwatched":true}`))
+		})
+
+		DescribeTable("and its end shows together with the shutdown,", func(node snapshot.Node, isDrainable bool, left int) {
+			job.Drainable = isDrainable
+			d.claim.InstanceTerminating, d.claim.TerminationStepTime = true, second(600)
+			Expect(recordAt(600, evidence{node: &node}).Workloads).To(HaveLen(left))
+		},
+			Entry("lack it if the drain waited for it", snapshot.Node{Ready: true}, true, 0),
+			Entry("have it if it tolerates the taint", snapshot.Node{Ready: true}, false, 1),
+			Entry("have it if the node had failed", snapshot.Node{NotReadySince: second(500)}, true, 1),
+		)
+	})
+
 	It("get no time if the last went while no controller ran, and the record says so", func() {
 		web := movedAt("web", 0, false)
 		web.Pods, web.Remaining = 2, 1

@@ -159,6 +159,18 @@ var _ = Describe("a departure", func() {
 		Expect(described(evidence{events: interruption(7)}).Cause).To(Equal(v1.CauseInterrupted))
 	})
 
+	It("takes the cause from an event that comes after the node is gone, and waits two minutes for one", func() {
+		d.noteClaim(deletingClaim(v1.CauseDeleted), cluster.Deleted, noon)
+		d.stored, d.isEndStored = new(d.withEnd(described(evidence{}))), true
+		Expect(d.awaitsCause(d.stored, noon.Add(time.Minute))).To(BeTrue())
+		Expect(d.awaitsCause(d.stored, noon.Add(2*time.Minute))).To(BeFalse())
+
+		late := d.withEnd(described(evidence{events: interruption(7)}))
+		Expect(late).To(And(HaveField("Cause", v1.CauseInterrupted), HaveField("EndTime", d.stored.EndTime)))
+		Expect(d.stored.Cause).To(Equal(v1.CauseDeleted), "the difference is what causes the write")
+		Expect(d.awaitsCause(&late, noon.Add(time.Minute))).To(BeFalse())
+	})
+
 	It("goes on from an earlier leader's record, corrects its cause, and dates no end that it did not see", func() {
 		claim := deletingClaim(v1.CauseDeleted)
 		claim.DrainDeadline = noon.Add(time.Minute)

@@ -80,7 +80,7 @@ var _ = Describe("history", func() {
 
 	It("gives explain a node that is gone, and estimate a pace", func() {
 		Expect(w.onMonday("explain node/ip-gone-0").prose()).To(And(
-			ContainSubstring("It went 7h ago as Drifted"), ContainSubstring("forced out Deployment shop/cart"), ContainSubstring("evicted Deployment search/indexer")))
+			ContainSubstring("It went 6h57m ago as Drifted"), ContainSubstring("forced out Deployment shop/cart"), ContainSubstring("evicted Deployment search/indexer")))
 		Expect(w.onMonday("estimate web -o json").Text()).To(And(ContainSubstring(`"perNodeSeconds": 180`), ContainSubstring(`"perNodeBasis": "Recorded"`)))
 	})
 })

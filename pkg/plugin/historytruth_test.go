@@ -83,6 +83,27 @@ var _ = Describe("history says no more than it knows:", func() {
 			ContainSubstring("It stopped Deployment shop/tolerant without an eviction."), Not(ContainSubstring("It evicted"))))
 	})
 
+	It("explain dates a node that drained for two days by its end", func() {
+		w.went("web", "Drifted", 48*time.Hour, time.Hour).EndTime = new(ago(time.Minute))
+		Expect(w.onMonday("explain node/ip-gone-0").prose()).To(ContainSubstring("It went 1m ago as Drifted"))
+	})
+
+	It("explain claims no eviction from an instance that was lost", func() {
+		w.went("web", v1.CauseInstanceLost, time.Hour, time.Hour, deployment("shop", "cart", false))
+		Expect(w.onMonday("explain node/ip-gone-0").prose()).To(And(
+			ContainSubstring("It lost the pods of Deployment shop/cart."), Not(ContainSubstring("It evicted"))))
+	})
+
+	It("explain says that a record may lack an outage, if the node was not watched to its end", func() {
+		w.went("web", "Drifted", time.Hour, time.Hour)
+		w.went("web", "Drifted", time.Hour, time.Hour).Unwatched = true
+		w.went("web", "Drifted", time.Hour, time.Hour).EndTime = nil
+		doubts := ContainSubstring("an outage or a forced pod may be missing")
+		Expect(w.onMonday("explain node/ip-gone-0").prose()).To(And(ContainSubstring("as Drifted"), Not(doubts)))
+		Expect(w.onMonday("explain node/ip-gone-1").prose()).To(doubts)
+		Expect(w.onMonday("explain node/ip-gone-2").prose()).To(doubts)
+	})
+
 	Context("where events tell of nodes without a record,", func() {
 		BeforeEach(func() {
 			old := w.went("web", "Drifted", 72*time.Hour, time.Hour)

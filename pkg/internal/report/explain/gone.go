@@ -19,7 +19,7 @@ import (
 // newForGone explains a node that is no longer there. Its pool may not be either, so there is no item.
 func newForGone(view fleet.View, r v1.Record) *Report {
 	s := &Subject{Node: r.NodeName, NodeClaim: r.NodeClaim, NodePool: r.NodePool, Record: &r}
-	s.Summary = fmt.Sprintf("gone. It went %s ago as %s", words.Span(view.At.Sub(r.Start())), past.Why(r))
+	s.Summary = fmt.Sprintf("gone. It went %s ago as %s", words.Span(view.At.Sub(r.LastTime())), past.Why(r))
 	s.When = "It began to go " + words.Relative(r.Start(), view.At) + "."
 	if r.Lifetime != "" {
 		s.When += " It was " + r.Lifetime + " old then."
@@ -43,8 +43,12 @@ func newForGone(view fleet.View, r v1.Record) *Report {
 	if len(down) > 0 {
 		s.Effect += " It took down " + words.Some(down) + "."
 	}
-	if view.Past.IsFromEvents(r) {
+	switch {
+	case view.Past.IsFromEvents(r):
 		s.Effect += " This is from Karpenter's events, since it has no DisruptionRecord."
+	case r.Unwatched || r.EndTime == nil:
+		s.Effect += " Its record does not cover all of its going, so an outage or a forced pod may be missing, " +
+			"and times may be off."
 	}
 	return newReport(view, s)
 }
@@ -63,7 +67,9 @@ func describeMoves(r v1.Record) string {
 		sentences = append(sentences, "It stopped "+names(stopped)+" without an eviction.")
 	}
 	if len(evicted) > 0 {
-		sentences = append(sentences, "It evicted "+names(evicted)+".")
+		// Karpenter does not drain a node whose instance is gone.
+		verb := lo.Ternary(r.Cause == v1.CauseInstanceLost, "It lost the pods of ", "It evicted ")
+		sentences = append(sentences, verb+names(evicted)+".")
 	}
 	switch {
 	case r.WorkloadsPartial:

@@ -156,7 +156,7 @@ var _ = Describe("the holds of one outdated node", func() {
 		Entry("a pick with no replacement", func(s *scene) { s.pick("web-0"); s.run(3 * time.Minute) }, v1.RolloutProgressing, "ReplacementNotReady  false 1 []"),
 	)
 
-	It("name the pool with older drift that Karpenter is busy with, and pause the deadline", func() {
+	DescribeTable("name the pool with older drift that Karpenter is busy with, and pause the deadline", func(fitsThere bool) {
 		busy := rollingScene(50, `[{nodes: "100%"}]`)
 		s := newScene(1, one)
 		s.neighbor = busy
@@ -166,11 +166,18 @@ var _ = Describe("the holds of one outdated node", func() {
 		s.drift()
 		for i := range 40 {
 			busy.replace(time.Minute, fmt.Sprint("web-", i))
+			if fitsThere {
+				s.addEvent("web-0", karpenter.ReasonBlocked, "Not all pods would schedule, shop/on-web-0 => "+
+					fmt.Sprint("would schedule against uninitialized nodeclaim/web-", 50+i))
+			}
 			s.run(time.Minute)
 		}
 		Expect(s.holds()).To(Equal([]string{"OtherNodePool  false 1 [web]"}))
 		Expect(s.rollout()).To(And(HaveField("State", v1.RolloutProgressing), HaveField("ProgressDeadlineTime", BeNil())))
-	})
+	},
+		Entry("with no event", false),
+		Entry("although the pods would fit on each of its new nodes", true),
+	)
 })
 
 var _ = Describe("the list of holds", func() {

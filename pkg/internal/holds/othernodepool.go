@@ -27,12 +27,7 @@ var otherNodePool = &kind{
 		if oldest.IsZero() || s.isUnderWay() || s.Drift.Allowed == 0 || s.Pool.Spec.Replicas != nil {
 			return
 		}
-		f := Finding{Since: lo.Latest(oldest, s.lastActivity())}
-		for _, neighbor := range s.Neighbors {
-			if neighbor.Name != s.Pool.Name && neighbor.Provider == s.Pool.Spec.Template.Provider && neighbor.OldestMovable.Before(oldest) {
-				f.Objects = append(f.Objects, neighbor.Name)
-			}
-		}
+		f := Finding{Objects: s.poolsAheadOf(oldest), Since: lo.Latest(oldest, s.lastActivity())}
 		if len(f.Objects) > 0 {
 			s.addToAll(f, v1.StageDrifted)
 		}
@@ -50,6 +45,17 @@ var otherNodePool = &kind{
 		}
 		return Advice{Fix: "Wait. Karpenter takes the oldest drift first, across all pools."}
 	},
+}
+
+// poolsAheadOf names the neighbors whose turn comes before that of a node which drifted at the given time.
+func (s *search) poolsAheadOf(driftTime time.Time) (names []string) {
+	for _, neighbor := range s.Neighbors {
+		isRival := neighbor.Name != s.Pool.Name && neighbor.Provider == s.Pool.Spec.Template.Provider
+		if isRival && neighbor.OldestMovable.Before(driftTime) {
+			names = append(names, neighbor.Name)
+		}
+	}
+	return names
 }
 
 func (s *search) oldestMovable() (oldest time.Time) {

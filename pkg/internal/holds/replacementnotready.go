@@ -116,6 +116,10 @@ func (s *search) findAwaitedNodes() {
 		return
 	}
 	for c, newest := range s.events(karpenter.CauseAwaitsNode) {
+		// A pool with older drift starts one node after another, and this one would have to wait its turn anyway.
+		if len(s.poolsAheadOf(c.Claim.DriftTime)) > 0 {
+			continue
+		}
 		// Each further node that it waits for has an event of its own.
 		since := newest.First
 		for _, event := range s.Workloads.Events[c.Claim.Name] {

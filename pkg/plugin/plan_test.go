@@ -114,6 +114,20 @@ var _ = Describe("plan", func() {
 		Entry("for half a schedule", edited("web", `{disruption: {budgets: [{nodes: "1", schedule: "@daily"}]}}`), "must be set together"),
 	)
 
+	const templated = "apiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata:\n  name: web\nspec:\n  {{- toYaml .Values.spec }}\n"
+	DescribeTable("beside a pool that it can judge, in a directory,", func(name, text string, code int) {
+		w, _ := fourNodes("{}")
+		dir := tree(map[string]string{"new.yaml": edited("new", "{}"), name: text})
+		Expect(w.run("", "plan -f "+dir)).To(And(HaveField("Code()", code), HaveField("Text()", ContainSubstring(name))))
+		Expect(w.run("", "plan -f "+dir+" --exclude "+name).code).To(BeZero())
+	},
+		Entry("exits 2 for one that does not parse", "web.yaml", templated, 2),
+		Entry("exits 2 for the same in a template's file", "web.tpl", templated, 2),
+		Entry("exits 2 for one in Terraform's syntax", "web.tf", `manifest = {apiVersion = "karpenter.sh/v1", kind = "NodePool"}`, 2),
+		Entry("only warns of Helm values", "values.yaml", "disruption: {budgets: [{nodes: '1'}]}", 0),
+		Entry("only warns of a Provisioner", "old.yaml", "apiVersion: karpenter.sh/v1alpha5\nkind: Provisioner\n", 0),
+	)
+
 	It("takes the defaults from the served schema", func() {
 		w, line := recorded("auto-mode-default"), "plan -f testdata/clusters/auto-mode-default.manifest.yaml"
 		Expect(w.run("", line).code).To(Equal(1))

@@ -30,7 +30,8 @@ type Contents struct {
 	Errors   []snapshot.Problem
 	// Skipped are the places that hold a pool, or a part of one, in a form that cannot be checked.
 	Skipped []snapshot.Problem
-	// Incomplete tells that a pool of a file which the user named is among the skipped.
+	// Incomplete tells that a pool of a file which the user named is among the skipped. With Files.Proposes, so does
+	// one that was found in a directory, since a plan without it would pass for one that replaces none of its nodes.
 	Incomplete bool
 	// Dumps are the files that the user named, and that have Nodes in them.
 	Dumps []string
@@ -112,7 +113,8 @@ func (r *reader) isNodePool(object *yaml.Node) bool {
 	case ofKarpenter && gotKind == "Provisioner":
 		const why = "a Provisioner has no budgets; convert it to a " + apiVersion + " " + kind
 		if r.file.Found {
-			r.skipPool(object.Line, advice{text: why})
+			r.skip(object.Line, advice{text: why})
+			r.isLost = true
 		} else {
 			r.refuse(object, why)
 		}

@@ -69,7 +69,7 @@ func (r *reader) skipPool(line int, why advice) {
 	if !r.isLost {
 		r.skip(line, why)
 	}
-	r.isLost, r.Incomplete = true, !r.file.Found
+	r.isLost, r.Incomplete = true, !r.file.Found || r.proposes
 }
 
 // skipIfPlaceholder is for a field without which the rest of the pool can still be checked.

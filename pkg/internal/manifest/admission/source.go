@@ -23,7 +23,7 @@ func (r *reader) readSource(file manifest.File) {
 	default:
 		r.skipPoolsIn(file, why)
 	}
-	r.Incomplete = !file.Found && len(r.Skipped) > 0
+	r.Incomplete = (!file.Found || r.proposes) && len(r.Skipped) > 0
 }
 
 func (r *reader) takeWhatParses(text manifest.File, why advice) {

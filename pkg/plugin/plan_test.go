@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/yaml"
 )
@@ -126,6 +127,27 @@ var _ = Describe("plan", func() {
 		Entry("exits 2 for one in Terraform's syntax", "web.tf", `manifest = {apiVersion = "karpenter.sh/v1", kind = "NodePool"}`, 2),
 		Entry("only warns of Helm values", "values.yaml", "disruption: {budgets: [{nodes: '1'}]}", 0),
 		Entry("only warns of a Provisioner", "old.yaml", "apiVersion: karpenter.sh/v1alpha5\nkind: Provisioner\n", 0),
+	)
+
+	DescribeTable("with a label that neither the file nor kubectl's annotation has,", func(manager string, isInFile bool, code int) {
+		w := newWorld()
+		web, applied := w.pool("web", "{"+relabel+"}"), lo.Must(yaml.YAMLToJSON([]byte(edited("web", "{}"))))
+		w.machine(web, 0)
+		web.Annotations[corev1.LastAppliedConfigAnnotation] = string(applied)
+		web.ManagedFields[0].Manager = manager
+		web.ManagedFields[0].FieldsV1.Raw = fmt.Appendf(nil, `{"f:spec": {}, "f:metadata": {"f:annotations": {"f:%s": {}}}}`,
+			corev1.LastAppliedConfigAnnotation)
+		file := edited("web", "{}")
+		if isInFile {
+			metadata := fmt.Sprintf("{name: web, annotations: {%s: %q}}", corev1.LastAppliedConfigAnnotation, applied)
+			file = strings.Replace(file, "{name: web}", metadata, 1)
+		}
+		o := w.plan(file)
+		Expect(o.code).To(Equal(code), o.Text())
+	},
+		Entry("keeps it for a tool that writes that annotation", "argocd-controller", false, 0),
+		Entry("keeps it for kubectl, even if the file was exported", "kubectl-client-side-apply", true, 0),
+		Entry("removes it for a tool that only copies the annotation from an exported file", "helm", true, 1),
 	)
 
 	It("takes the defaults from the served schema", func() {

@@ -47,7 +47,7 @@ func (s *Schema) Apply(manifest Object, live json.RawMessage) (Outcome, []Refusa
 	if live != nil {
 		current := encodeContent(decode(live))
 		old = decode(current)
-		if merged, err := mergeAsKubectl(written, current, live); err == nil {
+		if merged, err := mergeAsKubectl(metadata, written, current, live); err == nil {
 			result, isMerged = decode(merged), true
 		}
 		outcome.Before = lo.Must(json.Marshal(old["spec"]))
@@ -75,13 +75,15 @@ func (s *Schema) IsPatch(manifest Object) bool {
 
 // mergeAsKubectl keeps the fields that others have set, as `kubectl apply` does. It fails unless the object is
 // kubectl's, since any other tool has its own idea of which fields a manifest used to have.
-func mergeAsKubectl(written, current, live []byte) ([]byte, error) {
+func mergeAsKubectl(metadata metav1.ObjectMeta, written, current, live []byte) ([]byte, error) {
 	var object metav1.PartialObjectMetadata
 	if err := json.Unmarshal(live, &object); err != nil {
 		return nil, err
 	}
 	lastApplied := decode([]byte(object.Annotations[corev1.LastAppliedConfigAnnotation]))
-	if lastApplied == nil || slices.ContainsFunc(object.ManagedFields, mayBeAnotherApplier) {
+	isExported := lo.HasKey(metadata.Annotations, corev1.LastAppliedConfigAnnotation)
+	isAnother := func(entry metav1.ManagedFieldsEntry) bool { return mayBeAnotherApplier(entry, isExported) }
+	if lastApplied == nil || slices.ContainsFunc(object.ManagedFields, isAnother) {
 		return nil, errors.New("kubectl does not apply it")
 	}
 	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(encodeContent(lastApplied), written, current)
@@ -92,7 +94,8 @@ func mergeAsKubectl(written, current, live []byte) ([]byte, error) {
 }
 
 // mayBeAnotherApplier is false for commands such as `kubectl edit`, and for whoever keeps kubectl's annotation up to date.
-func mayBeAnotherApplier(entry metav1.ManagedFieldsEntry) bool {
+// A manifest that was exported from a cluster has that annotation too, and any tool then owns a stale copy of it.
+func mayBeAnotherApplier(entry metav1.ManagedFieldsEntry, isExported bool) bool {
 	var owned struct {
 		Metadata struct {
 			Annotations map[string]struct{} `json:"f:annotations"`
@@ -101,7 +104,7 @@ func mayBeAnotherApplier(entry metav1.ManagedFieldsEntry) bool {
 	}
 	_ = json.Unmarshal(lo.FromPtr(entry.FieldsV1).Raw, &owned)
 	return owned.Spec != nil && entry.Subresource == "" && !strings.HasPrefix(entry.Manager, "kubectl-") &&
-		!lo.HasKey(owned.Metadata.Annotations, "f:"+corev1.LastAppliedConfigAnnotation)
+		(isExported || !lo.HasKey(owned.Metadata.Annotations, "f:"+corev1.LastAppliedConfigAnnotation))
 }
 
 // omitted lists the fields that change only since the manifest lacks them. It gives a map for its keys, which are users' text.

@@ -205,6 +205,7 @@ linters:
             - github.com/disruptionstatus/disruption-status/pkg/internal/cluster
             - github.com/disruptionstatus/disruption-status/pkg/internal/disruption
             - github.com/disruptionstatus/disruption-status/pkg/internal/fleet
+            - github.com/disruptionstatus/disruption-status/pkg/internal/karpenter
             - github.com/disruptionstatus/disruption-status/pkg/internal/manifest
             - github.com/disruptionstatus/disruption-status/pkg/internal/report
             - github.com/disruptionstatus/disruption-status/pkg/internal/rollout

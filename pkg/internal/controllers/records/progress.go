@@ -94,7 +94,7 @@ func (d *departure) forcedPods() []*snapshot.Pod {
 func (d *departure) isProgressDue(stored, present *v1.Record, now time.Time) bool {
 	wait := lo.Ternary(d.isAmended, slowDrain, firstProgress)
 	isHeld := slices.ContainsFunc(present.HeldBy, func(h v1.RecordedHold) bool {
-		return lo.FromPtr(h.LastTime).Time.After(d.seenTime)
+		return lo.FromPtr(h.LastTime).After(d.seenTime)
 	})
 	if d.isGone() || !isHeld && now.Sub(d.seenTime) < wait {
 		return false

@@ -47,8 +47,7 @@ func newForGone(view fleet.View, r v1.Record) *Report {
 	case view.Past.IsFromEvents(r):
 		s.Effect += " This is from Karpenter's events, since it has no DisruptionRecord."
 	case r.Unwatched || r.EndTime == nil:
-		s.Effect += " Its record does not cover all of its going, so an outage or a forced pod may be missing, " +
-			"and times may be off."
+		s.Effect += " Its record is not complete, so an outage or a forced pod may be missing, and times may be off."
 	}
 	return newReport(view, s)
 }

@@ -163,7 +163,7 @@ func leavingPodSpecs() {
 		startLinked(pool)
 		Eventually(env.WholeRecords).WithArguments(pool).Should(ConsistOf(And(
 			HaveField("GoneByTime", Not(BeNil())), HaveField("EndTime", BeNil()), HaveField("Unwatched", true))))
-		Expect(history(pool)).To(And(ContainSubstring("No controller watched"), Not(ContainSubstring("drain"))))
+		Expect(history(pool)).To(And(ContainSubstring("was not watching"), Not(ContainSubstring("drain"))))
 	})
 
 	It("says that some may be missing where the drain began before they were listed, and holds up no status", func() {

@@ -20,6 +20,12 @@ import (
 	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
 )
 
+// These make 20 nodes a second, where Karpenter was seen to pick about one.
+const (
+	poolsPerWave = 10
+	wavePeriod   = 5 * time.Second
+)
+
 // moveWorkloads takes one controller from the largest stall through a rollout of every node.
 func (b *bench) moveWorkloads() {
 	b.erase(recordsFolder)
@@ -35,9 +41,13 @@ func (b *bench) moveWorkloads() {
 
 	since, largest := time.Now(), 0
 	b.judgeWrites("writes in a rollout of every node and pod", r, func() {
-		for wave := range nodesPerPool / podsPerDeployment {
+		for first := 0; first < nodesPerPool; first += podsPerDeployment {
 			b.progress("replacing %d nodes with their pods", b.loaded.pools*podsPerDeployment)
-			b.replaceWithPods(wave*podsPerDeployment, func() { largest = max(largest, b.largestStatus()) })
+			for _, pools := range lo.Chunk(lo.Range(b.loaded.pools), poolsPerWave) {
+				next := time.After(wavePeriod)
+				b.replaceWithPods(pools, first, func() { largest = max(largest, b.largestStatus()) })
+				<-next
+			}
 		}
 		b.awaitAll(func(p fixtures.Pool) bool { return p.Name == flipping || isRolledOut(p) })
 	})
@@ -78,14 +88,14 @@ func (b *bench) blockersWithOutages() {
 
 // replaceWithPods plays one wave, which takes all the pods of some Deployments. In every tenth pool they go before
 // their successors are Ready, which is an outage.
-func (b *bench) replaceWithPods(first int, look func()) {
-	waves := make([]wave, b.loaded.pools)
-	inParallel(0, len(waves), func(pool int) {
-		waves[pool] = b.launchWave(pool, first)
-		if pool%10 != 0 {
-			store(b, podsFolder, waves[pool].pods(b, true))
+func (b *bench) replaceWithPods(pools []int, first int, look func()) {
+	waves := make([]wave, len(pools))
+	inParallel(0, len(waves), func(i int) {
+		waves[i] = b.launchWave(pools[i], first)
+		if pools[i]%10 != 0 {
+			store(b, podsFolder, waves[i].pods(b, true))
 		}
-		evicted, now := waves[pool].pods(b, false), metav1.Now()
+		evicted, now := waves[i].pods(b, false), metav1.Now()
 		for _, pod := range evicted {
 			pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds = &now, new(int64(0))
 			target := corev1.PodCondition{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, LastTransitionTime: now}
@@ -95,14 +105,15 @@ func (b *bench) replaceWithPods(first int, look func()) {
 		remove(b, podsFolder, evicted)
 	})
 	look()
-	inParallel(0, len(waves), func(pool int) {
+	inParallel(0, len(waves), func(i int) {
+		w := waves[i]
 		// The changes of one transaction share a resource version, so a watch that resumes among them would lose the rest.
-		for i := range waves[pool].claims {
-			remove(b, nodesFolder, waves[pool].nodes[i:i+1])
-			remove(b, claimsFolder, waves[pool].claims[i:i+1])
+		for j := range w.claims {
+			remove(b, nodesFolder, w.nodes[j:j+1])
+			remove(b, claimsFolder, w.claims[j:j+1])
 		}
-		if pool%10 == 0 {
-			store(b, podsFolder, waves[pool].pods(b, true))
+		if w.pool%10 == 0 {
+			store(b, podsFolder, w.pods(b, true))
 		}
 	})
 	look()

@@ -33,7 +33,8 @@ image: ## Build the image into dist/, or push it to the repository IMAGE=; needs
 		CGO_ENABLED=0 GOOS=linux GOARCH=$${platform#*/} go build -trimpath -ldflags "$(release_linker_flags)" \
 			-o "$(DIST)/bin/$$platform/" ./cmd/disruption-status || exit; \
 	done
-	@dist=$$(mkdir -p "$(DIST)" && cd "$(DIST)" && pwd) && \
+	@go run ./build/licenses "$(DIST)/bin" ./cmd/disruption-status $(release_linux) && cp LICENSE "$(DIST)/bin"
+	@dist=$$(cd "$(DIST)" && pwd) && \
 	go -C build/image run . -dist "$$dist" -version "$(release_version)" -push "$(IMAGE)" $(release_linux)
 
 # As a snapshot, GoReleaser takes our version, and asks for no tag and no remote. Builds in parallel would

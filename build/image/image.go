@@ -36,7 +36,11 @@ func (r request) index() (v1.ImageIndex, error) {
 }
 
 func (r request) image(arch string) (v1.Image, error) {
-	layer, err := layerOf(filepath.Join(r.dist, "bin", "linux", arch, program))
+	layer, err := layerOf([]file{
+		{filepath.Join(r.dist, "bin", "linux", arch, program), 0o555},
+		{filepath.Join(r.dist, "bin", "LICENSE"), 0o444},
+		{filepath.Join(r.dist, "bin", "THIRD_PARTY_LICENSES"), 0o444},
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -59,16 +63,26 @@ func (r request) image(arch string) (v1.Image, error) {
 	return mutate.AppendLayers(base, layer)
 }
 
-func layerOf(binary string) (v1.Layer, error) {
-	content, err := os.ReadFile(binary)
-	if err != nil {
-		return nil, err
-	}
+// file goes into the root of the image.
+type file struct {
+	path string
+	mode int64
+}
+
+func layerOf(files []file) (v1.Layer, error) {
 	var packed bytes.Buffer
 	writer := tar.NewWriter(&packed)
-	headerErr := writer.WriteHeader(&tar.Header{Name: program, Mode: 0o555, Size: int64(len(content))})
-	_, err = writer.Write(content)
-	if err := errors.Join(headerErr, err, writer.Close()); err != nil {
+	for _, f := range files {
+		content, err := os.ReadFile(f.path)
+		if err != nil {
+			return nil, err
+		}
+		headerErr := writer.WriteHeader(&tar.Header{Name: filepath.Base(f.path), Mode: f.mode, Size: int64(len(content))})
+		if _, err = writer.Write(content); headerErr != nil || err != nil {
+			return nil, errors.Join(headerErr, err)
+		}
+	}
+	if err := writer.Close(); err != nil {
 		return nil, err
 	}
 	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(packed.Bytes())), nil }

@@ -27,7 +27,7 @@ type request struct {
 func main() {
 	log.SetFlags(0)
 	var r request
-	flag.StringVar(&r.dist, "dist", "dist", "the `folder` that has bin/linux/ARCH/, and gets the tarball")
+	flag.StringVar(&r.dist, "dist", "dist", "the `folder` that has the licences in bin/ and the binaries in bin/linux/ARCH/, and gets the tarball")
 	flag.StringVar(&r.version, "version", "", "the image's tag")
 	flag.StringVar(&r.repository, "push", "", "the `repository` to push to, with an optional :tag, in place of saving a tarball")
 	flag.Parse()

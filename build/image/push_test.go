@@ -38,12 +38,15 @@ var _ = Describe("pushing the image", func() {
 			Expect(os.MkdirAll(dir, 0o750)).To(Succeed())
 			Expect(os.WriteFile(filepath.Join(dir, program), []byte(platform), 0o600)).To(Succeed())
 		}
+		for _, name := range []string{"LICENSE", "THIRD_PARTY_LICENSES"} {
+			Expect(os.WriteFile(filepath.Join(r.dist, "bin", name), []byte(name), 0o600)).To(Succeed())
+		}
 		// This keeps the user's own credentials out of the test.
 		Expect(os.WriteFile(filepath.Join(r.dist, "config.json"), []byte("{}"), 0o600)).To(Succeed())
 		GinkgoT().Setenv("DOCKER_CONFIG", r.dist)
 	})
 
-	DescribeTable("lets each architecture pull its own binary, and nothing else", func(suffix, tag string) {
+	DescribeTable("lets each architecture pull its own binary and the licences, and nothing else", func(suffix, tag string) {
 		r.repository += suffix
 		var out bytes.Buffer
 		Expect(r.run(&out)).To(Succeed())
@@ -58,6 +61,8 @@ var _ = Describe("pushing the image", func() {
 			files := tar.NewReader(mutate.Extract(image))
 			Expect(files.Next()).To(And(HaveField("Name", program), HaveField("Mode", int64(0o555))))
 			Expect(io.ReadAll(files)).To(BeEquivalentTo("linux/" + arch))
+			Expect(files.Next()).To(HaveField("Name", "LICENSE"))
+			Expect(files.Next()).To(HaveField("Name", "THIRD_PARTY_LICENSES"))
 			Expect(files.Next()).Error().To(MatchError(io.EOF))
 		}
 	},

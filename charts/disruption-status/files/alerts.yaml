@@ -4,6 +4,7 @@
 # no alert's clock, the expressions drop those labels and look back three minutes.
 #
 # One stall can meet several rules. The first to fire for a pool keeps the others quiet, so it pages once.
+# Failing pods are no other rule's matter, so nothing keeps that stall quiet.
 groups:
   - name: disruption-status
     rules:
@@ -16,7 +17,10 @@ groups:
             or on (cluster, nodepool) last_over_time(disruption_status_rollout_stalled[3m])
             or on (cluster, nodepool) label_replace(last_over_time(disruption_status_rollout_state{state="Stalled"}[3m]), "cause", "Unknown", "", "")
           )
-          unless on (cluster, nodepool) max_over_time(ALERTS{alertstate="firing", alertname=~"NodePool(NotReady|BudgetInvalid|BudgetUsedByNotReadyNodes|DisruptionStuck|DriftStalled)"}[2m])
+          unless on (cluster, nodepool) (
+            max_over_time(ALERTS{alertstate="firing", alertname=~"NodePool(NotReady|BudgetInvalid|BudgetUsedByNotReadyNodes|DisruptionStuck|DriftStalled)"}[2m])
+            unless on (cluster, nodepool) last_over_time(disruption_status_rollout_stalled{cause="PodsFailing"}[3m])
+          )
         # Five minutes, and the three that are looked back.
         for: 8m
         labels:

@@ -50,7 +50,8 @@ jobs:
       - name: Log in to the registry
         env:
           REGISTRY_USER: ${{ vars.REGISTRY_USER || github.actor }}
-          REGISTRY_PASSWORD: ${{ secrets.REGISTRY_PASSWORD || github.token }}
+          # The job's token can write to this repository, so it goes to a registry only when that is asked for.
+          REGISTRY_PASSWORD: ${{ secrets.REGISTRY_PASSWORD || (vars.REGISTRY_IS_GITHUB == 'true' && github.token) || '' }}
         run: printenv REGISTRY_PASSWORD | docker login "${REGISTRY%%/*}" --username "$REGISTRY_USER" --password-stdin
       - name: Build the files, and push the image and the chart
         id: publish

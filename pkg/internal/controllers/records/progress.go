@@ -32,16 +32,19 @@ func (d *departure) dropFinished(e evidence) {
 	// Karpenter shuts the instance down within a second of the last pod that a drain waits for, so both can show at once.
 	isRunning := d.failureTime().IsZero()
 	isDrained := d.claim.InstanceTerminating && !d.isGone() && lo.FromPtr(d.node).Ready
-	for name, pod := range d.pods {
-		isIt := func(other *snapshot.Pod) bool { return other.Name == pod.Name && other.Namespace() == pod.Namespace() }
-		wentUnseen := func(other deletedPod) bool { return isIt(other.Pod) }
+	for key, pod := range d.pods {
 		couldFinish := pod.EndsByItself && (isRunning || isDrained && pod.Drainable)
-		if couldFinish && !pod.IsTerminating() && !slices.ContainsFunc(e.pods, isIt) &&
-			!slices.ContainsFunc(e.deletedPods, wentUnseen) {
-			delete(d.pods, name)
+		if couldFinish && !pod.IsTerminating() && !e.shows(key) {
+			delete(d.pods, key)
 			d.finished = lo.Assign(d.finished, map[snapshot.WorkloadKey]bool{pod.WorkloadKey(): true})
 		}
 	}
+}
+
+// shows reports whether a pod is still on the node, or was seen to be deleted.
+func (e evidence) shows(podKey string) bool {
+	return slices.ContainsFunc(e.pods, func(pod *snapshot.Pod) bool { return pod.Key() == podKey }) ||
+		slices.ContainsFunc(e.deletedPods, func(pod deletedPod) bool { return pod.Key() == podKey })
 }
 
 // setProgress says of each workload how many pods are still to go, and when the last of the others went.

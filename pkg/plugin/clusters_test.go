@@ -57,13 +57,13 @@ var _ = Describe("a recorded cluster", func() {
 		Entry(nil, "nodeclaim-without-node", "nodeclaim/apps-2", 0, "initialized 4d23h59m ago and has no Node", "kubectl delete nodeclaim/apps-2"),
 		Entry(nil, "node-without-nodeclaim", "node/node-2", 0, "deleting for 8h, and has no NodeClaim", "karpenter.sh/termination"),
 		Entry(nil, "reservation-full", "apps", 0, "(InsufficientCapacity)", "No reserved capacity is free for a replacement"),
-		Entry(nil, "terminate-first", "apps", 0, "apps: Progressing (BudgetExhausted)", "apps-1 drains"),
+		Entry(nil, "terminate-first", "apps", 0, "apps: Progressing (BudgetExhausted)", "apps-1 is draining"),
 		Entry(nil, "loop-security-group", "apps", 1, "apps: Stalled (DriftLoop)", "(SecurityGroupDrift)", `"reasons":["Drifted"]`, "status.securityGroups"),
 		Entry(nil, "loop-missing-label", "apps", 1, "apps: Stalled (DriftLoop)", "(RequirementsDrifted on kubernetes.io/arch)"),
 		Entry(nil, "new-image", "apps --verbose", 0, "Class/main: image changed from img-old to img-new", "The pool's template was not edited."),
 		Entry(nil, "churn", "apps", 0, "8 nodes went in the last 27m, most as Underutilized", "3 are under 10m old", "consolidateAfter"),
 		Entry(nil, "node-is-gone", "node/node-7", 0, "It went 8m ago as Drifted", "It evicted Deployment shop/web"),
-		Entry(nil, "spot-interruption", "apps", 0, "apps-1 drains after a spot interruption"),
+		Entry(nil, "spot-interruption", "apps", 0, "apps-1 is draining after a spot interruption"),
 		Entry(nil, "expiry-wave", "apps", 0, "3 nodes expire within", "do not slow expiry"),
 	)
 

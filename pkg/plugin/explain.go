@@ -51,7 +51,7 @@ PodDisruptionBudgets of its namespace.`,
 		} else if report, err = question.Answer(loaded.View, loaded.Node); err != nil {
 			return err
 		}
-		text := explain.Text{Verbose: *verbose, IsDated: !meansNow(s.at) || s.Snapshot != ""}
+		text := explain.Text{Verbose: *verbose, IsDated: !meansNow(s.at)}
 		render(a.out, s.output, report, text.Print)
 		return nil
 	}

@@ -60,7 +60,7 @@ var _ = Describe("history says no more than it knows:", func() {
 		draining()
 		Expect(w.onMonday("history -n shop").prose()).To(And(
 			ContainSubstring("draining web ip-gone-0 Drifted - shop/cart WORKLOAD"), Not(ContainSubstring("shop/held 2")),
-			ContainSubstring("Not moved: pods of Deployment shop/held are still on a node that drains.")))
+			ContainSubstring("Not moved: pods of Deployment shop/held are still on a node that is draining.")))
 		w.expectSameFromSnapshot("", "history", "history -o json")
 	})
 

@@ -178,7 +178,7 @@ var _ = Describe("after a change of a NodeClass, with no controller,", func() {
 	DescribeTable("wait does not pass while the provider has not resolved it", func(resource string) {
 		w, class := classWorld(resource)
 		class.SetGeneration(2)
-		Expect(w.run("", gate)).To(And(HaveField("Code()", 1), HaveField("Text()", ContainSubstring("The NodeClass has been edited"))))
+		Expect(w.run("", gate)).To(And(HaveField("Code()", 1), HaveField("Text()", ContainSubstring("the NodeClass has been edited"))))
 	}, Entry(nil, "ec2nodeclasses"), Entry(nil, "aksnodeclasses"), Entry(nil, "nodeclasses"))
 
 	It("wait says what it cannot promise without the permission", func() {

@@ -46,7 +46,7 @@ var _ = Describe("plan", func() {
 			"2 of 4 nodes would be replaced", "Outdates 2 nodes: `spec.template.spec.requirements[topology.kubernetes.io/zone]`",
 			"Outdates no additional nodes: `spec.limits[memory]` - before: not set - after: `\"64Gi\"`"),
 		Entry("when the rollout would start and end", `{`+relabel+`, disruption: {budgets: [{nodes: "2"}, {nodes: "0", schedule: "0 8 * * *", duration: 3h}]}}`, 1,
-			"Budgets before: `1` (drift is now 1 at a time)", "Budgets after (drift is now frozen)",
+			"Budgets before: `1` (for drift, right now: 1 at a time)", "Budgets after (for drift, right now: frozen)",
 			"Start: Mon 2026-03-02 11:00 UTC (in 2h)", "End: Mon 2026-03-02 11:20 UTC", "(assumed; set --per-node)"),
 		Entry("that a freeze never ends", `{`+relabel+`, disruption: {budgets: [{nodes: "0"}]}}`, 1,
 			"Start: none is scheduled", "Lint warning AlwaysBlocked"),

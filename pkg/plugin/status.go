@@ -33,7 +33,7 @@ and elsewhere with a line for each change.`,
   # Follow a rollout
   kubectl karpenter-budgets status -w
 
-  # Fail a scheduled job if one of the team's pools is stuck
+  # Fail a scheduled job if one of the team's pools needs attention
   kubectl karpenter-budgets status -l team=web --check`,
 	}
 	s := a.reporting(cmd)

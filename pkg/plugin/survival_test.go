@@ -1,6 +1,7 @@
 package plugin_test
 
 import (
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -77,6 +78,7 @@ var _ = Describe("While moved pods are failing", func() {
 		o := w.run("", "wait web --for=rolled-out --fail-on-stall --max-held=100%")
 		Expect(o.code).To(Equal(1))
 		Expect(o.prose() + o.err).To(MatchRegexp(`Stalled \(PodsFailing\).*Deployment shop/api \(CrashLoopBackOff\)`))
+		Expect(strings.Count(o.err, "Stalled (PodsFailing)")).To(Equal(1))
 	})
 })
 

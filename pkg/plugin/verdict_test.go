@@ -59,13 +59,13 @@ var _ = Describe("explain, on a cluster,", func() {
 		Entry("for a drain that has only just begun to wait", func(m machine) {
 			m.drifted().draining(10 * time.Second).pod("web")
 			m.pdb("web", "web", 1, 3, 2)
-		}, "web-1 drains. PodDisruptionBudget shop/web allows no eviction"),
+		}, "web-1 is draining. PodDisruptionBudget shop/web allows no eviction"),
 		Entry("for a volume", func(m machine) {
 			m.drifted().draining(10*time.Minute).with(karpv1.ConditionTypeVolumesDetached, "AwaitingVolumeDetachment", 9*time.Minute)
 			m.claim.Status.Conditions[len(m.claim.Status.Conditions)-1].Status = metav1.ConditionUnknown
 		}, "(VolumeAttached)", "(ip-web-1)"),
 		Entry("for a NotReady node that uses up the budget", func(m machine) { m.drifted().node.Status.Conditions[0].Status = corev1.ConditionFalse },
-			"Stalled (NodesNotReady)", "1 is NotReady"),
+			"Stalled (NodesNotReady)", "1 node is NotReady"),
 		Entry("for a NodeClaim of another pool that has no instance, which stops consolidation too", func(m machine) {
 			m.candidate().pod("web")
 			other := m.machine(m.pool("other", "{}"), 1)
@@ -74,6 +74,20 @@ var _ = Describe("explain, on a cluster,", func() {
 		Entry("for pods that keep resetting consolidateAfter", func(m machine) { m.claim.Status.LastPodEventTime = ago(10 * time.Minute) },
 			"(PodChurn)", "due Mon 2026-03-02 09:50 UTC (in 50m)"),
 	)
+
+	It("gives no advice between two nodes of a healthy rollout", func() {
+		w.machine(web, 1).with(karpv1.ConditionTypeDrifted, "AMIDrift", 20*time.Second)
+		w.machine(web, 2).with(karpv1.ConditionTypeDrifted, "AMIDrift", 20*time.Second).draining(10*time.Second).
+			with(karpv1.ConditionTypeInstanceTerminating, "InstanceTerminating", 5*time.Second)
+		Expect(w.onMonday("explain web").prose()).To(And(
+			ContainSubstring("Now: Karpenter has not picked the next node yet"), Not(ContainSubstring("Fix:"))))
+	})
+
+	It("links to the manual for a hold that the status does not list yet", func() {
+		w.machine(web, 1).drifted().draining(10 * time.Second).pod("web")
+		w.pdb("web", "web", 1, 3, 2)
+		Expect(w.onMonday("explain web").out).To(ContainSubstring("docs/on-call.md#poddisruptionbudget"))
+	})
 
 	It("shows the clause of an event that is about this pool, marks the cuts, and groups whichever pod is named", func() {
 		for n := 1; n <= 2; n++ {

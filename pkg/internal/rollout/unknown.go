@@ -46,8 +46,8 @@ func (s *step) whyMoreMayBeOutdated() unknown {
 	case class.Status == metav1.ConditionFalse:
 		return s.nodeClassNotReady(words.Plain(class.Reason) + ": " + words.Plain(class.Message))
 	case s.isNodeClassEditPending(wasTrue):
-		return awaitingKarpenter("The NodeClass has been edited. Its provider must resolve the edit, " +
-			"and Karpenter then has a minute to mark the nodes that it outdates.")
+		return awaitingKarpenter("No node is known to be outdated, but the NodeClass has been edited lately. " +
+			"Once its provider has resolved the edit, Karpenter gets a minute to mark nodes as drifted.")
 	case s.NodeClassGap == snapshot.GapFailing && s.status.NodeClassGeneration > 0 && !wasTrue:
 		return awaitingKarpenter("The NodeClass could not be read, and may outdate nodes that Karpenter has yet to mark.")
 	case len(s.Members) == 0:

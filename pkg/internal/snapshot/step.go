@@ -27,15 +27,15 @@ const (
 var stepPhrases = map[Step]string{
 	StepLaunching:           "waits for an instance",
 	StepRegistering:         "waits for its node to register",
-	StepInitializing:        "initializes",
-	StepRebooting:           "reboots",
+	StepInitializing:        "is initializing",
+	StepRebooting:           "is rebooting",
 	StepAwaitingReplacement: "waits for its replacement",
-	StepDraining:            "drains",
+	StepDraining:            "is draining",
 	StepAwaitingVolumes:     "waits for volumes to detach",
 	StepTerminating:         "waits for its instance to end",
 }
 
-// Phrase says what a node at this step does, such as "drains".
+// Phrase says what a node at this step does, such as "is draining".
 func (s Step) Phrase() string { return stepPhrases[s] }
 
 // Step is empty for a member that has started and stays. The time is since when it is there, or zero if nothing tells.

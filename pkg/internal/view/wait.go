@@ -162,12 +162,14 @@ func (w *waiter) noteObstacles(report *wait.Report) error {
 			continue
 		}
 		obstacle := fmt.Errorf("%s: %s", item.Name, item.Obstacle)
-		w.progress(item.Name, obstacle.Error())
-		if w.obstacles = append(w.obstacles, obstacle); item.IsStalled {
+		w.obstacles = append(w.obstacles, obstacle)
+		if w.FailOnStall && item.IsStalled {
 			stalls = append(stalls, obstacle)
+		} else {
+			w.progress(item.Name, obstacle.Error())
 		}
 	}
-	if w.FailOnStall && len(stalls) > 0 {
+	if len(stalls) > 0 {
 		return errors.Join(ErrStalled, errors.Join(stalls...))
 	}
 	return nil

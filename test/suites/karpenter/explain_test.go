@@ -75,7 +75,7 @@ func explainSpecs() {
 		picked := env.NodeClaims("in-use", karpv1.ConditionTypeDisruptionReason)
 		Expect(picked).To(HaveLen(1))
 		Expect(e.Holds).To(BeEmpty())
-		Expect(prose("explain", "in-use", "--verbose")).To(And(ContainSubstring("budgets[0] (1) allows 1 at a time, but 1 is disrupting."), MatchRegexp(picked[0].Name+` Drifted \d`)))
+		Expect(prose("explain", "in-use", "--verbose")).To(And(ContainSubstring("budgets[0] (1) allows 1 at a time, and 1 node is disrupting already."), MatchRegexp(picked[0].Name+` Drifted \d`)))
 	})
 
 	It("a schedule, and when it ends", func() {

@@ -51,7 +51,7 @@ func subjectSpecs() {
 	It("tells which node uses up the budget", func() {
 		draining := explained("draining", HaveField("Holds", ContainElement(HaveField("Stage", "Draining")))).Holds[0].Nodes[0]
 		Expect(prose("explain", "node/"+draining)).To(And(
-			HavePrefix("node/"+draining+": being disrupted (Drifted), and held (PodDisruptionBudget) Status: It drains. Its pods are deleted by"),
+			HavePrefix("node/"+draining+": being disrupted (Drifted), and held (PodDisruptionBudget) Status: It is draining. Its pods are deleted by"),
 			ContainSubstring("It holds up 1 other outdated node"),
 		))
 	})

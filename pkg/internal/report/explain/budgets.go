@@ -85,15 +85,15 @@ func describeOddities(b *budget.Budget) (text string) {
 func usage(tally *budget.Tally, reason v1.Reason) string {
 	var parts []string
 	if n := tally.Disrupting; n > 0 {
-		parts = append(parts, fmt.Sprintf("%d %s disrupting", n, words.Is(n)))
+		parts = append(parts, words.Count(n, "node")+" "+words.Is(n)+" disrupting")
 	}
 	if n := tally.NotReady; n > 0 && reason != v1.ReasonUnhealthy {
-		parts = append(parts, fmt.Sprintf("%d %s NotReady", n, words.Is(n)))
+		parts = append(parts, words.Count(n, "node")+" "+words.Is(n)+" NotReady")
 	}
 	if len(parts) == 0 {
 		return ""
 	}
-	return ", but " + words.List(parts)
+	return ", and " + words.List(parts) + " already"
 }
 
 // describeNextChange says what schedules bring next and, if that is no relief, when the block ends.

@@ -69,7 +69,7 @@ func (p *pool) whileProgressing(item *Item, line fleet.Line) (message string, ne
 	case p.Assessment != nil && lo.EveryBy(p.Assessment.Outdated, func(o drift.Outdated) bool { return o.Claim.InstanceTerminating }):
 		message, next.Fix = "Every outdated node is drained, and the cloud is ending the instances.", "Wait."
 	default:
-		message, next = p.whileIdle(item)
+		message, next = p.whileIdle()
 	}
 	if !line.EndTime.IsZero() {
 		message += " At this pace the rollout ends " + words.Relative(line.EndTime, p.now) + "."
@@ -93,16 +93,21 @@ func (p *pool) whileDisrupting(item *Item, line fleet.Line) (message string, nex
 	return message, next
 }
 
-func (p *pool) whileIdle(item *Item) (message string, next Advice) {
-	message, next.Fix = "No node is being replaced at this moment, and no hold is known.", "Look again in two minutes, when Karpenter has recorded its reasons."
+func (p *pool) whileIdle() (message string, next Advice) {
+	message, next.Fix = "Karpenter has not picked the next node yet, and no hold is known.", "Look again in two minutes, when Karpenter has recorded its reasons."
 	if since := p.idleSince(); p.IsOverdue(since) {
 		message = "Karpenter has had budget for " + words.Span(p.now.Sub(since)) + " and has replaced nothing, and no hold is known."
 		next.Fix = holds.AskKarpenter(p.Pool)
 	}
-	if len(item.Events) > 0 {
-		message += " Karpenter says: " + strings.TrimSuffix(item.Events[0].Excerpt, ".") + "."
+	if events := p.eventsWhileIdle(); len(events) > 0 {
+		message += " Karpenter says: " + strings.TrimSuffix(events[0].Excerpt, ".") + "."
 	}
 	return message, next
+}
+
+// eventsWhileIdle leaves out the nodes that are drained, since those keep no other from being picked.
+func (p *pool) eventsWhileIdle() []*EventGroup {
+	return p.groupEvents(lo.Reject(p.Members, func(m snapshot.Member, _ int) bool { return m.Claim.InstanceTerminating }))
 }
 
 // idleSince is since when Karpenter could have replaced a node and shows no sign of it, or zero if that is not known.
@@ -125,7 +130,7 @@ func (p *pool) idleSince() (since time.Time) {
 	return since
 }
 
-// underWay gives "2 nodes are disrupting: web-a drains and web-b waits for its replacement."
+// underWay gives "2 nodes are disrupting: web-a is draining and web-b waits for its replacement."
 func underWay(consumers []NodeClaim) string {
 	steps := lo.FilterMap(consumers, func(c NodeClaim, _ int) (string, bool) {
 		text := c.Name + " " + cmp.Or(c.Step.Phrase(), "("+string(c.Cause)+")")

@@ -25,13 +25,13 @@ const (
 )
 
 // onCall has a section for each kind of hold, and one for stuck nodes.
-const onCall = "https://github.com/disruptionstatus/disruption-status/blob/HEAD/docs/on-call.md"
+const onCall = "https://github.com/disruptionstatus/disruption-status/blob/main/docs/on-call.md"
 
 // Text says how a report is written for people.
 type Text struct {
 	// Verbose adds all the evidence to the verdict, its cause and the fix.
 	Verbose bool
-	// IsDated is for a report that is not about the present.
+	// IsDated is for a report on a time that the user has chosen.
 	IsDated bool
 }
 

@@ -47,7 +47,7 @@ func (p *printer) pool() {
 		p.lastChange()
 		p.budget()
 	}
-	p.more(v.Cause, len(p.Stuck) > 0)
+	p.more(lo.CoalesceOrEmpty(string(v.youngHold), v.Cause), len(p.Stuck) > 0)
 }
 
 func (p *printer) cause() {

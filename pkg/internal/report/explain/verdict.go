@@ -34,6 +34,8 @@ type Verdict struct {
 
 	// isHealthy says that nobody has to act, so that the advice is only for those who ask.
 	isHealthy bool
+	// youngHold is the kind of a hold that Message tells, though the status does not list it yet.
+	youngHold v1.HoldKind
 	// conditionKnowsMore says that ConditionMessage has a cause of the stall that Message lacks.
 	conditionKnowsMore bool
 }
@@ -74,6 +76,9 @@ func (p *pool) verdict(item *Item) *Verdict {
 		v.Message, v.Fix = "Nothing is known to hold the nodes now, but none has been replaced since the stall began.", holds.AskKarpenter(p.Pool)
 	case line.State != v1.RolloutComplete:
 		v.Message, v.Advice = p.whileProgressing(item, line)
+		if young, isTold := lo.Find(item.Holds, func(h *Hold) bool { return strings.Contains(v.Message, h.Message) }); isTold {
+			v.youngHold = young.Kind
+		}
 	case line.Cause == fleet.CauseChurn || line.Cause == fleet.CauseExpiryWave:
 		warning := line.Turnover(p.now)[0]
 		v.Message, v.Advice = warning.Message, warning.Advice
@@ -101,7 +106,9 @@ func (p *pool) isHealthy(item *Item, line fleet.Line, cause string) bool {
 	case line.State == v1.RolloutWaiting:
 		return !line.OpenTime.IsZero()
 	default:
-		return line.State == v1.RolloutProgressing && p.Tally.Disrupting > 0 && cause != string(v1.StateNodesNotReady)
+		isBetweenNodes := (p.seesAllPods || p.IsStored) && len(p.eventsWhileIdle()) == 0 && !p.IsOverdue(p.idleSince())
+		isMoving := p.Tally.Disrupting > 0 || isBetweenNodes && cause == ""
+		return line.State == v1.RolloutProgressing && isMoving && cause != string(v1.StateNodesNotReady)
 	}
 }
 

@@ -31,7 +31,7 @@ func printNotes(page *terminal.Page, r *Report) {
 		return slices.ContainsFunc(r.Items, func(item v1.Record) bool { return slices.ContainsFunc(item.Workloads, is) })
 	}
 	if left := remaining(r.Items); len(left) > 0 {
-		page.Prose("Not moved: ", "pods of "+words.Some(left)+" are still on a node that drains. Its record can be "+
+		page.Prose("Not moved: ", "pods of "+words.Some(left)+" are still on a node that is draining. Its record can be "+
 			"two minutes behind.")
 	}
 	note(hasWorkload(func(w v1.Workload) bool { return w.Stopped }),

@@ -179,7 +179,7 @@ func (p printer) budgets() {
 func (p printer) budgetList(label string, budgets Budgets) {
 	var now string
 	if budgets.Drift.State != v1.StateNoNodes {
-		now = " (drift is now " + budget.DescribeLimit(budgets.Drift) + ")"
+		now = " (for drift, right now: " + budget.DescribeLimit(budgets.Drift) + ")"
 	}
 	each := lo.Map(budgets.Budgets, func(b snapshot.Budget, _ int) string { return describe(b) })
 	if len(each) < 2 {

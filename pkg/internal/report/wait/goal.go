@@ -99,7 +99,7 @@ func unfinished(pool fleet.Pool, total int) (sentences []string) {
 	sentences = append(sentences, fmt.Sprintf("%d of %s left to replace.", left, words.Count(total, "node")))
 	switch them := lo.Ternary(left == 1, "It is", "They are"); {
 	case lo.EveryBy(a.Outdated, func(o drift.Outdated) bool { return !o.Counted }):
-		sentences = append(sentences, them+" starting or terminating.")
+		sentences = append(sentences, them+" shutting down, or not started yet.")
 	case lo.EveryBy(a.Outdated, func(o drift.Outdated) bool { return !o.Claim.Drifted }):
 		sentences = append(sentences, them+" not marked Drifted yet.")
 	}

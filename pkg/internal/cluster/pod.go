@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"hash/crc32"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,13 +60,14 @@ func trimPod(pod *corev1.Pod) *snapshot.Pod {
 	}
 	record.ReadyChangeTime = record.Since
 	if pod.DeletionTimestamp != nil {
-		record.DeletionTime, record.GracePeriod = pod.DeletionTimestamp.UTC(), time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0))*time.Second
+		record.DeletionTime = pod.DeletionTimestamp.UTC()
+		record.DeletionGracePeriodSeconds = uint32(lo.Clamp(lo.FromPtr(pod.DeletionGracePeriodSeconds), 0, math.MaxUint32))
 	}
 	if record.DoNotDisrupt {
 		record.Since = lo.Latest(record.Since, lastWriteOf(pod.ManagedFields, karpv1.DoNotDisruptAnnotationKey))
 	}
 	if protection, err := time.ParseDuration(pod.Annotations[karpv1.DoNotDisruptAnnotationKey]); err == nil && record.DoNotDisrupt {
-		record.DoNotDisruptUntil = ptr.Deref(pod.Status.StartTime, pod.CreationTimestamp).UTC().Add(protection)
+		record.DoNotDisruptUntilUnix = ptr.Deref(pod.Status.StartTime, pod.CreationTimestamp).Add(protection).Unix()
 	}
 	for _, condition := range pod.Status.Conditions {
 		switch condition.Type {

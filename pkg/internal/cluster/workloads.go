@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"errors"
+	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
@@ -26,7 +27,7 @@ type workloads struct {
 	onAvailability func(Availability)
 
 	mu     sync.Mutex
-	pods   *store[types.NamespacedName, snapshot.Pod]
+	pods   *store[uint64, snapshot.Pod]
 	pdbs   *store[types.NamespacedName, snapshot.PDB]
 	events *store[string, snapshot.Event]
 	// namespace is the only one whose pods and PodDisruptionBudgets are read, or empty.
@@ -52,12 +53,10 @@ func newWorkloads() *workloads {
 		podsByNode: index[snapshot.Pod]{}, podsByWorkload: replicaIndex{}, eventsByObject: index[snapshot.Event]{},
 		podCounts: newPodCounts(),
 	}
-	w.pods = &store[types.NamespacedName, snapshot.Pod]{
+	w.pods = &store[uint64, snapshot.Pod]{
 		mu: &w.mu, merge: keepEqual[snapshot.Pod], onChange: w.podChanged,
 		onState: func() { w.podsWatchTime = time.Now(); w.stateChanged() },
-		keyOf: func(pod *snapshot.Pod) types.NamespacedName {
-			return types.NamespacedName{Namespace: pod.Namespace(), Name: pod.Name}
-		},
+		keyOf:   hashOfName,
 	}
 	w.pdbs = &store[types.NamespacedName, snapshot.PDB]{
 		mu: &w.mu, onChange: w.pdbChanged, onState: w.stateChanged,
@@ -70,6 +69,14 @@ func newWorkloads() *workloads {
 		keyOf: func(event *snapshot.Event) string { return event.Name },
 	}
 	return w
+}
+
+var nameSeed = maphash.MakeSeed()
+
+// hashOfName is a pod's key, in a quarter of the room that its name takes. Among 150,000 pods, a new one has another's
+// hash once in 10^14 times.
+func hashOfName(pod *snapshot.Pod) uint64 {
+	return maphash.Comparable(nameSeed, types.NamespacedName{Namespace: pod.Namespace(), Name: pod.Name})
 }
 
 func (w *workloads) podChanged(c change[snapshot.Pod]) {

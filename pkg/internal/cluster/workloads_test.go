@@ -39,7 +39,7 @@ var _ = Describe("the workloads", func() {
 
 	DescribeTable("read do-not-disrupt as Karpenter does", func(value string, isSet bool, until time.Time) {
 		pod := podWith("metadata: {annotations: {karpenter.sh/do-not-disrupt: '" + value + "'}}")
-		Expect(pod).To(And(HaveField("DoNotDisrupt", isSet), HaveField("DoNotDisruptUntil", until)))
+		Expect(pod).To(And(HaveField("DoNotDisrupt", isSet), HaveField("DoNotDisruptUntil()", until)))
 	},
 		Entry(nil, "true", true, time.Time{}),
 		Entry(nil, "2h", true, time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)),

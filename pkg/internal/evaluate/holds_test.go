@@ -118,7 +118,7 @@ var _ = Describe("the holds of one outdated node", func() {
 			v1.RolloutStalled, "PodDoNotDisrupt Drifted true 1 [Pod shop/on-web-0]"),
 		Entry("the annotation with a duration", func(s *scene) {
 			pod := s.addPod("web-0", "StatefulSet")
-			pod.DoNotDisrupt, pod.DoNotDisruptUntil = true, s.now.Add(2*time.Hour)
+			pod.DoNotDisrupt, pod.DoNotDisruptUntilUnix = true, s.now.Add(2*time.Hour).Unix()
 			s.run(time.Hour)
 		}, v1.RolloutProgressing, "PodDoNotDisrupt Drifted false 1 [StatefulSet shop/checkout]"),
 		Entry("the annotation on the node", func(s *scene) { s.Members[0].Node.DoNotDisrupt = true },
@@ -136,7 +136,7 @@ var _ = Describe("the holds of one outdated node", func() {
 		}, v1.RolloutProgressing, "NodeNominated Drifted false 1 [node-web-0]"),
 		Entry("a terminating pod", draining(func(s *scene) {
 			pod := s.addPod("web-0", "Deployment")
-			pod.DeletionTime, pod.GracePeriod = s.now.Add(time.Hour), time.Hour
+			pod.DeletionTime, pod.DeletionGracePeriodSeconds = s.now.Add(time.Hour), 3600
 		}), v1.RolloutProgressing, "PodTerminating Draining false 1 [Deployment shop/checkout]"),
 		Entry("none by a PDB on a Pending pod in a drain", draining(withPDB("Deployment", true, func(pod *snapshot.Pod, _ *snapshot.PDB) { pod.Pending = true })),
 			v1.RolloutProgressing),

@@ -110,7 +110,7 @@ var _ = DescribeTable("a rollout is Stalled", func(arrange func(*scene), after t
 	}, deadline, "PodDisruptionBudget"),
 	Entry("at the deadline for an annotation that outlasts that period", func(s *scene) {
 		pod := s.addPod("web-0", "Deployment")
-		pod.DoNotDisrupt, pod.DoNotDisruptUntil = true, s.now.Add(168*time.Hour)
+		pod.DoNotDisrupt, pod.DoNotDisruptUntilUnix = true, s.now.Add(168*time.Hour).Unix()
 		withGracePeriod(s)
 	}, deadline, "PodDoNotDisrupt"),
 	Entry("only at the deadline after one node is lost while it boots", func(s *scene) { s.loseWhileBooting(time.Minute, 1) }, deadline, "ReplacementNotReady"),
@@ -221,7 +221,7 @@ var _ = Describe("on a cloud, a rollout", func() {
 		s := imageScene(2)
 		withPDB("Deployment", true, asItIs)(s)
 		pod := s.addPod("web-1", "Deployment")
-		pod.DoNotDisrupt, pod.DoNotDisruptUntil = true, s.now.Add(168*time.Hour)
+		pod.DoNotDisrupt, pod.DoNotDisruptUntilUnix = true, s.now.Add(168*time.Hour).Unix()
 		Expect(s.stallsAfter()).To(Equal(deadline))
 	})
 
@@ -347,6 +347,6 @@ var _ = DescribeTable("outside a rollout, a deleting node is stuck", func(hold f
 	}, time.Duration(0)),
 	Entry("never for an annotation that lapses", func(s *scene) {
 		pod := s.addPod("web-0", "Deployment")
-		pod.DoNotDisrupt, pod.DoNotDisruptUntil = true, s.now.Add(2*time.Hour)
+		pod.DoNotDisrupt, pod.DoNotDisruptUntilUnix = true, s.now.Add(2*time.Hour).Unix()
 	}, time.Duration(0)),
 )

@@ -179,11 +179,11 @@ var _ = Describe("a rollout", func() {
 	},
 		Entry("an annotation that lapses in days", func(s *scene) {
 			pod := s.addPod("web-2", "Deployment")
-			pod.DoNotDisrupt, pod.DoNotDisruptUntil = true, s.now.Add(96*time.Hour)
+			pod.DoNotDisrupt, pod.DoNotDisruptUntilUnix = true, s.now.Add(96*time.Hour).Unix()
 		}, false),
 		Entry("one that lapses before its node's turn", func(s *scene) {
 			pod := s.addPod("web-2", "Deployment")
-			pod.DoNotDisrupt, pod.DoNotDisruptUntil = true, s.now.Add(6*time.Minute)
+			pod.DoNotDisrupt, pod.DoNotDisruptUntilUnix = true, s.now.Add(6*time.Minute).Unix()
 		}, true),
 		Entry("a Job, whose end is not known", func(s *scene) { s.addPod("web-2", "Job").DoNotDisrupt = true }, false),
 		Entry("a PodDisruptionBudget that waits for a moved pod", func(s *scene) {
@@ -331,10 +331,10 @@ var _ = Describe("the progress deadline", func() {
 		pod := s.addPod("web-0", "Job")
 		pod.DoNotDisrupt = true
 		s.run(20 * time.Minute)
-		pod.Since, pod.DoNotDisruptUntil = s.now, s.now.Add(96*time.Hour)
+		pod.Since, pod.DoNotDisruptUntilUnix = s.now, s.now.Add(96*time.Hour).Unix()
 		s.Pool.Annotations[v1.AnnotationProgressDeadline] = "5m"
 		s.run(3 * time.Minute)
-		s.now = pod.DoNotDisruptUntil
+		s.now = pod.DoNotDisruptUntil()
 		s.run(4 * time.Minute)
 		Expect(s.events).To(Equal([]string{started}))
 		s.run(2 * time.Minute)
@@ -376,7 +376,7 @@ var _ = Describe("the progress deadline", func() {
 	It("pauses through a drain whose hold ends by itself, also across a restart", func() {
 		s := rollingScene(2, one)
 		pod := s.addPod("web-0", "Deployment")
-		pod.DeletionTime, pod.GracePeriod = s.now.Add(2*time.Hour), 2*time.Hour
+		pod.DeletionTime, pod.DeletionGracePeriodSeconds = s.now.Add(2*time.Hour), 7200
 		s.run(10 * time.Minute)
 		s.drain("web-0")
 		s.run(time.Hour)

@@ -65,7 +65,7 @@ var _ = DescribeTableSubtree("outside a rollout,", func(isPartial bool) {
 	It("a drain whose pod takes two hours is never stuck, to its end", func() {
 		s.drain("web-0")
 		pod := s.addPod("web-0", "Deployment")
-		pod.DeletionTime, pod.GracePeriod = s.now.Add(2*time.Hour), 2*time.Hour
+		pod.DeletionTime, pod.DeletionGracePeriodSeconds = s.now.Add(2*time.Hour), 7200
 		s.run(2 * time.Hour)
 		clear(s.Workloads.Pods)
 		s.change("web-0", func(m *snapshot.Member) { m.Claim.LastPodEventTime = s.now })
@@ -78,7 +78,7 @@ var _ = DescribeTableSubtree("outside a rollout,", func(isPartial bool) {
 	It("a drain is not stuck at the moment when an annotation lapses", func() {
 		s.drain("web-0")
 		pod := s.addPod("web-0", "Deployment")
-		pod.DoNotDisrupt, pod.DoNotDisruptUntil = true, s.now.Add(time.Hour)
+		pod.DoNotDisrupt, pod.DoNotDisruptUntilUnix = true, s.now.Add(time.Hour).Unix()
 		s.run(time.Hour + time.Minute)
 		Expect(s.events).To(BeEmpty())
 		s.run(time.Minute)

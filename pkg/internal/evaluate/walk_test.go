@@ -66,7 +66,7 @@ func (w *walk) steps() []func() {
 		func() {
 			w.onOne(isWaiting, func(name string) {
 				pod := w.addPod(name, "Deployment")
-				pod.DoNotDisrupt, pod.DoNotDisruptUntil = true, w.now.Add(20*time.Minute)
+				pod.DoNotDisrupt, pod.DoNotDisruptUntilUnix = true, w.now.Add(20*time.Minute).Unix()
 			})
 		},
 		func() { clear(w.Workloads.Pods) },

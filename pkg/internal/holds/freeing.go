@@ -186,7 +186,7 @@ func (in Situation) lackOf(pods []*snapshot.Pod, r release, isUnprotected bool) 
 	})
 	// An annotation with a duration only puts the outage off, and before Karpenter v1.12 not even that.
 	isAnnotated := !isUnprotected && lo.SomeBy(pods, func(p *snapshot.Pod) bool {
-		return p.DoNotDisrupt && p.DoNotDisruptUntil.IsZero()
+		return p.DoNotDisrupt && p.DoNotDisruptUntil().IsZero()
 	})
 	pdbs := lo.Without(in.Roster.pdbsOf(pod), r.deleted...)
 	isClosed := len(pdbs) > 1 || lo.SomeBy(pdbs, in.Roster.IsClosed)

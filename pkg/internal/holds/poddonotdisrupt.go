@@ -20,7 +20,7 @@ var podDoNotDisrupt = &kind{
 				continue
 			}
 			f.Since = lo.Latest(f.Since, f.Pod.Since)
-			lapse, forced := f.Pod.DoNotDisruptUntil, c.Claim.DrainDeadline
+			lapse, forced := f.Pod.DoNotDisruptUntil(), c.Claim.DrainDeadline
 			f.mayBeIgnored = !lapse.IsZero() && !s.Pool.Status.HasKeyedConditions
 			switch {
 			case lapse.IsZero() && !s.mayEnd(f.Pod):
@@ -92,7 +92,7 @@ func adviseOnAnnotation(g Group, in Situation) Advice {
 }
 
 func hasDoNotDisrupt(pod *snapshot.Pod, now time.Time) bool {
-	return pod.DoNotDisrupt && (pod.DoNotDisruptUntil.IsZero() || now.Before(pod.DoNotDisruptUntil))
+	return pod.DoNotDisrupt && (pod.DoNotDisruptUntil().IsZero() || now.Before(pod.DoNotDisruptUntil()))
 }
 
 // LapseTime is when the pod's annotation lapses, if that is the hold and gives a duration.
@@ -100,7 +100,7 @@ func (f Finding) LapseTime() time.Time {
 	if f.Kind != v1.HoldPodDoNotDisrupt {
 		return time.Time{}
 	}
-	return f.Pod.DoNotDisruptUntil
+	return f.Pod.DoNotDisruptUntil()
 }
 
 // LapseTime is when all the annotations have lapsed, or zero.

@@ -115,8 +115,8 @@ func (s *search) knownEnd(c *candidate) time.Time {
 	end := lo.Latest(c.until, c.Claim.DrainDeadline)
 	// An annotation that has just lapsed is no finding any more.
 	for _, pod := range lo.FromPtr(s.Workloads).Pods[c.NodeName()] {
-		if !pod.DoNotDisruptUntil.After(s.now) {
-			end = lo.Latest(end, pod.DoNotDisruptUntil)
+		if !pod.DoNotDisruptUntil().After(s.now) {
+			end = lo.Latest(end, pod.DoNotDisruptUntil())
 		}
 	}
 	return end

@@ -9,7 +9,7 @@ import (
 // SteadyAfter is how long a pod that has restarted must be Ready to count so. One with no probe is Ready between its crashes.
 const SteadyAfter = time.Minute
 
-// Pod is what is kept of a pod.
+// Pod is what is kept of a pod. These are most of the controller's memory, so two times are kept as plain numbers.
 type Pod struct {
 	// Node is empty until it is scheduled.
 	Name, Node string
@@ -19,14 +19,15 @@ type Pod struct {
 	Since time.Time
 	// ReadyChangeTime is since when it has been Ready, or not Ready.
 	ReadyChangeTime time.Time
-	// DeletionTime is when the grace period of a terminating pod ends, and GracePeriod is its length.
+	// DeletionTime is when the grace period of a terminating pod ends.
 	DeletionTime time.Time
-	GracePeriod  time.Duration
 	// Failure is nil unless a container has restarted or cannot be started.
 	Failure *PodFailure
-	// DoNotDisruptUntil is when an annotation that gives a duration lapses, or zero.
-	DoNotDisruptUntil time.Time
-	DoNotDisrupt      bool
+	// DoNotDisruptUntilUnix is what DoNotDisruptUntil gives.
+	DoNotDisruptUntilUnix int64
+	// DeletionGracePeriodSeconds is the length of a terminating pod's grace period.
+	DeletionGracePeriodSeconds uint32
+	DoNotDisrupt               bool
 	// EndsByItself says that its restartPolicy is not Always.
 	EndsByItself bool
 	// Drainable is false for a pod that a drain leaves alone: a mirror pod, or one that tolerates the taint.
@@ -114,7 +115,17 @@ func (p *Pod) IsReplica() bool {
 }
 
 // DeletionRequestTime is when a terminating pod was evicted or deleted.
-func (p *Pod) DeletionRequestTime() time.Time { return p.DeletionTime.Add(-p.GracePeriod) }
+func (p *Pod) DeletionRequestTime() time.Time {
+	return p.DeletionTime.Add(-time.Duration(p.DeletionGracePeriodSeconds) * time.Second)
+}
+
+// DoNotDisruptUntil is when an annotation that gives a duration lapses, or zero.
+func (p *Pod) DoNotDisruptUntil() time.Time {
+	if p.DoNotDisruptUntilUnix == 0 {
+		return time.Time{}
+	}
+	return time.Unix(p.DoNotDisruptUntilUnix, 0).UTC()
+}
 
 // ReadyFor reports whether it has been Ready for so long without a break.
 func (p *Pod) ReadyFor(length time.Duration, now time.Time) bool {

@@ -34,7 +34,7 @@ func running(owner string) *snapshot.Pod { return podOf("Deployment", owner) }
 
 func deleted(owner string, afterNoon time.Duration) deletedPod {
 	pod := running(owner)
-	pod.DeletionTime, pod.GracePeriod = noon.Add(afterNoon+podGrace), podGrace
+	pod.DeletionTime, pod.DeletionGracePeriodSeconds = noon.Add(afterNoon+podGrace), uint32(podGrace.Seconds())
 	return deletedPod{pod, noon.Add(afterNoon)}
 }
 

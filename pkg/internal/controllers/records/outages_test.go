@@ -27,7 +27,7 @@ func webPod(name, node string, created, ready int) *snapshot.Pod {
 func oldPod() *snapshot.Pod { return webPod("old", "node-a", -900, -890) }
 
 func deletedAt(pod snapshot.Pod, at int, isEvicted bool) *snapshot.Pod {
-	pod.DeletionTime, pod.GracePeriod, pod.IsEvicted = second(at).Add(podGrace), podGrace, isEvicted
+	pod.DeletionTime, pod.DeletionGracePeriodSeconds, pod.IsEvicted = second(at).Add(podGrace), uint32(podGrace.Seconds()), isEvicted
 	return &pod
 }
 

@@ -84,7 +84,7 @@ func (s *search) protectionByAnnotations(ready []*snapshot.Pod) (strongest prote
 		if member := s.places[pod.Node]; lo.FromPtr(member.Node).DoNotDisrupt && !member.IsDisrupting() {
 			return protected
 		}
-		if pod.DoNotDisrupt && pod.DoNotDisruptUntil.IsZero() {
+		if pod.DoNotDisrupt && pod.DoNotDisruptUntil().IsZero() {
 			strongest = max(strongest, lo.Ternary(s.isForcedOut(pod), overridden, protected))
 		}
 	}

@@ -1,6 +1,12 @@
 package main
 
-import "time"
+import (
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
+)
 
 const updatesPerSecond = 200
 
@@ -9,6 +15,7 @@ func (b *bench) busyPods() {
 	r := b.startController("--leader-elect", "--leader-election-namespace=default")
 	defer r.Stop()
 	b.awaitAll(isRolledOut)
+	b.awaitEndOfJudging()
 	cache, figures := b.startBaseline()
 	defer cache.Kill()
 	b.baselineWithPods = figures
@@ -39,6 +46,19 @@ func (b *bench) busyPods() {
 	judgeShare(b.report, "a pass with no outdated node", 10, pass, theBaseline, figures.pass)
 	judgeShare(b.report, "peak memory with 50,000 pods and no outdated node", podsMemoryParts, r.peak(),
 		theBaselineWithAim, figures.peak)
+}
+
+// awaitEndOfJudging lets the five minutes pass in which the pods of an earlier measurement's rollout are still followed.
+func (b *bench) awaitEndOfJudging() {
+	var until time.Time
+	b.awaitAll(func(p fixtures.Pool) bool {
+		until = lo.Latest(until, lo.FromPtr(lo.FromPtr(p.Rollout().Workloads).JudgeUntilTime).Time)
+		return true
+	})
+	if left := time.Until(until.Add(interval)); left > 0 {
+		b.progress("waiting %s for the end of the last rollout's checks", short(left))
+		time.Sleep(left)
+	}
 }
 
 // updatePods has pods all over the cluster turn unready, and ready again a second later.

@@ -126,7 +126,8 @@ type wave struct {
 	nodes       []*corev1.Node
 }
 
-const successorSuffix = "-successor"
+// successorOf names what replaces a node or one of its pods. As in a cluster, the name is no longer than the old one.
+func successorOf(name string) string { return strings.Replace(name, "node-", "next-", 1) }
 
 // launchWave adds the new machines, and has the old ones begin to drain.
 func (b *bench) launchWave(pool, first int) wave {
@@ -137,7 +138,7 @@ func (b *bench) launchWave(pool, first int) wave {
 		claim, node := &karpv1.NodeClaim{}, &corev1.Node{}
 		Expect(b.Client.Get(ctx, client.ObjectKey{Name: name}, claim)).To(Succeed())
 		Expect(b.Client.Get(ctx, client.ObjectKey{Name: name}, node)).To(Succeed())
-		newClaim, newNode := copyAs(claim, name+successorSuffix), copyAs(node, name+successorSuffix)
+		newClaim, newNode := copyAs(claim, successorOf(name)), copyAs(node, successorOf(name))
 		newClaim.CreationTimestamp, newNode.Spec.ProviderID = now, "test://"+newNode.Name
 		newClaim.Status.NodeName, newClaim.Status.ProviderID = newNode.Name, newNode.Spec.ProviderID
 		newClaim.Status.Conditions = slices.DeleteFunc(newClaim.Status.Conditions, func(c status.Condition) bool {
@@ -159,8 +160,8 @@ func (w wave) pods(b *bench, areSuccessors bool) []*corev1.Pod {
 	return lo.Times(appsPerPool*podsPerDeployment, func(i int) *corev1.Pod {
 		pod := b.replica(w.pool, i%appsPerPool, w.first+i/appsPerPool)
 		if areSuccessors {
-			pod = copyAs(pod, pod.Name+successorSuffix)
-			pod.CreationTimestamp, pod.Spec.NodeName = metav1.Now(), pod.Spec.NodeName+successorSuffix
+			pod = copyAs(pod, successorOf(pod.Name))
+			pod.CreationTimestamp, pod.Spec.NodeName = metav1.Now(), successorOf(pod.Spec.NodeName)
 			setReady(pod, true)
 		}
 		return pod
@@ -177,6 +178,19 @@ func (b *bench) largestStatus() (bytes int) {
 	return bytes
 }
 
+func (b *bench) judgeOutages(down []v1.DisruptionRecord) {
+	var expected []string
+	for pool := 0; pool < b.loaded.pools; pool += 10 {
+		expected = append(expected, b.loaded.nodeNames[pool]...)
+	}
+	missed, invented := lo.Difference(expected, lo.Map(down, func(r v1.DisruptionRecord, _ int) string { return r.NodeName }))
+	if wrong := slices.Concat(missed, invented); len(wrong) > 0 {
+		b.progress("the wrong records include those of %s", strings.Join(lo.Slice(wrong, 0, 10), ", "))
+	}
+	b.judge("outages in that rollout", "in the record of each node that had one, and in no other",
+		len(missed)+len(invented) == 0, "%d of %d, and %d others", len(expected)-len(missed), len(expected), len(invented))
+}
+
 func (b *bench) judgeRecordWrites(records []v1.DisruptionRecord, requests []cluster.Request) {
 	writes := lo.Filter(requests, func(request cluster.Request, _ int) bool {
 		return request.IsWrite() && request.ObjectRef.Resource == v1.RecordResource
@@ -186,7 +200,7 @@ func (b *bench) judgeRecordWrites(records []v1.DisruptionRecord, requests []clus
 	down, others := lo.FilterReject(records, func(record v1.DisruptionRecord, _ int) bool {
 		return lo.SomeBy(record.Workloads, func(w v1.Workload) bool { return w.Outage != nil })
 	})
-	Expect(down).NotTo(BeEmpty(), "no record has an outage")
+	b.judgeOutages(down)
 	most := func(records []v1.DisruptionRecord) int {
 		return lo.Max(lo.Map(records, func(record v1.DisruptionRecord, _ int) int { return counts[record.Name] }))
 	}

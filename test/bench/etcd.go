@@ -68,12 +68,19 @@ func (b *bench) erase(prefix string) {
 	b.transact(etcdOperation{Delete: &etcdKeys{Key: []byte(prefix), RangeEnd: []byte(prefix + "\xff")}})
 }
 
-// remove deletes objects of one kind.
-func remove[T client.Object](b *bench, folder string, objects []T) {
-	for _, batch := range lo.Chunk(objects, 100) {
-		b.transact(lo.Map(batch, func(object T, _ int) etcdOperation {
-			return etcdOperation{Delete: &etcdKeys{Key: []byte(path.Join(folder, object.GetNamespace(), object.GetName()))}}
-		})...)
+// storeEach is for objects that a controller is watching. The changes of one transaction share a resource version, so
+// a watch that resumed among them would lose the rest.
+func storeEach[T client.Object](b *bench, folder string, objects []T) {
+	for _, object := range objects {
+		b.transact(put(folder, object))
+	}
+}
+
+// removeEach deletes objects as storeEach writes them.
+func removeEach[T client.Object](b *bench, folder string, objects []T) {
+	for _, object := range objects {
+		key := path.Join(folder, object.GetNamespace(), object.GetName())
+		b.transact(etcdOperation{Delete: &etcdKeys{Key: []byte(key)}})
 	}
 }
 

@@ -49,6 +49,7 @@ func (b *bench) moveWorkloads() {
 				<-next
 			}
 		}
+		b.note("time in which every node and pod is replaced", "%s", short(time.Since(since)))
 		b.awaitAll(func(p fixtures.Pool) bool { return p.Name == flipping || isRolledOut(p) })
 	})
 	var records []v1.DisruptionRecord
@@ -93,7 +94,7 @@ func (b *bench) replaceWithPods(pools []int, first int, look func()) {
 	inParallel(0, len(waves), func(i int) {
 		waves[i] = b.launchWave(pools[i], first)
 		if pools[i]%10 != 0 {
-			store(b, podsFolder, waves[i].pods(b, true))
+			storeEach(b, podsFolder, waves[i].pods(b, true))
 		}
 		evicted, now := waves[i].pods(b, false), metav1.Now()
 		for _, pod := range evicted {
@@ -101,19 +102,16 @@ func (b *bench) replaceWithPods(pools []int, first int, look func()) {
 			target := corev1.PodCondition{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, LastTransitionTime: now}
 			pod.Status.Conditions = append(pod.Status.Conditions, target)
 		}
-		store(b, podsFolder, evicted)
-		remove(b, podsFolder, evicted)
+		storeEach(b, podsFolder, evicted)
+		removeEach(b, podsFolder, evicted)
 	})
 	look()
 	inParallel(0, len(waves), func(i int) {
 		w := waves[i]
-		// The changes of one transaction share a resource version, so a watch that resumes among them would lose the rest.
-		for j := range w.claims {
-			remove(b, nodesFolder, w.nodes[j:j+1])
-			remove(b, claimsFolder, w.claims[j:j+1])
-		}
+		removeEach(b, nodesFolder, w.nodes)
+		removeEach(b, claimsFolder, w.claims)
 		if w.pool%10 == 0 {
-			store(b, podsFolder, w.pods(b, true))
+			storeEach(b, podsFolder, w.pods(b, true))
 		}
 	})
 	look()
@@ -150,8 +148,8 @@ func (b *bench) launchWave(pool, first int) wave {
 		w.claims, w.nodes = append(w.claims, claim), append(w.nodes, node)
 		claims, nodes = append(claims, newClaim), append(nodes, newNode)
 	}
-	store(b, nodesFolder, nodes)
-	store(b, claimsFolder, append(claims, w.claims...))
+	storeEach(b, nodesFolder, nodes)
+	storeEach(b, claimsFolder, append(claims, w.claims...))
 	return w
 }
 

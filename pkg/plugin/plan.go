@@ -29,8 +29,8 @@ and versions are shown. A changed selector that only the cloud can resolve reads
 Exits 0 if no node would be replaced that is not outdated already, 1 if some
 would or may, and 2 on an error, such as a manifest that is only a patch, that
 the cluster would refuse, or whose kind you may not list.`,
-		Example: `  # What would this edit do?
-  kubectl karpenter-budgets plan -f nodepool.yaml
+		Example: `  # What would this edit of a NodeClass do?
+  kubectl karpenter-budgets plan -f nodeclass.yaml
 
   # The same for a chart
   helm template ./chart | kubectl karpenter-budgets plan -f -`,

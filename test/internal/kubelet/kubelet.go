@@ -99,7 +99,9 @@ func (k *kubelet) sync(ctx context.Context, pod *corev1.Pod) (err error) {
 
 func (k *kubelet) admit(ctx context.Context, pod *corev1.Pod) (*worker, error) {
 	var script Script
-	lo.Must0(json.Unmarshal([]byte(pod.Annotations[scriptKey]), &script), "the script of pod %s", pod.Name)
+	// A user of the demo may copy a workload's labels without its annotations.
+	text := lo.ValueOr(pod.Annotations, scriptKey, "{}")
+	lo.Must0(json.Unmarshal([]byte(text), &script), "the script of pod %s", pod.Name)
 	image, err := k.imageOf(ctx, pod.Spec.NodeName)
 	return &worker{Start: script.on(image), started: time.Now()}, err
 }

@@ -73,7 +73,7 @@ func (s *source) addZoneFlag(cmd *cobra.Command, usage string) {
 func (s *source) addFileFlags(cmd *cobra.Command) {
 	files, flags := &s.Files, cmd.Flags()
 	flags.FuncP("filename", "f",
-		"read NodePools from this `path`: a file, a directory, or - for standard input", list(&files.Paths))
+		"read manifests from this `path`: a file, a directory, or - for standard input", list(&files.Paths))
 	flags.BoolVarP(&files.Recursive, "recursive", "R", false, "read the subdirectories of a directory too")
 	flags.FuncP("kustomize", "k",
 		"read the NodePools that the kustomization in this `directory` renders", list(&files.Kustomizations))

@@ -142,6 +142,7 @@ func (c *Cluster) startControlPlane() error {
 	if !c.options.NoCRDs {
 		c.environment.CRDDirectoryPaths = c.programs.crds
 	}
+	c.onStop(c.environment.WebhookInstallOptions.Cleanup)
 	c.onStop(c.environment.ControlPlane.Stop)
 	if c.Config, err = c.environment.Start(); err != nil {
 		return fmt.Errorf("starting the control plane: %w\n%s", err, tail(log.Name()))

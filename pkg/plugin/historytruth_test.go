@@ -59,7 +59,7 @@ var _ = Describe("history says no more than it knows:", func() {
 	It("a pod that is still on its node has not moved", func() {
 		draining()
 		Expect(w.onMonday("history -n shop").prose()).To(And(
-			ContainSubstring("draining web ip-gone-0 Drifted - shop/cart WORKLOAD"), Not(ContainSubstring("shop/held 2")),
+			ContainSubstring("draining web ip-gone-0 Drifted - shop/cart These records show no workload that lost its last Ready pod."), Not(ContainSubstring("shop/held 2")),
 			ContainSubstring("Not moved: pods of Deployment shop/held are still on a node that is draining.")))
 		w.expectSameFromSnapshot("", "history", "history -o json")
 	})

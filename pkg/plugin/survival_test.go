@@ -37,6 +37,30 @@ func badImage(webPatch string) *world {
 	return w
 }
 
+var _ = DescribeTable("Before moved pods count as failing, explain and wait", func(crashes bool) {
+	w := newWorld()
+	web := w.pool("web", "{}")
+	w.machine(web, 1).drifted().pod("api")
+	pod := w.machine(web, 2).pod("api")
+	crashing(pod)
+	pod.CreationTimestamp, pod.Status.Conditions[0].LastTransitionTime = ago(90*time.Second), ago(90*time.Second)
+	if !crashes {
+		pod.Status.ContainerStatuses = nil
+	}
+	const warning = "Moved pods of Deployment shop/api have crashed or failed to start."
+	explained := w.onMonday("explain web").prose()
+	Expect(explained).To(HavePrefix("web: Progressing"))
+	Expect(strings.Contains(explained, "Warning: "+warning)).To(Equal(crashes), explained)
+	// wait goes by the real clock.
+	pod.CreationTimestamp = metav1.NewTime(time.Now().Add(-90 * time.Second))
+	pod.Status.Conditions[0].LastTransitionTime = pod.CreationTimestamp
+	waited := w.run("", "wait web --for=rolled-out --timeout=0").err
+	Expect(strings.Contains(waited, warning)).To(Equal(crashes), waited)
+},
+	Entry("warn of one that crashes", true),
+	Entry("do not warn of one that is only slow", false),
+)
+
 var _ = Describe("While moved pods are failing", func() {
 	const freeze = `kubectl patch nodepool/batch nodepool/web --type=json -p '[{"op":"add","path":"/spec/disruption/budgets/0"`
 

@@ -31,6 +31,7 @@ groups:
             {{ with printf "disruption_status_rollout_stalled{cluster=%q, nodepool=%q, cause!=%q}" $labels.cluster $labels.nodepool $labels.cause | query -}}
             The cause has since changed to {{ first . | label "cause" }}. {{ end -}}
             Run `kubectl karpenter-budgets explain {{ $labels.nodepool }}` for what is at fault and the command that fixes it.
+            There can be several causes, so run it again after each fix.
             If the cause is PodsFailing, Karpenter is still replacing nodes, so first stop the rollout with the command that it prints.
           runbook_url: https://github.com/disruptionstatus/disruption-status/blob/main/docs/on-call.md#nodepoolrolloutstalled
 

@@ -99,7 +99,7 @@ func guardsFirst(fix Advice, exposed []exposure) Advice {
 		OtherCommand: fix.Command,
 	}
 	if lo.SomeBy(exposed, func(e exposure) bool { return e.addsReplica }) {
-		advice.Fix += " " + undoesReplica
+		advice.Fix += " " + replicaCaveats
 	}
 	return advice
 }

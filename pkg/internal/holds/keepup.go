@@ -12,7 +12,8 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
-const undoesReplica = "An autoscaler or Git can undo the second replica, so set it there too."
+const replicaCaveats = "Check that two pods may run at once. An autoscaler or Git can undo the second replica, so " +
+	"set it there too."
 
 // guard is what a workload lacks to keep a Ready pod through any drain.
 type guard struct {
@@ -29,7 +30,7 @@ func (in Situation) KeepUp(pod *snapshot.Pod) Advice {
 	if g.needs == "" {
 		return Advice{Fix: "No fix is safe, since " + g.whyNot + ". Let its owner choose the moment."}
 	}
-	return Advice{Fix: "Give it " + g.needs + "." + lo.Ternary(g.addsReplica, " "+undoesReplica, ""), Command: g.command}
+	return Advice{Fix: "Give it " + g.needs + "." + lo.Ternary(g.addsReplica, " "+replicaCaveats, ""), Command: g.command}
 }
 
 // guardOf takes a Ready pod, and the PodDisruptionBudgets that let all the Ready pods of its workload go together.

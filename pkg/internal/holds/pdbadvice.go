@@ -165,7 +165,7 @@ func (in Situation) loosenSafely(pdb *snapshot.PDB, loosen Advice, others []expo
 		safe.Fix += fmt.Sprintf(", and %s a minAvailable of %d", pdb.Key(), keep)
 		commands = append(commands, setMinAvailable(pdb, keep))
 	}
-	safe.Fix += ", so that one pod stays Ready while the other moves. " + undoesReplica
+	safe.Fix += ", so that one pod stays Ready while the other moves. " + replicaCaveats
 	safe.Command = shell.Then(commands...)
 	if len(others) > 0 {
 		return in.guarded(safe, others)

@@ -148,7 +148,7 @@ func health(f Finding) string {
 	case pdb.Forbids || f.Lasting:
 		return "and can never allow one: it needs all its pods healthy"
 	case pdb.CurrentHealthy < pdb.ExpectedPods:
-		return fmt.Sprintf("with only %d of %s healthy; an eviction takes %d", pdb.CurrentHealthy, words.Count(pdb.ExpectedPods, "pod"), pdb.DesiredHealthy+1)
+		return fmt.Sprintf("with only %d of %s healthy. It needs %d to allow an eviction", pdb.CurrentHealthy, words.Count(pdb.ExpectedPods, "pod"), pdb.DesiredHealthy+1)
 	default:
 		return "and its status allows none at present"
 	}

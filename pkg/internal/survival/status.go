@@ -11,6 +11,7 @@ import (
 
 	v1 "github.com/disruptionstatus/disruption-status/pkg/apis/v1"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
 // maxItems keeps the status small however many workloads move.
@@ -72,6 +73,19 @@ func KeyOf(item v1.MovedWorkload) snapshot.WorkloadKey {
 // Failing returns the items that are.
 func Failing(status *v1.MovedWorkloads) []v1.MovedWorkload {
 	return lo.Filter(lo.FromPtr(status).Items, func(item v1.MovedWorkload, _ int) bool { return item.Reason != "" })
+}
+
+// EarlyWarning tells of the workloads whose moved pods are in trouble, but not yet for long enough to be failing. It is
+// empty if there are none, or if the rollout has failed already.
+func EarlyWarning(status *v1.MovedWorkloads) string {
+	keys := lo.FilterMap(lo.FromPtr(status).Items, func(item v1.MovedWorkload, _ int) (string, bool) {
+		return KeyOf(item).String(), item.FailureTime != nil && item.Reason == ""
+	})
+	if len(keys) == 0 || HasFailed(status) {
+		return ""
+	}
+	return "Moved pods of " + words.Some(keys) + " have crashed or failed to start. After three minutes, that can " +
+		"stall the rollout."
 }
 
 // HasFailed reports whether more workloads are failing than the pool tolerates.

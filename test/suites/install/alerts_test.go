@@ -238,6 +238,7 @@ var _ = Describe("the alerts", func() {
 				"exp_annotations": object{
 					"summary": "The rollout of NodePool web has stalled, with the cause NodePoolLimits.",
 					"description": news + "Run `kubectl karpenter-budgets explain web` for what is at fault and the command that fixes it. " +
+						"There can be several causes, so run it again after each fix. " +
 						"If the cause is PodsFailing, Karpenter is still replacing nodes, so first stop the rollout with the command that it prints.",
 					"runbook_url": runbook + "nodepoolrolloutstalled",
 				},

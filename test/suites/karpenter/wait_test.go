@@ -67,7 +67,7 @@ func waitSpecs() {
 		waiting := startPlugin("wait", "unseen", "--for=rolled-out", "--settle=0s")
 		Eventually(waiting.Err).Should(gbytes.Say("1 of 1 node left to replace. It is not marked Drifted yet"))
 		Expect(env.Client.Delete(ctx, machine.Node)).To(Succeed())
-		Eventually(waiting.Err).Should(gbytes.Say("1 of 1 node left to replace. It is shutting down, or not started yet"))
+		Eventually(waiting.Err).Should(gbytes.Say("1 of 1 node left to replace. It is still starting, or already shutting down"))
 		Consistently(waiting, time.Second).ShouldNot(gexec.Exit())
 		Expect(env.Client.Delete(ctx, machine.Claim)).To(Succeed())
 		Eventually(waiting).Should(gexec.Exit(0))

@@ -13,6 +13,7 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/karpenter"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/rollout"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/snapshot"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/survival"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/text/terminal"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
@@ -33,6 +34,7 @@ func (p *printer) pool() {
 	}
 	p.headline(p.Name, colors[v.State], v.Summary)
 	p.cause()
+	p.field("Warning", survival.EarlyWarning(lo.FromPtr(lo.FromPtr(p.Disruption).Rollout).Workloads))
 	p.stuck(p.Stuck, true)
 	if v.FromStoredStatus {
 		// The stored hold names no pod, so only one that this user can see comes with a command.

@@ -36,6 +36,10 @@ func printOutages(page *terminal.Page, r *Report) {
 		}
 	}
 	if len(all) == 0 {
+		if r.Source != past.FromEvents && slices.ContainsFunc(r.Items, func(item v1.Record) bool { return len(item.Workloads) > 0 }) {
+			page.Blank()
+			page.Prose("", "These records show no workload that lost its last Ready pod.")
+		}
 		return
 	}
 	hasEnded := func(o *outage) int { return lo.Ternary(o.IsDown(), 0, 1) }

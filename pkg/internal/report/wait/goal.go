@@ -13,6 +13,7 @@ import (
 	"github.com/disruptionstatus/disruption-status/pkg/internal/budget"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/drift"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/fleet"
+	"github.com/disruptionstatus/disruption-status/pkg/internal/survival"
 	"github.com/disruptionstatus/disruption-status/pkg/internal/text/words"
 )
 
@@ -81,6 +82,9 @@ func (g Goal) obstacle(pool fleet.Pool, total int) string {
 	if n := pool.Tally.Disrupting; n > 0 && len(parts) == 0 {
 		parts = append(parts, fmt.Sprintf("%s %s disrupting.", words.Count(n, "node"), words.Is(n)))
 	}
+	if warning := survival.EarlyWarning(pool.Rollout.Workloads); warning != "" && g.Kind == RolledOut {
+		parts = append(parts, warning)
+	}
 	return strings.TrimSpace(strings.Join(parts, " ") + g.hold(pool))
 }
 
@@ -98,8 +102,10 @@ func unfinished(pool fleet.Pool, total int) (sentences []string) {
 	}
 	sentences = append(sentences, fmt.Sprintf("%d of %s left to replace.", left, words.Count(total, "node")))
 	switch them := lo.Ternary(left == 1, "It is", "They are"); {
+	case lo.EveryBy(a.Outdated, func(o drift.Outdated) bool { return o.Claim.InstanceTerminating }):
+		sentences = append(sentences, them+" shutting down.")
 	case lo.EveryBy(a.Outdated, func(o drift.Outdated) bool { return !o.Counted }):
-		sentences = append(sentences, them+" shutting down, or not started yet.")
+		sentences = append(sentences, them+" still starting, or already shutting down.")
 	case lo.EveryBy(a.Outdated, func(o drift.Outdated) bool { return !o.Claim.Drifted }):
 		sentences = append(sentences, them+" not marked Drifted yet.")
 	}

@@ -32,8 +32,8 @@ func judgeShare[T time.Duration | mebibytes](r *report, what string, parts float
 		"%v, 1/%.1f of %v", ours, ratio(theirs, ours), theirs)
 }
 
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2]
+func median[T time.Duration | mebibytes](figures []T) T {
+	return slices.Sorted(slices.Values(figures))[len(figures)/2]
 }
 
 func p95(times []time.Duration) time.Duration {

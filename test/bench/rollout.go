@@ -4,6 +4,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -37,7 +38,10 @@ func (b *bench) lifeWithNoPods() {
 	r.passes()
 	peak := r.peak()
 	r.Stop()
-	judgeShare(b.report, "peak memory with no pods", 7.5, peak, theBaseline, b.runBaseline().peak)
+	// The baseline's peak moves by a tenth with the moments at which Go collects.
+	theirs := lo.Times(5, func(int) mebibytes { return b.runBaseline().peak })
+	b.progress("five baselines took %v", theirs)
+	judgeShare(b.report, "peak memory with no pods", 7.5, peak, theBaseline, median(theirs))
 }
 
 // idle counts requests while kubelets report at three times the rate of 5,000 real ones, and the provider

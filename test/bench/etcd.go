@@ -56,11 +56,17 @@ func store[T client.Object](b *bench, folder string, objects []T) {
 	// A transaction may have 128 operations and 1.5 MiB.
 	for _, batch := range lo.Chunk(objects, 50) {
 		revision := b.transact(lo.Map(batch, func(object T, _ int) etcdOperation { return put(folder, object) })...)
-		last := batch[len(batch)-1].DeepCopyObject().(T)
-		fromCache := &client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: revision}}
-		Eventually(func() error { return b.Client.Get(ctx, client.ObjectKeyFromObject(last), last, fromCache) }).
-			Should(Succeed())
+		b.awaitCache(batch[0], revision)
 	}
+}
+
+// awaitCache waits until the API server's cache of the object's kind has reached the revision.
+func (b *bench) awaitCache(object client.Object, revision string) {
+	fromCache := &client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: revision}}
+	Eventually(func() error {
+		into := object.DeepCopyObject().(client.Object)
+		return client.IgnoreNotFound(b.Client.Get(ctx, client.ObjectKeyFromObject(object), into, fromCache))
+	}).Should(Succeed())
 }
 
 // erase deletes the objects whose keys start with the prefix.
@@ -71,17 +77,21 @@ func (b *bench) erase(prefix string) {
 // storeEach is for objects that a controller is watching. The changes of one transaction share a resource version, so
 // a watch that resumed among them would lose the rest.
 func storeEach[T client.Object](b *bench, folder string, objects []T) {
+	var revision string
 	for _, object := range objects {
-		b.transact(put(folder, object))
+		revision = b.transact(put(folder, object))
 	}
+	b.awaitCache(objects[0], revision)
 }
 
 // removeEach deletes objects as storeEach writes them.
 func removeEach[T client.Object](b *bench, folder string, objects []T) {
+	var revision string
 	for _, object := range objects {
 		key := path.Join(folder, object.GetNamespace(), object.GetName())
-		b.transact(etcdOperation{Delete: &etcdKeys{Key: []byte(key)}})
+		revision = b.transact(etcdOperation{Delete: &etcdKeys{Key: []byte(key)}})
 	}
+	b.awaitCache(objects[0], revision)
 }
 
 // put encodes an object as the API server does: its own kinds as protobuf, and custom ones as JSON.

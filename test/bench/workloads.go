@@ -20,9 +20,9 @@ import (
 	"github.com/disruptionstatus/disruption-status/test/internal/fixtures"
 )
 
-// These make 20 nodes a second, where Karpenter was seen to pick about one.
+// These make 10 nodes a second, where Karpenter was seen to pick about one. Two cores cannot serve twice as many.
 const (
-	poolsPerWave = 10
+	poolsPerWave = 5
 	wavePeriod   = 5 * time.Second
 )
 

@@ -92,8 +92,9 @@ func (d *departure) awaitsOutages(workloads []v1.Workload, e evidence, now time.
 	isUnsettled := func(w v1.Workload) bool {
 		return w.IsDown() || w.Outage != nil && now.Sub(w.Outage.EndTime.Time) < snapshot.SteadyAfter
 	}
-	// The watch of pods can also lag behind that of NodeClaims.
-	isLeft := func(pod *snapshot.Pod) bool { return pod.IsServing() && pod.IsReplica() }
+	// The watch of pods can also lag behind that of NodeClaims. A pod that is terminating shares in an outage that
+	// begins before it is gone.
+	isLeft := func(pod *snapshot.Pod) bool { return (pod.Ready || pod.IsTerminating()) && pod.IsReplica() }
 	return lo.FromPtr(e.podsGap).Loading || slices.ContainsFunc(workloads, isUnsettled) ||
 		now.Sub(d.goneTime) < collectionTime && slices.ContainsFunc(e.pods, isLeft)
 }

@@ -128,6 +128,19 @@ var _ = Describe("the outage in the record of a node that began to go at noon", 
 		Expect(recordAt(76)).To(Equal("20-75"))
 	})
 
+	It("is still awaited while a lagging watch shows the node's pod terminating, and another one Ready", func() {
+		own, other := deletedAt(*oldPod(), 5, true), webPod("other", "node-b", -900, -890)
+		e.pods, replicas = []*snapshot.Pod{own}, []*snapshot.Pod{own, other}
+		d.noteClaim(d.claim, cluster.Deleted, second(20))
+		Expect(recordAt(20)).To(Equal("none"))
+		Expect(d.awaitsOutages(nil, e, second(30))).To(BeTrue())
+		down(deletedAt(*other, 6, true), own)
+		e.pods = nil
+		up(webPod("next", "node-c", 6, 25))
+		Expect(recordAt(40)).To(Equal("6-25"))
+		Expect(d.awaitsOutages(nil, e, second(40))).To(BeFalse())
+	})
+
 	DescribeTable("is none for", func(pod *snapshot.Pod) {
 		down(pod)
 		Expect(recordAt(10)).To(Equal("none"))

@@ -34,7 +34,7 @@ func (d *departure) dropFinished(e evidence) {
 	isDrained := d.claim.InstanceTerminating && !d.isGone() && lo.FromPtr(d.node).Ready
 	for key, pod := range d.pods {
 		couldFinish := pod.EndsByItself && (isRunning || isDrained && pod.Drainable)
-		if couldFinish && !pod.IsTerminating() && !e.shows(key) {
+		if couldFinish && !pod.IsTerminating() && !e.shows(pod) {
 			delete(d.pods, key)
 			d.finished = lo.Assign(d.finished, map[snapshot.WorkloadKey]bool{pod.WorkloadKey(): true})
 		}
@@ -42,9 +42,10 @@ func (d *departure) dropFinished(e evidence) {
 }
 
 // shows reports whether a pod is still on the node, or was seen to be deleted.
-func (e evidence) shows(podKey string) bool {
-	return slices.ContainsFunc(e.pods, func(pod *snapshot.Pod) bool { return pod.Key() == podKey }) ||
-		slices.ContainsFunc(e.deletedPods, func(pod deletedPod) bool { return pod.Key() == podKey })
+func (e evidence) shows(pod *snapshot.Pod) bool {
+	isSame := func(other *snapshot.Pod) bool { return other.Name == pod.Name && other.Namespace() == pod.Namespace() }
+	return slices.ContainsFunc(e.pods, isSame) ||
+		slices.ContainsFunc(e.deletedPods, func(other deletedPod) bool { return isSame(other.Pod) })
 }
 
 // setProgress says of each workload how many pods are still to go, and when the last of the others went.

@@ -105,10 +105,13 @@ func (p *pool) isHealthy(item *Item, line fleet.Line, cause string) bool {
 		return false
 	case line.State == v1.RolloutWaiting:
 		return !line.OpenTime.IsZero()
+	case line.State != v1.RolloutProgressing:
+		return false
+	case p.Tally.Disrupting > 0:
+		return cause != string(v1.StateNodesNotReady)
 	default:
-		isBetweenNodes := (p.seesAllPods || p.IsStored) && len(p.eventsWhileIdle()) == 0 && !p.IsOverdue(p.idleSince())
-		isMoving := p.Tally.Disrupting > 0 || isBetweenNodes && cause == ""
-		return line.State == v1.RolloutProgressing && isMoving && cause != string(v1.StateNodesNotReady)
+		// It is between two nodes.
+		return cause == "" && (p.seesAllPods || p.IsStored) && len(p.eventsWhileIdle()) == 0 && !p.IsOverdue(p.idleSince())
 	}
 }
 
